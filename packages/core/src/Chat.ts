@@ -1,0 +1,46 @@
+import { Context, type Effect } from "effect"
+import type { Message, TokenRow, ToolCall, ToolSpec } from "./conversation.ts"
+import type { ChatError } from "./errors.ts"
+
+/** An attempt at a call that cannot be sent. `problem` goes back to the model as the call's result. */
+export interface MalformedCall {
+  /** The tool's name, or "" when it could not be read. */
+  readonly name: string
+  readonly problem: string
+}
+
+/** One assistant turn, read from its tokens. */
+export interface Turn {
+  /** The text outside well-formed calls. */
+  readonly content: string
+  readonly calls: ReadonlyArray<ToolCall | MalformedCall>
+}
+
+/** Messages and tools to tokens, and sampled tokens to calls. */
+export class Chat extends Context.Service<
+  Chat,
+  {
+    /** The tokens that end a turn: the tokenizer's and the configs'. */
+    readonly stopTokens: ReadonlyArray<number>
+    /** The conversation, up to where the model starts its turn. */
+    readonly prompt: (
+      messages: ReadonlyArray<Message>,
+      tools: ReadonlyArray<ToolSpec>
+    ) => Effect.Effect<ReadonlyArray<number>, ChatError>
+    /**
+     * What follows a sampled turn's end token, up to where the model starts its next turn: the template's separator,
+     * the `messages` (tool results, usually) and the assistant's header. Sampled turns are never rendered again.
+     */
+    readonly continuation: (
+      messages: ReadonlyArray<Message>,
+      tools: ReadonlyArray<ToolSpec>
+    ) => Effect.Effect<ReadonlyArray<number>, ChatError>
+    /** Reads a sampled turn, with or without its end token. It never fails: a bad call is a `MalformedCall`. */
+    readonly parse: (tokens: ReadonlyArray<number>, tools: ReadonlyArray<ToolSpec>) => Turn
+    /** A whole conversation as an episode would have built it, with the assistant's turns as targets. */
+    readonly demonstration: (
+      messages: ReadonlyArray<Message>,
+      tools: ReadonlyArray<ToolSpec>
+    ) => Effect.Effect<TokenRow, ChatError>
+  }
+>()("effect-grpo/Chat") {}

@@ -1,0 +1,31 @@
+import { Context, type Effect, type Scope } from "effect"
+import type { ToolCall, ToolResult, ToolSpec } from "./conversation.ts"
+import type { EnvironmentError } from "./errors.ts"
+import type { JsonObject } from "./Json.ts"
+
+export interface Task {
+  /** The task's place in its split. */
+  readonly index: number
+  /** The task's own fields, as the environment lists them. */
+  readonly spec: JsonObject
+}
+
+/** One attempt at one task. */
+export interface Episode {
+  readonly prompt: string
+  /** The shared tools and the task's own. */
+  readonly tools: ReadonlyArray<ToolSpec>
+  /** An unknown tool, bad arguments and a tool that raises are results with `isError`; only transport fails. */
+  readonly call: (call: ToolCall) => Effect.Effect<ToolResult, EnvironmentError>
+}
+
+/** The chosen tasks of one split, and episodes on them. */
+export class Environment extends Context.Service<
+  Environment,
+  {
+    /** Where the tasks come from, for the run's record. It holds no secret. */
+    readonly description: Readonly<Record<string, unknown>>
+    readonly tasks: Effect.Effect<ReadonlyArray<Task>, EnvironmentError>
+    readonly open: (task: Task) => Effect.Effect<Episode, EnvironmentError, Scope.Scope>
+  }
+>()("effect-grpo/Environment") {}

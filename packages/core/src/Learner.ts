@@ -1,0 +1,77 @@
+import { Context, type Effect, type Scope } from "effect"
+import type { TokenRow } from "./conversation.ts"
+import type { ComputeError, ContextOverflow, InputError } from "./errors.ts"
+import type { DeviceInfo } from "./Gpu.ts"
+
+/** What divides a centred reward: its group's deviation, the whole step's, or nothing. */
+export type RewardScaling = "group" | "batch" | "none"
+
+/** The per-token loss, over the masked tokens of `rows`. */
+export type Objective =
+  /** −ℓ, where ℓ is the token's log-probability. */
+  | { readonly _tag: "Sft"; readonly rows: ReadonlyArray<TokenRow> }
+  /** −ρ·advantage, where ρ = exp(ℓ − ℓ detached), for rows that the present adapter sampled. */
+  | {
+      readonly _tag: "Grpo"
+      readonly rows: ReadonlyArray<TokenRow & { readonly advantage: number }>
+      readonly temperature: number
+    }
+
+/** Sums over the trained tokens. Nothing is normalised, so that gradients can be added. */
+export interface Gradient {
+  readonly tokens: number
+  readonly loss: number
+  readonly entropy: number
+  /** For each row, as long as the row: the learner's log-probability of each trained token, and 0 elsewhere. */
+  readonly logprobs: ReadonlyArray<ReadonlyArray<number>>
+  /** The values, which stay on the device. Only the learner that made them can read this. */
+  readonly handle: unknown
+}
+
+/** One AdamW step on gradient / `normaliser`, clipped to a norm of `maxGradNorm` (0 for no limit). */
+export interface Update {
+  readonly normaliser: number
+  readonly learningRate: number
+  readonly maxGradNorm: number
+  readonly beta1: number
+  readonly beta2: number
+  readonly epsilon: number
+  readonly weightDecay: number
+}
+
+export interface LearnerInfo {
+  readonly model: string
+  readonly revision: string | null
+  readonly lora: { readonly r: number; readonly alpha: number; readonly targets: ReadonlyArray<string> }
+  readonly device: DeviceInfo
+}
+
+export type LearnerError = ComputeError | ContextOverflow | InputError
+
+/** The model as something to train. It shares its weights with `Policy`. */
+export class Learner extends Context.Service<
+  Learner,
+  {
+    readonly info: LearnerInfo
+    /** Advantages by group. A null reward is left out of the statistics, and gets 0. */
+    readonly advantages: (
+      rewards: ReadonlyArray<ReadonlyArray<number | null>>,
+      scaling: RewardScaling
+    ) => Effect.Effect<ReadonlyArray<ReadonlyArray<number>>, ComputeError | InputError>
+    /** The log-probability of each token given those before it; the first is 0. */
+    readonly score: (
+      tokens: ReadonlyArray<number>,
+      temperature?: number
+    ) => Effect.Effect<ReadonlyArray<number>, LearnerError>
+    readonly gradient: (objective: Objective) => Effect.Effect<Gradient, LearnerError, Scope.Scope>
+    /** Updates the adapter. `gradNorm` is that of the normalised gradient, before clipping. */
+    readonly apply: (
+      gradient: Gradient,
+      update: Update
+    ) => Effect.Effect<{ readonly gradNorm: number }, ComputeError | InputError>
+    /** Forgets AdamW's moments and step count, as at the start of a run. */
+    readonly resetOptimizer: Effect.Effect<void, ComputeError>
+    /** The adapter as peft saves one: file names and their contents. */
+    readonly adapterFiles: Effect.Effect<ReadonlyMap<string, Uint8Array>, ComputeError>
+  }
+>()("effect-grpo/Learner") {}

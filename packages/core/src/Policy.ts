@@ -1,0 +1,42 @@
+import { Context, type Effect, type Scope } from "effect"
+import type { ComputeError, ContextOverflow, InputError } from "./errors.ts"
+
+/** Names a sequence's random numbers. With the token's position it fixes every draw, whatever else is running. */
+export interface SampleKey {
+  readonly seed: number
+  readonly step: number
+  readonly group: number
+  readonly episode: number
+}
+
+export interface SampleOptions {
+  readonly maxTokens: number
+  readonly stopTokens: ReadonlyArray<number>
+  /** Above 0. Draws are from the whole vocabulary: there is no top-k or top-p. */
+  readonly temperature: number
+}
+
+export interface Sample {
+  /** Includes the stop token, if one was drawn. */
+  readonly tokens: ReadonlyArray<number>
+  /** log softmax(logits / temperature) of each token. */
+  readonly logprobs: ReadonlyArray<number>
+  /** False when `maxTokens` or the end of the context cut the turn short. */
+  readonly stopped: boolean
+}
+
+export interface Sequence {
+  readonly append: (tokens: ReadonlyArray<number>) => Effect.Effect<void, ContextOverflow | InputError>
+  /** Draws tokens, and appends them to the sequence. */
+  readonly sample: (options: SampleOptions) => Effect.Effect<Sample, ComputeError | InputError>
+}
+
+/** The model as a sampler. Sequences that are waiting at the same time run as one batch. */
+export class Policy extends Context.Service<
+  Policy,
+  {
+    /** The most tokens that a sequence can hold. */
+    readonly contextLength: number
+    readonly open: (key: SampleKey) => Effect.Effect<Sequence, never, Scope.Scope>
+  }
+>()("effect-grpo/Policy") {}

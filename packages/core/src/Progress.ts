@@ -1,0 +1,21 @@
+import { Context, Effect, type Scope } from "effect"
+
+export interface Work {
+  readonly label: string
+  readonly total: number
+  /** A plural noun, such as "steps". "bytes" is shown with a prefix. */
+  readonly unit: string
+}
+
+export interface ProgressReporter {
+  /** Shows the work until the scope closes. The result reports how much is done in all, with an optional remark. */
+  readonly track: (
+    work: Work
+  ) => Effect.Effect<(done: number, remark?: string) => Effect.Effect<void>, never, Scope.Scope>
+}
+
+/** Where long work reports to. By default, nowhere. */
+export const Progress: Context.Reference<ProgressReporter> = Context.Reference<ProgressReporter>(
+  "effect-grpo/Progress",
+  { defaultValue: () => ({ track: () => Effect.succeed(() => Effect.void) }) }
+)

@@ -1,0 +1,56 @@
+/** What a model and an environment say to each other. */
+import type { Json, JsonObject } from "./Json.ts"
+
+export interface ToolSpec {
+  readonly name: string
+  readonly description: string
+  /** JSON Schema, exactly as the environment sent it; null for a tool without arguments. */
+  readonly inputSchema: Json
+}
+
+export interface ToolCall {
+  readonly name: string
+  readonly arguments: JsonObject
+}
+
+export interface ToolResult {
+  readonly text: string
+  /** Null when the environment gave none, which is not the same as 0. */
+  readonly reward: number | null
+  readonly finished: boolean
+  /** The call was refused or the tool raised; `text` tells the model why. */
+  readonly isError: boolean
+}
+
+export type Message =
+  | { readonly role: "system" | "user"; readonly content: string }
+  | { readonly role: "assistant"; readonly content: string; readonly toolCalls?: ReadonlyArray<ToolCall> }
+  | { readonly role: "tool"; readonly name: string; readonly content: string }
+
+/** Token ids, with `mask[i]` 1 where token i is a training target and 0 elsewhere. `mask[0]` is always 0. */
+export interface TokenRow {
+  readonly tokens: ReadonlyArray<number>
+  readonly mask: ReadonlyArray<number>
+}
+
+/** A message as chat templates and data files spell it. */
+export const encodeMessage = (message: Message): Readonly<Record<string, unknown>> => {
+  if (message.role !== "assistant") return message
+  const { content, role, toolCalls = [] } = message
+  if (toolCalls.length === 0) return { role, content }
+  const calls = toolCalls.map((call) => ({
+    type: "function",
+    function: { name: call.name, arguments: call.arguments }
+  }))
+  return { role, content, tool_calls: calls }
+}
+
+/** A tool as chat templates and data files spell it. Templates expect an object where ORS allows null. */
+export const encodeTool = (tool: ToolSpec): Readonly<Record<string, unknown>> => ({
+  type: "function",
+  function: {
+    name: tool.name,
+    description: tool.description,
+    parameters: tool.inputSchema ?? { type: "object", properties: {} }
+  }
+})

@@ -1,0 +1,56 @@
+/** Every failure is a tagged value: `message` says what failed, and `remedy` says in one line what to do. */
+import { Schema } from "effect"
+
+const explained = { message: Schema.String, remedy: Schema.String }
+
+/** The environment could not be reached or set up. A tool that raises is a `ToolResult`, never this. */
+export class EnvironmentError extends Schema.TaggedError<EnvironmentError>()("EnvironmentError", {
+  reason: Schema.Literals(["Unreachable", "NotFound", "Refused", "Protocol", "Setup"]),
+  ...explained
+}) {}
+
+/** A model's files could not be found, fetched or read. */
+export class ModelFilesError extends Schema.TaggedError<ModelFilesError>()("ModelFilesError", {
+  reason: Schema.Literals(["NotFound", "Unauthorized", "Offline", "Network", "Io"]),
+  ...explained
+}) {}
+
+/** A config or weights file was read, and cannot be used. */
+export class CheckpointError extends Schema.TaggedError<CheckpointError>()("CheckpointError", {
+  reason: Schema.Literals(["Truncated", "Malformed", "Unsupported"]),
+  ...explained
+}) {}
+
+/** LoRA settings or a saved adapter do not fit the model. */
+export class AdapterError extends Schema.TaggedError<AdapterError>()("AdapterError", {
+  reason: Schema.Literals(["UnknownTarget", "NotFound", "Mismatch", "Unsupported"]),
+  ...explained
+}) {}
+
+/** The tokenizer or the chat template cannot be loaded, or rejects a conversation. */
+export class ChatError extends Schema.TaggedError<ChatError>()("ChatError", {
+  reason: Schema.Literals(["Tokenizer", "Template"]),
+  ...explained
+}) {}
+
+/** A sequence of `tokens` tokens does not fit the model's context of `limit`. */
+export class ContextOverflow extends Schema.TaggedError<ContextOverflow>()("ContextOverflow", {
+  tokens: Schema.Int,
+  limit: Schema.Int,
+  ...explained
+}) {}
+
+/** The device is missing, or could not do what was asked. */
+export class ComputeError extends Schema.TaggedError<ComputeError>()("ComputeError", {
+  reason: Schema.Literals(["NoDevice", "DeviceLost", "OutOfMemory", "TooLarge", "Internal"]),
+  ...explained
+}) {}
+
+/** A run could not be written, or would overwrite another. */
+export class RunStoreError extends Schema.TaggedError<RunStoreError>()("RunStoreError", {
+  reason: Schema.Literals(["Exists", "Io"]),
+  ...explained
+}) {}
+
+/** A setting, an argument or a row of data is not valid. */
+export class InputError extends Schema.TaggedError<InputError>()("InputError", explained) {}

@@ -1,0 +1,3 @@
+/** Shared by the other packages, and not exported to users. */
+export { encodeMessage, encodeTool } from "./conversation.ts"
+export { readModelText } from "./ModelFiles.ts"

@@ -1,0 +1,27 @@
+import { fileURLToPath } from "node:url"
+import { defineConfig } from "vitest/config"
+
+const packages = fileURLToPath(new URL("packages", import.meta.url))
+
+const project = (name: string, include: Array<string>, testTimeout: number) => ({
+  extends: true as const,
+  test: { name, include, testTimeout, hookTimeout: testTimeout }
+})
+
+export default defineConfig({
+  resolve: {
+    alias: [
+      { find: /^effect-grpo$/, replacement: `${packages}/core/src/index.ts` },
+      { find: /^effect-grpo\/(\w+)$/, replacement: `${packages}/$1/src/index.ts` }
+    ]
+  },
+  test: {
+    // The Vulkan loader reads process.env, which a worker thread cannot change.
+    pool: "forks",
+    maxWorkers: 2,
+    projects: [
+      project("quick", ["packages/*/test/**/*.test.ts", "test/*.test.ts"], 180_000),
+      project("interop", ["test/interop/*.test.ts"], 900_000)
+    ]
+  }
+})
