@@ -1,1 +1,1 @@
-export {}
+export * as Hub from "./Hub.ts"
