@@ -1,0 +1,37 @@
+import { Context, type Effect, type Option, type Scope } from "effect"
+import type { Turn } from "./Chat.ts"
+import type { Message, ToolSpec } from "./conversation.ts"
+import type { ChatError, ComputeError, ContextOverflow, InputError } from "./errors.ts"
+import type { SampleKey } from "./Policy.ts"
+import type { Transcript } from "./trajectory.ts"
+
+export type AgentError = ChatError | ComputeError | ContextOverflow | InputError
+
+export interface ConversationOptions {
+  readonly key: SampleKey
+  readonly tools: ReadonlyArray<ToolSpec>
+  readonly temperature: number
+  /** The most tokens after the prompt, sampled and tool tokens together. */
+  readonly maxCompletionLength: number
+}
+
+export interface AgentTurn extends Turn {
+  /** The turn ran out of tokens before the model ended it. */
+  readonly clipped: boolean
+}
+
+/** The agent's side of one episode. */
+export interface Conversation {
+  /**
+   * Takes the messages that are new, first the prompt and then each round's results, and gives the next turn. None
+   * when results leave no room for one; a prompt that leaves none is a `ContextOverflow`.
+   */
+  readonly next: (messages: ReadonlyArray<Message>) => Effect.Effect<Option.Option<AgentTurn>, AgentError>
+  readonly transcript: Effect.Effect<Transcript>
+}
+
+/** Messages and tools to the next turn. */
+export class Agent extends Context.Service<
+  Agent,
+  { readonly open: (options: ConversationOptions) => Effect.Effect<Conversation, AgentError, Scope.Scope> }
+>()("effect-grpo/Agent") {}

@@ -1,0 +1,53 @@
+import { Context, type Effect, type Scope } from "effect"
+import type { AgentError } from "./Agent.ts"
+import type { Task } from "./Environment.ts"
+import type { EnvironmentError } from "./errors.ts"
+import type { Gradient, LearnerError } from "./Learner.ts"
+import type { RewardError } from "./Reward.ts"
+import type { ScoredTrajectory } from "./trajectory.ts"
+
+/** How each episode is sampled, and where it is cut off. */
+export interface PlaySettings {
+  readonly seed: number
+  readonly temperature: number
+  readonly maxCompletionLength: number
+  /** Rounds of calls; null for no limit. */
+  readonly maxToolCallingIterations: number | null
+}
+
+/** All that is needed to play a group, in any process. */
+export interface GroupPlan {
+  readonly step: number
+  /** The group's place in its step. */
+  readonly group: number
+  readonly task: Task
+  /** How many episodes to play. */
+  readonly size: number
+  readonly settings: PlaySettings
+}
+
+export interface Group extends GroupPlan {
+  readonly trajectories: ReadonlyArray<ScoredTrajectory>
+}
+
+/** Where a step's episodes are played and differentiated. */
+export class Groups extends Context.Service<
+  Groups,
+  {
+    /** Where the tasks come from, for the run's record. It holds no secret. */
+    readonly description: Readonly<Record<string, unknown>>
+    readonly tasks: Effect.Effect<ReadonlyArray<Task>, EnvironmentError>
+    /** Plays and scores the groups, which come back in the order given. They are valid until the scope closes. */
+    readonly play: (
+      plans: ReadonlyArray<GroupPlan>
+    ) => Effect.Effect<ReadonlyArray<Group>, AgentError | RewardError, Scope.Scope>
+    /**
+     * The summed gradient of groups that share their settings, given an advantage for each episode. Its rows are the
+     * episodes that did not fail, in group and then episode order; there must be at least one.
+     */
+    readonly gradient: (
+      groups: ReadonlyArray<Group>,
+      advantages: ReadonlyArray<ReadonlyArray<number>>
+    ) => Effect.Effect<Gradient, LearnerError, Scope.Scope>
+  }
+>()("effect-grpo/Groups") {}

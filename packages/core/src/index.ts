@@ -1,0 +1,24 @@
+export * from "./Agent.ts"
+export { Chat, type MalformedCall, type Turn } from "./Chat.ts"
+export type { Message, TokenRow, ToolCall, ToolResult, ToolSpec } from "./conversation.ts"
+export * as Definition from "./Definition.ts"
+export { Environment, type Episode, type Task } from "./Environment.ts"
+export * from "./errors.ts"
+export { type DeviceInfo, Gpu } from "./Gpu.ts"
+export * from "./Groups.ts"
+export * as Json from "./Json.ts"
+export * from "./Learner.ts"
+export { type ModelFile, ModelFiles } from "./ModelFiles.ts"
+export * from "./Policy.ts"
+export * from "./Progress.ts"
+export * from "./Reward.ts"
+export * from "./RunStore.ts"
+export * from "./Trainer.ts"
+export type {
+  CompletedTrajectory,
+  Ending,
+  FailedTrajectory,
+  ScoredTrajectory,
+  Trajectory,
+  Transcript
+} from "./trajectory.ts"

@@ -1,0 +1,102 @@
+/** What the JSON files of a run folder hold. The schemas read the output of `Json.parse`. */
+import { Schema, String } from "effect"
+import { encodeMessage, encodeTool } from "./conversation.ts"
+import * as Json from "./Json.ts"
+import type { RunRecord } from "./RunStore.ts"
+import type { TrainedTrajectory } from "./Trainer.ts"
+import { endings } from "./trajectory.ts"
+
+const nullish = <S extends Schema.Top>(schema: S): Schema.optional<Schema.NullOr<S>> =>
+  Schema.optional(Schema.NullOr(schema))
+
+const Natural = Json.NumberValue.check(Schema.isInt(), Schema.isGreaterThanOrEqualTo(0))
+
+export const Tokens = Schema.Array(Natural)
+export const Mask = Schema.Array(Natural.check(Schema.isLessThanOrEqualTo(1)))
+
+/** A message as transformers spells it. Tables exported as JSON have null where a message lacks a field. */
+export const MessageData = Json.Struct({
+  role: Schema.Literals(["system", "user", "assistant", "tool"]),
+  content: nullish(Schema.String),
+  name: nullish(Schema.String),
+  tool_calls: nullish(
+    Schema.Array(Json.Struct({ function: Json.Struct({ name: Schema.String, arguments: nullish(Json.ObjectValue) }) }))
+  )
+})
+
+/** A tool as transformers spells it. */
+export const ToolData = Json.Struct({
+  function: Json.Struct({
+    name: Schema.String,
+    description: nullish(Schema.String),
+    parameters: nullish(Json.ObjectValue)
+  })
+})
+
+/** A line of `trajectories.jsonl`. */
+export const TrajectoryRow = Json.Struct({
+  step: Natural,
+  group: Natural,
+  task_index: Natural,
+  ending: Schema.Literals(endings),
+  error: Schema.optional(Schema.String),
+  outcome: Schema.NullOr(Json.NumberValue),
+  reward: Schema.NullOr(Json.NumberValue),
+  advantage: Json.NumberValue,
+  messages: Schema.Array(MessageData),
+  tools: Schema.Array(ToolData),
+  tokens: Tokens,
+  mask: Mask,
+  logprobs: Schema.Array(Json.NumberValue)
+})
+
+export const encodeTrajectory = (
+  step: number,
+  trajectory: TrainedTrajectory
+): Record<keyof typeof TrajectoryRow.Type, unknown> => ({
+  step,
+  group: trajectory.group,
+  task_index: trajectory.task.index,
+  ending: trajectory.ending,
+  error: trajectory.ending === "failed" ? trajectory.error.message : undefined,
+  outcome: trajectory.outcome,
+  reward: trajectory.reward,
+  advantage: trajectory.advantage,
+  messages: trajectory.messages.map(encodeMessage),
+  tools: trajectory.tools.map(encodeTool),
+  tokens: trajectory.tokens,
+  mask: trajectory.mask,
+  logprobs: trajectory.logprobs
+})
+
+/** `run.json`. */
+export const RunFile = Json.Struct({
+  format: Schema.Literal(1),
+  method: Schema.Literals(["grpo", "sft"]),
+  model: Schema.String,
+  revision: Schema.NullOr(Schema.String),
+  lora: Json.Struct({ r: Natural, alpha: Json.NumberValue, targets: Schema.Array(Schema.String) }),
+  settings: Json.ObjectValue,
+  environment: Schema.optional(Json.ObjectValue),
+  versions: Json.ObjectValue,
+  device: Json.ObjectValue
+})
+
+/** Files spell their keys as TRL does. */
+const snakeKeys = (record: object): Record<string, unknown> =>
+  Object.fromEntries(Object.entries(record).map(([key, value]) => [String.camelToSnake(key), value]))
+
+export const encodeRun = (
+  run: RunRecord,
+  versions: Readonly<Record<string, string>>
+): Record<keyof typeof RunFile.Type, unknown> => ({
+  format: 1,
+  method: run.method,
+  model: run.model,
+  revision: run.revision,
+  lora: run.lora,
+  settings: snakeKeys(run.settings),
+  environment: run.environment && snakeKeys(run.environment),
+  versions,
+  device: snakeKeys(run.device)
+})

@@ -1,0 +1,45 @@
+/** The record of one episode. */
+import type { Message, TokenRow, ToolResult, ToolSpec } from "./conversation.ts"
+import type { Task } from "./Environment.ts"
+import type { EnvironmentError } from "./errors.ts"
+
+export const endings = ["finished", "replied", "turn_limit", "token_limit", "failed"] as const
+
+/** The environment said so, a turn had no call, a limit was reached, or transport or set-up failed. */
+export type Ending = (typeof endings)[number]
+
+/** The tokens that the model saw and sampled. All three arrays are empty for an agent that has no tokens. */
+export interface Transcript extends TokenRow {
+  /** The sampler's log-probability of each sampled token, and 0 elsewhere. */
+  readonly logprobs: ReadonlyArray<number>
+}
+
+interface Played extends Transcript {
+  readonly task: Task
+  /** Ends with the last tool results, although the tokens stop at the model's last turn. */
+  readonly messages: ReadonlyArray<Message>
+  readonly tools: ReadonlyArray<ToolSpec>
+  /** Each call that was answered, in order. A malformed one has `isError`. */
+  readonly calls: ReadonlyArray<ToolResult & { readonly name: string }>
+  /** The last turn was cut short. */
+  readonly clipped: boolean
+}
+
+export interface CompletedTrajectory extends Played {
+  readonly ending: Exclude<Ending, "failed">
+  /** The last reward that the environment gave, else 0. */
+  readonly outcome: number
+}
+
+/** An outage says nothing about the model, so it has no outcome. */
+export interface FailedTrajectory extends Played {
+  readonly ending: "failed"
+  readonly outcome: null
+  readonly error: EnvironmentError
+}
+
+export type Trajectory = CompletedTrajectory | FailedTrajectory
+
+export type ScoredTrajectory =
+  | (CompletedTrajectory & { readonly reward: number })
+  | (FailedTrajectory & { readonly reward: null })
