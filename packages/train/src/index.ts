@@ -1,1 +1,7 @@
-export {}
+export * as ChatAgent from "./ChatAgent.ts"
+export * as DataFile from "./DataFile.ts"
+export * as Evaluation from "./Evaluation.ts"
+export * as Grpo from "./Grpo.ts"
+export * as LocalGroups from "./LocalGroups.ts"
+export * as RunFolder from "./RunFolder.ts"
+export * as Sft from "./Sft.ts"

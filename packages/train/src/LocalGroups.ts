@@ -1,0 +1,52 @@
+import { Agent, Environment, type Group, type GroupPlan, Groups, InputError, Learner, Reward } from "@effect-grpo/core"
+import { Array, Context, Effect, Layer } from "effect"
+import { isCompleted, playEpisode } from "./episode.ts"
+
+/** `Groups` in this process. Every episode of a step is a fiber, so a slow tool holds up only its own. */
+export const layer: Layer.Layer<Groups, never, Agent | Environment | Learner | Reward> = Layer.effect(
+  Groups,
+  Effect.gen(function* () {
+    const environment = yield* Environment
+    const learner = yield* Learner
+    const reward = yield* Reward
+    const players = Context.make(Environment, environment).pipe(Context.add(Agent, yield* Agent))
+
+    const playScored = Effect.fnUntraced(function* ({ group, settings, step, task }: GroupPlan, episode: number) {
+      const trajectory = yield* playEpisode(task, { step, group, episode }, settings)
+      return isCompleted(trajectory)
+        ? { ...trajectory, reward: yield* reward.score(trajectory) }
+        : { ...trajectory, reward: null }
+    }, Effect.provideContext(players))
+
+    const playGroup = (plan: GroupPlan) =>
+      Effect.all(
+        Array.makeBy(plan.size, (episode) => playScored(plan, episode)),
+        { concurrency: "unbounded" }
+      ).pipe(Effect.map((trajectories): Group => ({ ...plan, trajectories })))
+
+    const gradient = Effect.fn("Groups.gradient")(function* (
+      groups: ReadonlyArray<Group>,
+      advantages: ReadonlyArray<ReadonlyArray<number>>
+    ) {
+      const rows = groups.flatMap(({ trajectories }, group) =>
+        trajectories.flatMap(({ ending, mask, tokens }, episode) =>
+          ending === "failed" ? [] : [{ tokens, mask, advantage: advantages[group]![episode]! }]
+        )
+      )
+      if (!rows.some((row) => row.mask.includes(1))) {
+        return yield* new InputError({
+          message: "The episodes hold no sampled tokens, so there is nothing to train on.",
+          remedy: "Train with the local model's agent; one without tokens can only be evaluated."
+        })
+      }
+      return yield* learner.gradient({ _tag: "Grpo", rows, temperature: groups[0]!.settings.temperature })
+    })
+
+    return Groups.of({
+      description: environment.description,
+      tasks: environment.tasks,
+      play: (plans) => Effect.forEach(plans, playGroup, { concurrency: "unbounded" }),
+      gradient
+    })
+  })
+)

@@ -1,0 +1,115 @@
+/** Supervised fine-tuning: the mean negative log-probability of the target tokens. */
+import {
+  Chat,
+  ChatError,
+  ContextOverflow,
+  InputError,
+  Learner,
+  type LearnerError,
+  type Message,
+  type RunStore,
+  type RunStoreError,
+  type StepResult,
+  type TokenRow,
+  type ToolSpec
+} from "@effect-grpo/core"
+import { Array, Effect, Number, Schema, Stream } from "effect"
+import { timed, trainingLoop } from "./loop.ts"
+import { shuffledEpochs } from "./order.ts"
+import { atLeast, defaultEpochs, optimizerFields, resolve, seed, withDefault } from "./settings.ts"
+
+/** Tokens with their mask, or a conversation whose assistant turns are the targets. */
+export type Row = (
+  | TokenRow
+  | { readonly messages: ReadonlyArray<Message>; readonly tools?: ReadonlyArray<ToolSpec> }
+) & {
+  /** Names the row in errors. */
+  readonly source?: string
+}
+
+const Settings = Schema.Struct({ ...optimizerFields, seed, batchSize: withDefault(atLeast(1), 8) })
+export type Settings = typeof Settings.Encoded
+
+/** Checks settings at once, before a model is loaded for `run`. */
+export const validate = (settings: Settings): Effect.Effect<void, InputError> =>
+  Effect.asVoid(resolve(Settings, settings))
+
+type SourcedRow = TokenRow & { readonly source: string }
+
+const tokenize = Effect.fnUntraced(function* (row: Row, index: number): Effect.fn.Return<SourcedRow, ChatError, Chat> {
+  const source = row.source ?? `Row ${index + 1}`
+  if ("tokens" in row) return { tokens: row.tokens, mask: row.mask, source }
+  // Templates refuse an empty conversation, which an episode that failed at set-up leaves behind.
+  if (!row.messages.some((message) => message.role === "assistant")) return { tokens: [], mask: [], source }
+  const rendered = yield* (yield* Chat)
+    .demonstration(row.messages, row.tools ?? [])
+    .pipe(
+      Effect.mapError(
+        ({ message, reason, remedy }) => new ChatError({ reason, remedy, message: `${source}: ${message}` })
+      )
+    )
+  return { ...rendered, source }
+})
+
+const rowTooLong = (batch: ReadonlyArray<SourcedRow>, limit: number): ContextOverflow => {
+  const { source, tokens } = batch.reduce((a, b) => (b.tokens.length > a.tokens.length ? b : a))
+  return new ContextOverflow({
+    tokens: tokens.length,
+    limit,
+    message: `${source}: ${tokens.length} tokens do not fit the model's context of ${limit}.`,
+    remedy: "Shorten the row, or leave it out."
+  })
+}
+
+/** Trains on the rows that have a target, shuffled anew for each epoch, and returns every step's metrics. */
+export const run = Effect.fn("Sft.run")(function* <E = never, R = never>(
+  rows: Iterable<Row> | Stream.Stream<Row, E, R>,
+  settings: Settings = {}
+): Effect.fn.Return<
+  ReadonlyArray<StepResult>,
+  E | ChatError | LearnerError | RunStoreError,
+  R | Chat | Learner | RunStore
+> {
+  const resolved = yield* resolve(Settings, settings)
+  const { batchSize } = resolved
+  const learner = yield* Learner
+
+  const given: Stream.Stream<Row, E, R> = Symbol.iterator in rows ? Stream.fromIterable(rows) : rows
+  const all = yield* given.pipe(Stream.mapEffect(tokenize), Stream.runCollect)
+  const usable = all.filter((row) => row.mask.includes(1))
+  if (Array.isArrayEmpty(usable)) {
+    return yield* new InputError({
+      message: all.length === 0 ? "There are no rows to train on." : "No row has anything to train on.",
+      remedy: "Give rows with an assistant message, or with a 1 in their mask."
+    })
+  }
+  if (usable.length < all.length) {
+    yield* Effect.logWarning(`Left out ${all.length - usable.length} of ${all.length} rows, which have no target.`)
+  }
+
+  const rowsAt = shuffledEpochs(usable, resolved.seed)
+  const stepsPerEpoch = Math.ceil(usable.length / batchSize)
+  let numTokens = 0
+
+  const prepare = Effect.fnUntraced(function* (step: number) {
+    // As in transformers, an epoch's last batch may be short, so no batch holds a row twice.
+    const epoch = Math.floor((step - 1) / stepsPerEpoch)
+    const offset = ((step - 1) % stepsPerEpoch) * batchSize
+    const batch = yield* rowsAt(epoch * usable.length + offset, Math.min(batchSize, usable.length - offset))
+    const [seconds, gradient] = yield* learner.gradient({ _tag: "Sft", rows: batch }).pipe(
+      Effect.catchTag("ContextOverflow", ({ limit }) => Effect.fail(rowTooLong(batch, limit))),
+      timed
+    )
+    numTokens += Number.sumAll(batch.map((row) => row.tokens.length))
+    const metrics = {
+      epoch: step / stepsPerEpoch,
+      num_tokens: numTokens,
+      "tokens/trained": gradient.tokens,
+      "time/gradient": seconds
+    }
+    return { gradient, metrics, trajectories: [] }
+  })
+
+  const maxSteps = resolved.maxSteps ?? defaultEpochs * stepsPerEpoch
+  return yield* Stream.runCollect(trainingLoop({ method: "sft", settings: { ...resolved, maxSteps } }, prepare))
+})

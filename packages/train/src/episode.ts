@@ -1,0 +1,113 @@
+/** One episode: sample, parse, call, append. */
+import {
+  Agent,
+  type AgentError,
+  type AgentTurn,
+  type CompletedTrajectory,
+  Environment,
+  type EnvironmentError,
+  type MalformedCall,
+  type Message,
+  type PlaySettings,
+  type SampleKey,
+  type Task,
+  type ToolCall,
+  type ToolResult,
+  type ToolSpec,
+  type Trajectory,
+  type Transcript
+} from "@effect-grpo/core"
+import { Effect, Option, Result, type Scope } from "effect"
+
+/** What has happened so far. It outlives the loop, so that a failed episode still shows how far it got. */
+interface Log {
+  readonly messages: Array<Message>
+  readonly calls: Array<Trajectory["calls"][number]>
+  tools: ReadonlyArray<ToolSpec>
+  transcript: Transcript
+  clipped: boolean
+}
+
+const isWellFormed = (call: ToolCall | MalformedCall): call is ToolCall => !("problem" in call)
+
+const refusal = (call: MalformedCall): ToolResult => ({
+  text: call.problem,
+  reward: null,
+  finished: false,
+  isError: true
+})
+
+const assistantMessage = ({ calls, content }: AgentTurn): Message => {
+  const toolCalls = calls.filter(isWellFormed)
+  return toolCalls.length === 0 ? { role: "assistant", content } : { role: "assistant", content, toolCalls }
+}
+
+const converse = Effect.fnUntraced(function* (
+  task: Task,
+  key: SampleKey,
+  { maxCompletionLength, maxToolCallingIterations, temperature }: PlaySettings,
+  log: Log
+): Effect.fn.Return<CompletedTrajectory["ending"], AgentError | EnvironmentError, Agent | Environment | Scope.Scope> {
+  const episode = yield* (yield* Environment).open(task)
+  const conversation = yield* (yield* Agent).open({ key, tools: episode.tools, temperature, maxCompletionLength })
+  log.tools = episode.tools
+  log.messages.push({ role: "user", content: episode.prompt })
+
+  for (let round = 0, seen = 0; ; round++) {
+    const next = yield* conversation.next(log.messages.slice(seen))
+    if (Option.isNone(next)) return "token_limit"
+    const turn = next.value
+    seen = log.messages.push(assistantMessage(turn))
+    log.transcript = yield* conversation.transcript
+    log.clipped = turn.clipped
+
+    if (turn.clipped) return "token_limit"
+    if (turn.calls.length === 0) return "replied"
+    // As in TRL, the model has one more turn after its last round, in which it can only reply.
+    if (round === maxToolCallingIterations) return "turn_limit"
+
+    for (const call of turn.calls) {
+      const result = isWellFormed(call) ? yield* episode.call(call) : refusal(call)
+      log.calls.push({ ...result, name: call.name })
+      log.messages.push({ role: "tool", name: call.name, content: result.text })
+      if (result.finished) return "finished"
+    }
+  }
+})
+
+/** Plays one episode, and closes its session and its sequence however it ends. */
+export const playEpisode = Effect.fn("playEpisode")(function* (
+  task: Task,
+  place: Omit<SampleKey, "seed">,
+  settings: PlaySettings
+): Effect.fn.Return<Trajectory, AgentError, Agent | Environment> {
+  const log: Log = {
+    messages: [],
+    calls: [],
+    tools: [],
+    transcript: { tokens: [], mask: [], logprobs: [] },
+    clipped: false
+  }
+  const ending = yield* converse(task, { seed: settings.seed, ...place }, settings, log).pipe(
+    Effect.scoped,
+    Effect.map(Result.succeed),
+    Effect.catchTag("EnvironmentError", (error) => Effect.succeed(Result.fail(error)))
+  )
+  const { transcript, ...rest } = log
+  const played = { task, ...rest, ...transcript }
+
+  if (Result.isFailure(ending)) {
+    yield* Effect.logWarning(`An episode of task ${task.index} failed, and is left out: ${ending.failure.message}`)
+    return { ...played, ending: "failed", outcome: null, error: ending.failure }
+  }
+  return { ...played, ending: ending.success, outcome: log.calls.findLast((call) => call.reward !== null)?.reward ?? 0 }
+})
+
+export const isCompleted = <T extends Trajectory>(trajectory: T): trajectory is Exclude<T, { ending: "failed" }> =>
+  trajectory.ending !== "failed"
+
+/** Fails with the first episode's error when every episode failed. */
+export const failIfAllFailed = (trajectories: ReadonlyArray<Trajectory>): Effect.Effect<void, EnvironmentError> => {
+  const first = trajectories[0]
+  return first?.ending === "failed" && !trajectories.some(isCompleted) ? Effect.fail(first.error) : Effect.void
+}

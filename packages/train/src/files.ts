@@ -1,0 +1,14 @@
+import { Effect, FileSystem, type PlatformError } from "effect"
+
+/** The system's own words, such as "no space left on device", without Node's code and call around them. */
+export const describeFailure = (error: PlatformError.PlatformError): string => {
+  const text = error.cause instanceof Error ? error.cause.message : error.message
+  return /^E[A-Z]+: ([^,]+)/.exec(text)?.[1] ?? text
+}
+
+/** Writes through to the disk, so that a rename which follows cannot outlive the contents in a crash. */
+export const writeDurably = Effect.fnUntraced(function* (path: string, contents: Uint8Array) {
+  const file = yield* (yield* FileSystem.FileSystem).open(path, { flag: "w" })
+  if (contents.length > 0) yield* file.writeAll(contents)
+  yield* file.sync
+}, Effect.scoped)

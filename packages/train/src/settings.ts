@@ -1,0 +1,59 @@
+/** The settings that GRPO, SFT and evaluation share. Names and defaults are TRL's unless a comment says otherwise. */
+import { InputError } from "@effect-grpo/core"
+import { Effect, Schema } from "effect"
+import { describeIssue } from "./issue.ts"
+
+export const withDefault = <S extends Schema.Top>(schema: S, value: S["Encoded"]): Schema.withDecodingDefault<S> =>
+  Schema.withDecodingDefault<S>(Effect.succeed(value))(schema)
+
+export const atLeast = (minimum: number): Schema.Int => Schema.Int.check(Schema.isGreaterThanOrEqualTo(minimum))
+
+const Positive = Schema.Finite.check(Schema.isGreaterThan(0))
+const NonNegative = Schema.Finite.check(Schema.isGreaterThanOrEqualTo(0))
+const Decay = NonNegative.check(Schema.isLessThan(1))
+
+export const seed = withDefault(atLeast(0).check(Schema.isLessThan(2 ** 32)), 42)
+
+export const playFields = {
+  seed,
+  temperature: withDefault(Positive, 1),
+  /** The most tokens after the prompt, sampled and tool tokens together. TRL's 512 is too few for tool results. */
+  maxCompletionLength: withDefault(atLeast(1), 4096),
+  /** Rounds of calls; null for no limit. */
+  maxToolCallingIterations: withDefault(Schema.NullOr(atLeast(0)), null)
+}
+
+export const optimizerFields = {
+  /** By default, three epochs. */
+  maxSteps: Schema.optional(atLeast(0)),
+  /** The rate of the first step. TRL's 1e-6 is meant for full fine-tuning. */
+  learningRate: withDefault(NonNegative, 1e-5),
+  lrSchedulerType: withDefault(Schema.Literal("linear"), "linear"),
+  /** 0 for no limit. */
+  maxGradNorm: withDefault(NonNegative, 1),
+  weightDecay: withDefault(NonNegative, 0),
+  adamBeta1: withDefault(Decay, 0.9),
+  adamBeta2: withDefault(Decay, 0.999),
+  adamEpsilon: withDefault(Positive, 1e-8)
+}
+
+export const defaultEpochs = 3
+
+export type OptimizerSettings = Schema.Struct.Type<typeof optimizerFields> & { readonly maxSteps: number }
+
+/** Fills in the defaults. A name that is not a setting is refused, since ignoring it would change the run silently. */
+export const resolve = <S extends Schema.Decoder<unknown> & { readonly fields: Schema.Struct.Fields }>(
+  schema: S,
+  settings: unknown
+): Effect.Effect<S["Type"], InputError> =>
+  Schema.decodeUnknownEffect(schema)(settings, { onExcessProperty: "error" }).pipe(
+    Effect.mapError((error) => {
+      const issue = describeIssue(error)
+      return new InputError({
+        message: `Invalid setting ${issue}.`,
+        remedy: issue.endsWith("no such name")
+          ? `Use one of: ${Object.keys(schema.fields).join(", ")}.`
+          : "Correct the setting."
+      })
+    })
+  )
