@@ -1,1 +1,6 @@
-export {}
+export { Binding } from "./Binding.ts"
+export { Discovery } from "./Discovery.ts"
+export { type Credentials, Endpoint, type Lease, type TaskAddress } from "./Endpoint.ts"
+export * as OpenReward from "./OpenReward.ts"
+export { type Deadlines, OrsClient, type Session } from "./OrsClient.ts"
+export * as OrsServer from "./OrsServer.ts"

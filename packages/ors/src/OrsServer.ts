@@ -1,0 +1,61 @@
+/** Serves an environment written in TypeScript to any ORS client. */
+import { type Definition, InputError } from "@effect-grpo/core"
+import * as NodeHttpServer from "@effect/platform-node/NodeHttpServer"
+import { Effect, Predicate, type Scope } from "effect"
+import { createServer } from "node:http"
+import { type AddressInfo, isIPv6 } from "node:net"
+import { makeRoutes } from "./server/routes.ts"
+import { makeSessions } from "./server/sessions.ts"
+
+export interface Options {
+  /** Default: a free port. */
+  readonly port?: number | undefined
+  /** Default: 127.0.0.1. The server checks no credentials, so open it only to a network that you trust. */
+  readonly host?: string | undefined
+}
+
+export interface Server {
+  readonly url: string
+}
+
+const cannotListen = (host: string, port: number, cause: unknown): InputError => {
+  const code = Predicate.hasProperty(cause, "code") ? String(cause.code) : "unknown error"
+  return code === "EADDRINUSE"
+    ? new InputError({
+        message: `Port ${port} on ${host} is in use.`,
+        remedy: "Choose another port, or leave it out to get a free one."
+      })
+    : new InputError({
+        message: `Cannot listen on ${host}, port ${port} (${code}).`,
+        remedy: "Choose an address of this machine and a port from 1024 to 65535."
+      })
+}
+
+/** Listens until the scope closes, which drops every connection and tears down every session. */
+export const serve = Effect.fn("OrsServer.serve")(function* (
+  definition: Definition.Definition,
+  options: Options = {}
+): Effect.fn.Return<Server, InputError, Scope.Scope> {
+  const { port = 0 } = options
+  // Node reads an empty host as every interface.
+  const host = options.host || "127.0.0.1"
+  if (!Number.isInteger(port) || port < 0 || port > 65535) {
+    return yield* new InputError({ message: `The port is ${port}.`, remedy: "Give a whole number from 0 to 65535." })
+  }
+  if (!/^\w[\w.-]*$/.test(definition.name)) {
+    return yield* new InputError({
+      message: `The name "${definition.name}" cannot be part of a URL.`,
+      remedy: "Name the environment with letters, digits, dots, dashes and underscores."
+    })
+  }
+  const routes = makeRoutes(definition, yield* definition.sharedTools, yield* makeSessions(definition))
+
+  const node = createServer({ keepAliveTimeout: 60_000 })
+  const server = yield* NodeHttpServer.make(() => node, { host, port, disablePreemptiveShutdown: true }).pipe(
+    Effect.mapError(({ cause }) => cannotListen(host, port, cause))
+  )
+  yield* server.serve(routes)
+  // A graceful close would wait for every running tool.
+  yield* Effect.addFinalizer(() => Effect.sync(() => node.close().closeAllConnections()))
+  return { url: `http://${isIPv6(host) ? `[${host}]` : host}:${(node.address() as AddressInfo).port}` }
+})
