@@ -1,1 +1,1 @@
-export {}
+export * as ChatTemplate from "./ChatTemplate.ts"

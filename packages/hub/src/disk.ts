@@ -1,16 +1,20 @@
 /** Model files on the local disk, whether in the user's folder or in the cache. */
 import { type ModelFile, ModelFilesError } from "@effect-grpo/core"
 import { Effect, FileSystem, Option, type PlatformError } from "effect"
+import { homedir } from "node:os"
 
 /** Node reads less than 2 GiB at a time. */
 const maxRead = 2 ** 30
 
-export const diskError = (error: PlatformError.PlatformError): ModelFilesError =>
-  new ModelFilesError({
-    reason: "Io",
-    message: `A model file could not be read or written: ${error.message}`,
-    remedy: "Check the path's permissions and the disk's free space."
-  })
+/** Explains a file system's error; one that is explained already passes through. */
+export const diskError = (error: PlatformError.PlatformError | ModelFilesError): ModelFilesError =>
+  error._tag === "ModelFilesError"
+    ? error
+    : new ModelFilesError({
+        reason: "Io",
+        message: `A model file could not be read or written: ${error.message}`,
+        remedy: "Check the path's permissions and the disk's free space."
+      })
 
 /** None when nothing is at `path`, which includes a dangling link. */
 export const stat = (
@@ -52,7 +56,18 @@ export const openFile = Effect.fnUntraced(function* (
       return bytes
     },
     Effect.scoped,
-    Effect.catchTag("PlatformError", (error) => Effect.fail(diskError(error)))
+    Effect.mapError(diskError)
   )
   return Option.some({ location: path, size, read })
 })
+
+/** Whether `name` stays inside the folder that it is joined to. Names come from index files and from the hub. */
+export const staysInside = (name: string): boolean =>
+  name.split("/").every((part) => part !== "" && part !== "." && part !== ".." && !/[\\\0]/.test(part))
+
+/** 0 when nothing is at `path`. */
+export const sizeOf = (path: string): Effect.Effect<number, ModelFilesError, FileSystem.FileSystem> =>
+  Effect.map(stat(path), Option.match({ onNone: () => 0, onSome: (info) => Number(info.size) }))
+
+/** A config file's `~/models` has not been through a shell. */
+export const expandHome = (path: string): string => path.replace(/^~(?=$|[/\\])/, () => homedir())

@@ -1,0 +1,132 @@
+/**
+ * A model's way of writing a conversation, as text. Nothing here reads the template's source: what it does is found
+ * by rendering small conversations, so a fine-tune's edited template works like the original.
+ */
+import { ChatError, Json, type Message, type ToolCall, type ToolSpec, type Turn } from "@effect-grpo/core"
+import { encodeMessage, encodeTool } from "@effect-grpo/core/internal"
+import { Result } from "effect"
+import type { ChatFiles } from "./files.ts"
+import { compile } from "./jinja.ts"
+import { bareJson } from "./syntax/bareJson.ts"
+import type { Syntax } from "./syntax/call.ts"
+import { jsonLines, spellOutTools } from "./syntax/jsonLines.ts"
+import { taggedJson } from "./syntax/taggedJson.ts"
+
+type Messages = ReadonlyArray<Message>
+type Tools = ReadonlyArray<ToolSpec>
+type Rendered<A = string> = Result.Result<A, ChatError>
+type Render = (messages: Messages, tools: Tools, addGenerationPrompt: boolean) => Rendered
+
+export interface Format {
+  /** Up to where the model starts its turn. */
+  readonly prompt: (messages: Messages, tools: Tools) => Rendered
+  /** From somewhere inside an assistant's turn, through its end and `messages`, to the start of the next. */
+  readonly afterTurn: (messages: Messages, tools: Tools) => Rendered
+  /** What the model would write for `message`, with the template's ending, and a little of the text before it. */
+  readonly turn: (message: Message, tools: Tools) => Rendered<{ readonly before: string; readonly text: string }>
+  readonly parse: Syntax
+}
+
+const syntaxes: ReadonlyArray<Syntax> = [taggedJson, bareJson]
+
+const marker = "effect_grpo_marker"
+const question: Message = { role: "user", content: marker }
+const reply = "effect_grpo_reply"
+const probeTool: ToolSpec = {
+  name: "effect_grpo_probe",
+  description: "A probe.",
+  inputSchema: Json.object({ type: "object", properties: { text: { type: "string", description: "Any text." } } })
+}
+const probeCall: ToolCall = { name: probeTool.name, arguments: Json.object({ text: reply }) }
+const calling = (call: ToolCall): Message => ({ role: "assistant", content: "", toolCalls: [call] })
+
+const unusable = (message: string, remedy: string): Rendered<never> =>
+  Result.fail(new ChatError({ reason: "Template", message, remedy }))
+
+/**
+ * Renders `messages` after a stand-in turn and keeps what follows the stand-in's text. Comparing two renders would
+ * not do: Qwen3 writes a turn differently once it is no longer the last.
+ */
+const afterTurn = (render: Render, messages: Messages, tools: Tools): Rendered => {
+  const [first] = messages
+  const standIn: Message =
+    first?.role === "tool" ? calling({ ...probeCall, name: first.name }) : { role: "assistant", content: reply }
+  return Result.flatMap(render([question, standIn, ...messages], tools, true), (text) =>
+    text.includes(reply)
+      ? Result.succeed(text.slice(text.indexOf(reply) + reply.length))
+      : unusable("The chat template leaves out the assistant's turns.", "Use a template made for several turns.")
+  )
+}
+
+/** Renders `message` as the last turn, where a template keeps its reasoning, as it was when it was sampled. */
+const turn = (render: Render, message: Message, tools: Tools): ReturnType<Format["turn"]> =>
+  Result.gen(function* () {
+    const prompt = yield* render([question], tools, true)
+    const whole = yield* render([question, message], tools, false)
+    if (whole.startsWith(prompt))
+      return { before: prompt.slice(prompt.lastIndexOf(marker)), text: whole.slice(prompt.length) }
+    return yield* unusable(
+      "The chat template starts an assistant's message differently from a turn that the model is asked for.",
+      "Check that the template's variables, such as enable_thinking, suit the messages."
+    )
+  })
+
+/** A call that the model only thinks about is not made. `startsInside`: the prompt has opened the reasoning. */
+const outsideReasoning =
+  (syntax: Syntax, startsInside: boolean): Syntax =>
+  (text, tools): Turn => {
+    if (!startsInside && !text.trimStart().startsWith("<think>")) return syntax(text, tools)
+    const reasoning = /^.*?<\/think>\s*/s.exec(text)?.[0] ?? text
+    const { calls, content } = syntax(text.slice(reasoning.length), tools)
+    return { content: reasoning + content, calls }
+  }
+
+/** The syntax that reads back a call which the template wrote. */
+const findSyntax = (render: Render): Rendered<Syntax> => {
+  const written = Result.gen(function* () {
+    const call = yield* turn(render, calling(probeCall), [probeTool])
+    const plain = yield* turn(render, { role: "assistant", content: reply }, [probeTool])
+    const ending = plain.text.slice(plain.text.indexOf(reply) + reply.length)
+    // A turn that calls may end with a token of its own, as Llama 3.1's can.
+    return (call.text.endsWith(ending) ? call.text.slice(0, call.text.length - ending.length) : call.text)
+      .replace(/^.*<\/think>|<\|\w+\|>$/gs, "")
+      .trim()
+  }).pipe(Result.getOrElse(() => ""))
+  const syntax = syntaxes.find(
+    (read) => Json.stringify(read(written, [probeTool]).calls) === Json.stringify([probeCall])
+  )
+  if (syntax) return Result.succeed(syntax)
+  return unusable(
+    `The chat template writes tool calls in an unsupported syntax${written && `: ${JSON.stringify(written)}`}.`,
+    "Use a model that calls tools as Qwen2.5, Qwen3 or Llama 3 does, or one whose template has no tools."
+  )
+}
+
+export const make = (
+  templates: ChatFiles["templates"],
+  variables: Readonly<Record<string, unknown>>
+): Rendered<Format> =>
+  Result.gen(function* () {
+    const plain = yield* compile(templates.plain)
+    const withTools = yield* compile(templates.withTools)
+    const own: Render = (messages, tools, addGenerationPrompt) =>
+      (tools.length > 0 ? withTools : plain)({
+        ...variables,
+        messages: messages.map(encodeMessage),
+        tools: tools.length > 0 ? tools.map(encodeTool) : null,
+        add_generation_prompt: addGenerationPrompt
+      })
+    const supplied: Render = (messages, tools, addGenerationPrompt) =>
+      own(spellOutTools(messages, tools), [], addGenerationPrompt)
+
+    const probe = yield* own([question], [probeTool], true)
+    const knowsTools = probe.includes(probeTool.name)
+    const render = knowsTools ? own : supplied
+    const syntax = knowsTools ? yield* findSyntax(own) : jsonLines
+    return {
+      prompt: (messages, tools) => render(messages, tools, true),
+      afterTurn: (messages, tools) => afterTurn(render, messages, tools),
+      turn: (message, tools) => turn(render, message, tools),
+      parse: outsideReasoning(syntax, probe.trimEnd().endsWith("<think>"))
+    }
+  })

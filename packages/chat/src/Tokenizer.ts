@@ -1,0 +1,76 @@
+import { ChatError } from "@effect-grpo/core"
+import * as Tokenizers from "@huggingface/tokenizers"
+import { Result } from "effect"
+
+export interface Tokenizer {
+  /** Adds no tokens of its own: the template writes those. */
+  readonly encode: (text: string) => Array<number>
+  /** An id with no token, which a model with a padded vocabulary can sample, decodes to nothing. */
+  readonly decode: (ids: ReadonlyArray<number>) => string
+  readonly idOf: (token: string) => number | undefined
+  readonly isSpecial: (id: number) => boolean
+}
+
+interface PreTokenizer {
+  readonly type: string
+  readonly pretokenizers?: ReadonlyArray<PreTokenizer>
+  readonly [setting: string]: unknown
+}
+
+const byteLevelWords = String.raw`'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+`
+
+const split = (pattern: string): PreTokenizer => ({
+  type: "Split",
+  pattern: { Regex: pattern },
+  behavior: "Isolated",
+  invert: false
+})
+
+/**
+ * The package's `Digits` knows only ASCII digits, and its `ByteLevel` uses JavaScript's idea of white space. Its
+ * `Split` reads patterns as Python's tokenizers do, so both are restated with that.
+ */
+const asPythonSplits = (step: PreTokenizer): PreTokenizer => {
+  if (step.pretokenizers) return { ...step, pretokenizers: step.pretokenizers.map(asPythonSplits) }
+  if (step.type === "Digits") return split(step.individual_digits ? String.raw`\p{N}` : String.raw`\p{N}+`)
+  if (step.type === "ByteLevel" && step.use_regex !== false && !step.add_prefix_space)
+    return { type: "Sequence", pretokenizers: [split(byteLevelWords), { ...step, use_regex: false }] }
+  return step
+}
+
+const build = (text: string): Tokenizer => {
+  const definition = JSON.parse(text) as { readonly pre_tokenizer?: PreTokenizer | null }
+  const tokenizer = new Tokenizers.Tokenizer(
+    {
+      added_tokens: [],
+      normalizer: null,
+      decoder: null,
+      ...definition,
+      pre_tokenizer: definition.pre_tokenizer ? asPythonSplits(definition.pre_tokenizer) : null,
+      post_processor: null
+    },
+    { clean_up_tokenization_spaces: false }
+  )
+  const added = tokenizer.get_added_tokens_decoder()
+  return {
+    encode: (text) => tokenizer.encode(text, { add_special_tokens: false }).ids,
+    decode: (ids) => {
+      const known = ids.filter((id) => tokenizer.id_to_token(id) !== undefined)
+      return known.length === 0 ? "" : tokenizer.decode(known)
+    },
+    idOf: (token) => tokenizer.token_to_id(token),
+    isSpecial: (id) => added.get(id)?.special === true
+  }
+}
+
+/** From the text of `tokenizer.json`. */
+export const make = (text: string): Result.Result<Tokenizer, ChatError> =>
+  Result.try({
+    try: () => build(text),
+    catch: (error) =>
+      new ChatError({
+        reason: "Tokenizer",
+        message: `tokenizer.json cannot be loaded: ${(error as Error).message}`,
+        remedy: "Fetch the file again, or save it again with transformers' save_pretrained."
+      })
+  })
