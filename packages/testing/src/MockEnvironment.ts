@@ -1,0 +1,76 @@
+/** An `Environment` of plain functions, which counts its sessions. */
+import { Environment, type EnvironmentError, Json, type Task, type ToolCall, type ToolResult } from "@effect-grpo/core"
+import { Context, Effect, Layer, Semaphore } from "effect"
+
+/** A result's other fields default to no text, no reward, not finished and no error. */
+export type Tool = (
+  input: Json.JsonObject,
+  task: Task
+) => Partial<ToolResult> | Effect.Effect<Partial<ToolResult>, EnvironmentError>
+
+export interface Options {
+  /** How many tasks there are, or their specs. By default, 4. */
+  readonly tasks?: number | ReadonlyArray<Readonly<Record<string, unknown>>>
+  readonly prompt?: (task: Task) => string
+  /** By default, `answer` finishes the episode, with reward 1 when its `value` is "yes" and otherwise 0. */
+  readonly tools?: Readonly<Record<string, Tool>> | ((task: Task) => Readonly<Record<string, Tool>>)
+  /** Runs as a session opens, to delay or fail it. Sessions are numbered from 0. */
+  readonly setup?: (task: Task, session: number) => Effect.Effect<void, EnvironmentError>
+  /** The most sessions open at once; others wait. */
+  readonly slots?: number
+}
+
+/** What the mock has been asked. */
+export class Sessions extends Context.Service<
+  Sessions,
+  {
+    /** How many are open now, the most that ever were, and how many there have been. */
+    readonly counts: { open: number; peak: number; total: number }
+    readonly calls: Array<ToolCall>
+  }
+>()("effect-grpo/testing/MockEnvironment/Sessions") {}
+
+const answer: Tool = (input) => ({ text: "Done.", reward: input.get("value") === "yes" ? 1 : 0, finished: true })
+
+export const layer = ({
+  prompt = (task) => `Task ${task.index}.`,
+  setup = () => Effect.void,
+  slots = Number.MAX_SAFE_INTEGER,
+  tasks = 4,
+  tools = { answer }
+}: Options = {}): Layer.Layer<Environment | Sessions> =>
+  Layer.syncContext(() => {
+    const { calls, counts } = Sessions.of({ counts: { open: 0, peak: 0, total: 0 }, calls: [] })
+    const free = Semaphore.makeUnsafe(slots)
+    const specs = typeof tasks === "number" ? Array.from({ length: tasks }, () => ({})) : tasks
+
+    const open = Effect.fnUntraced(function* (task: Task) {
+      yield* Effect.acquireRelease(free.take(1), () => free.release(1), { interruptible: true })
+      const session = yield* Effect.acquireRelease(
+        Effect.sync(() => {
+          counts.peak = Math.max(counts.peak, ++counts.open)
+          return counts.total++
+        }),
+        () => Effect.sync(() => counts.open--)
+      )
+      yield* setup(task, session)
+      const offered = new Map(Object.entries(typeof tools === "function" ? tools(task) : tools))
+
+      const call = Effect.fnUntraced(function* (call: ToolCall) {
+        calls.push(call)
+        const tool = offered.get(call.name) ?? (() => ({ text: `There is no tool ${call.name}.`, isError: true }))
+        const result = tool(call.arguments, task)
+        const given = Effect.isEffect(result) ? yield* result : result
+        return { text: "", reward: null, finished: false, isError: false, ...given }
+      })
+
+      const specs = [...offered.keys()].map((name) => ({ name, description: "", inputSchema: null }))
+      return { prompt: prompt(task), tools: specs, call }
+    })
+
+    return Context.make(Environment, {
+      description: { name: "mock" },
+      tasks: Effect.succeed(specs.map((spec, index) => ({ index, spec: Json.object(spec) }))),
+      open
+    }).pipe(Context.add(Sessions, { calls, counts }))
+  })

@@ -1,0 +1,65 @@
+/** `Groups` that plays nothing: each episode is one sampled token and a scripted reward. */
+import { EnvironmentError, type GroupPlan, Groups, Learner, type ScoredTrajectory } from "@effect-grpo/core"
+import { Effect, Layer } from "effect"
+import * as MockChat from "./MockChat.ts"
+import * as MockPolicy from "./MockPolicy.ts"
+
+export interface Options {
+  /** By default, 4. */
+  readonly tasks?: number
+  /** Null makes the episode fail. By default, 1 for even episodes and 0 for odd ones. */
+  readonly reward?: (plan: GroupPlan, episode: number) => number | null
+}
+
+const trajectory = ({ settings, task }: GroupPlan, reward: number | null): ScoredTrajectory => {
+  const played = {
+    task,
+    messages: [],
+    tools: [],
+    calls: [],
+    clipped: false,
+    tokens: [task.index, MockChat.endToken],
+    mask: [0, 1],
+    logprobs: [0, MockPolicy.logprob(MockChat.endToken, settings.temperature)]
+  }
+  if (reward !== null) return { ...played, ending: "finished", outcome: reward, reward }
+  const error = new EnvironmentError({
+    reason: "Unreachable",
+    message: "The script fails this episode.",
+    remedy: "Give it a reward."
+  })
+  return { ...played, ending: "failed", outcome: null, reward, error }
+}
+
+/** Gradients come from the `Learner`, since only it can apply them. */
+export const layer = ({ reward = (_, episode) => 1 - (episode % 2), tasks = 4 }: Options = {}): Layer.Layer<
+  Groups,
+  never,
+  Learner
+> =>
+  Layer.effect(
+    Groups,
+    Effect.map(Learner, (learner) =>
+      Groups.of({
+        description: { name: "mock" },
+        tasks: Effect.succeed(Array.from({ length: tasks }, (_, index) => ({ index, spec: new Map() }))),
+        play: (plans) =>
+          Effect.sync(() =>
+            plans.map((plan) => ({
+              ...plan,
+              trajectories: Array.from({ length: plan.size }, (_, episode) => trajectory(plan, reward(plan, episode)))
+            }))
+          ),
+        gradient: (groups, advantages) =>
+          learner.gradient({
+            _tag: "Grpo",
+            temperature: groups[0]!.settings.temperature,
+            rows: groups
+              .flatMap((group, at) =>
+                group.trajectories.map((row, episode) => ({ ...row, advantage: advantages[at]![episode]! }))
+              )
+              .filter((row) => row.ending !== "failed")
+          })
+      })
+    )
+  )

@@ -1,0 +1,100 @@
+/** A `Learner` without a model: real advantages, made-up log-probabilities, and an adapter of one number. */
+import {
+  type Gradient,
+  Learner,
+  type LearnerError,
+  type LearnerInfo,
+  type Objective,
+  type RewardScaling,
+  type Update
+} from "@effect-grpo/core"
+import { Context, Effect, Layer, Number, Predicate } from "effect"
+import * as MockPolicy from "./MockPolicy.ts"
+
+export interface Options {
+  /** By default, the same as `MockPolicy` gives. */
+  readonly logprob?: (token: number, temperature: number) => number
+  /** Runs before each gradient, to delay or fail it. */
+  readonly beforeGradient?: (objective: Objective) => Effect.Effect<void, LearnerError>
+}
+
+/** What the mock has been asked. */
+export class Calls extends Context.Service<
+  Calls,
+  {
+    readonly objectives: Array<Objective>
+    readonly updates: Array<Update>
+    /** For each reset of the optimiser, how many updates came before it. */
+    readonly resets: Array<number>
+  }
+>()("effect-grpo/testing/MockLearner/Calls") {}
+
+const info: LearnerInfo = {
+  model: "mock",
+  revision: null,
+  lora: { r: 1, alpha: 1, targets: ["q_proj"] },
+  device: { name: "mock", driver: "none", software: true, kernels: "none", maxBindingBytes: 0, maxBufferBytes: 0 }
+}
+
+const mean = (values: ReadonlyArray<number>): number => Number.sumAll(values) / values.length
+
+const deviation = (values: ReadonlyArray<number>): number => {
+  const centre = mean(values)
+  return Math.sqrt(Number.sumAll(values.map((value) => (value - centre) ** 2)) / Math.max(1, values.length - 1))
+}
+
+const advantages = (
+  rewards: ReadonlyArray<ReadonlyArray<number | null>>,
+  scaling: RewardScaling
+): Array<Array<number>> =>
+  rewards.map((group) => {
+    const scored = group.filter(Predicate.isNotNull)
+    const compared = scaling === "batch" ? rewards.flat().filter(Predicate.isNotNull) : scored
+    const scale = scaling === "none" ? 1 : deviation(compared) + 1e-4
+    return group.map((reward) => (reward === null ? 0 : (reward - mean(scored)) / scale))
+  })
+
+/** The adapter's one file, `adapter.json`, holds `{ updates, weight }`. */
+export const layer = ({ beforeGradient = () => Effect.void, logprob = MockPolicy.logprob }: Options = {}): Layer.Layer<
+  Learner | Calls
+> =>
+  Layer.syncContext(() => {
+    const calls = Calls.of({ objectives: [], updates: [], resets: [] })
+    let weight = 0
+
+    const gradient = Effect.fnUntraced(function* (objective: Objective): Effect.fn.Return<Gradient, LearnerError> {
+      yield* beforeGradient(objective)
+      calls.objectives.push(objective)
+      const temperature = objective._tag === "Grpo" ? objective.temperature : 1
+      const logprobs = objective.rows.map(({ mask, tokens }) =>
+        tokens.map((token, at) => (mask[at] === 1 ? logprob(token, temperature) : 0))
+      )
+      const surprise = -Number.sumAll(logprobs.flat())
+      const loss =
+        objective._tag === "Grpo"
+          ? Number.sumAll(objective.rows.map((row) => -row.advantage * Number.sumAll(row.mask)))
+          : surprise
+      const tokens = Number.sumAll(objective.rows.flatMap((row) => row.mask))
+      return { tokens, loss, entropy: surprise, logprobs, handle: undefined }
+    })
+
+    return Context.make(Learner, {
+      info,
+      advantages: (rewards, scaling) => Effect.succeed(advantages(rewards, scaling)),
+      score: (tokens, temperature = 1) =>
+        Effect.succeed(tokens.map((token, at) => (at === 0 ? 0 : logprob(token, temperature)))),
+      gradient,
+      apply: ({ loss }, update) =>
+        Effect.sync(() => {
+          calls.updates.push(update)
+          const slope = loss / update.normaliser
+          weight -= update.learningRate * slope
+          return { gradNorm: Math.abs(slope) }
+        }),
+      resetOptimizer: Effect.sync(() => void calls.resets.push(calls.updates.length)),
+      adapterFiles: Effect.sync(() => {
+        const contents = JSON.stringify({ updates: calls.updates.length, weight })
+        return new Map([["adapter.json", new TextEncoder().encode(contents)]])
+      })
+    }).pipe(Context.add(Calls, calls))
+  })
