@@ -70,7 +70,7 @@ const make = Effect.fnUntraced(function* (folder: string) {
       Effect.mapError((error) => (error._tag === "PlatformError" ? unwritable(folder, error) : error)),
       Effect.provideService(FileSystem.FileSystem, fs),
       Effect.uninterruptible,
-      lock.withPermit
+      lock.withPermits(1)
     )
 
   const replaceJson = Effect.fnUntraced(function* (name: string, value: unknown) {

@@ -19,7 +19,7 @@ const isDead = (holder: string): boolean => {
   }
 }
 
-/** The claim files to remove on leaving, the live one first; undefined when another writer holds the folder. */
+/** The claim files to remove on leaving, the live one last; undefined when another writer holds the folder. */
 export const claim = Effect.fnUntraced(function* (
   folder: string
 ): Effect.fn.Return<ReadonlyArray<string> | undefined, PlatformError.PlatformError, FileSystem.FileSystem> {
@@ -27,7 +27,7 @@ export const claim = Effect.fnUntraced(function* (
   const paths: Array<string> = []
   while (true) {
     const path = join(folder, `.claim-${paths.length}`)
-    paths.unshift(path)
+    paths.push(path)
     const won = yield* fs.writeFileString(path, `${process.pid} ${hostname()}\n`, { flag: "wx" }).pipe(
       Effect.as(true),
       Effect.catchReason("PlatformError", "AlreadyExists", () => Effect.succeed(false))

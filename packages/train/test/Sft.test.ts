@@ -1,0 +1,72 @@
+import { assert, it } from "@effect/vitest"
+import { Effect, Stream } from "effect"
+import { ContextOverflow } from "effect-grpo"
+import { MockChat, MockLearner, MockRunStore } from "effect-grpo/testing"
+import { Sft } from "effect-grpo/train"
+import { mocks } from "./support.ts"
+
+const rows = (count: number) => Array.from({ length: count }, (_, at) => ({ tokens: [at, 1], mask: [0, 1] }))
+
+it.effect("the loss is a mean over target tokens, not over rows", () =>
+  Effect.gen(function* () {
+    const masked = Array.from({ length: 50 }, () => 0)
+    const [{ metrics }] = yield* Sft.run(
+      [
+        { tokens: [9, 1, 1], mask: [0, 1, 1] },
+        { tokens: [...masked, 3, 3, 3, 3, 3, 3], mask: [...masked, 1, 1, 1, 1, 1, 1] }
+      ],
+      { maxSteps: 1 }
+    )
+    assert.deepInclude(metrics, { loss: 2.5, "tokens/trained": 8, num_tokens: 59 })
+    assert.strictEqual((yield* MockLearner.Calls).updates[0].normaliser, 8)
+  }).pipe(Effect.provide(mocks({ learner: { logprob: (token) => -token } })))
+)
+
+it.effect("by default it takes three shuffled epochs in batches of 8, the last of each short", () =>
+  Effect.gen(function* () {
+    const steps = yield* Sft.run(Stream.fromIterable(rows(10)))
+    const { objectives, resets } = yield* MockLearner.Calls
+    const batches = objectives.map((objective) => objective.rows.map((row) => row.tokens[0]))
+    assert.deepStrictEqual(
+      batches.map((batch) => batch.length),
+      [8, 2, 8, 2, 8, 2]
+    )
+    for (const at of [0, 2, 4]) assert.sameMembers([...batches[at], ...batches[at + 1]], [0, 1, 2, 3, 4, 5, 6, 7, 8, 9])
+    assert.notDeepEqual(batches[0], batches[2])
+    assert.deepStrictEqual(resets, [0])
+    const store = yield* MockRunStore.Contents
+    assert.deepInclude(store.run?.settings, { maxSteps: 6, batchSize: 8 })
+    assert.deepStrictEqual(store.steps, steps)
+  }).pipe(Effect.provide(mocks()))
+)
+
+it.effect("trains on a conversation's assistant turns, and leaves out rows without a target", () =>
+  Effect.gen(function* () {
+    const question = { role: "user", content: "Hi" } as const
+    yield* Sft.run([
+      { messages: [question, { role: "assistant", content: "Hello" }] },
+      { messages: [question] },
+      { tokens: [], mask: [] }
+    ])
+    const [row, ...others] = (yield* MockLearner.Calls).objectives[0].rows
+    assert.strictEqual(MockChat.decode(row.tokens.filter((_, at) => row.mask[at] === 1)), "Hello¶")
+    assert.isEmpty(others)
+  }).pipe(Effect.provide(mocks()))
+)
+
+it.effect("bad settings and data without a target are refused before anything is stored", () =>
+  Effect.gen(function* () {
+    assert.include((yield* Effect.flip(Sft.run(rows(1), { batchSize: 0 }))).message, "batchSize")
+    assert.include((yield* Effect.flip(Sft.run([]))).message, "no rows")
+    assert.include((yield* Effect.flip(Sft.run([{ tokens: [1], mask: [0] }]))).message, "No row has")
+    assert.isUndefined((yield* MockRunStore.Contents).run)
+  }).pipe(Effect.provide(mocks()))
+)
+
+it.effect("a row that overflows the context is named", () => {
+  const overflow = new ContextOverflow({ tokens: 3, limit: 2, message: "Too long.", remedy: "Shorten it." })
+  return Effect.gen(function* () {
+    const error = yield* Effect.flip(Sft.run([...rows(2), { tokens: [1, 2, 3], mask: [0, 1, 1] }]))
+    assert.strictEqual(error.message, "Row 3: 3 tokens do not fit the model's context of 2.")
+  }).pipe(Effect.provide(mocks({ learner: { beforeGradient: () => Effect.fail(overflow) } })))
+})

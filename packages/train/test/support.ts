@@ -1,0 +1,43 @@
+import { NodeFileSystem } from "@effect/platform-node"
+import { Effect, FileSystem, Layer, Logger, Stream } from "effect"
+import { EnvironmentError, Reward, Trainer } from "effect-grpo"
+import { MockChat, MockEnvironment, MockLearner, MockPolicy, MockRunStore } from "effect-grpo/testing"
+import { Grpo } from "effect-grpo/train"
+
+export interface World {
+  readonly chat?: MockChat.Options
+  readonly environment?: MockEnvironment.Options
+  readonly learner?: MockLearner.Options
+  readonly policy?: MockPolicy.Options
+  readonly store?: MockRunStore.Options
+  readonly reward?: Layer.Layer<Reward>
+}
+
+export const quiet = Logger.layer([])
+
+export const mocks = (world: World = {}) =>
+  Layer.mergeAll(
+    MockChat.layer(world.chat),
+    MockEnvironment.layer(world.environment),
+    MockLearner.layer(world.learner),
+    MockPolicy.layer(world.policy),
+    MockRunStore.layer(world.store),
+    world.reward ?? Reward.layerOutcome,
+    quiet
+  )
+
+export const collect = Trainer.use((trainer) => Stream.runCollect(trainer.steps))
+
+/** Trains on whatever services are provided: one step of two episodes, unless the settings say otherwise. */
+export const train = (settings: Grpo.Settings = {}) =>
+  Effect.provide(collect, Grpo.layer({ maxSteps: 1, numGenerations: 2, ...settings }))
+
+export const outage = new EnvironmentError({
+  reason: "Unreachable",
+  message: "The server went away.",
+  remedy: "Start it."
+})
+
+export const temporaryFolder = FileSystem.FileSystem.use((fs) => fs.makeTempDirectoryScoped()).pipe(
+  Effect.provide(NodeFileSystem.layer)
+)
