@@ -1,5 +1,5 @@
 import { assert, it } from "@effect/vitest"
-import { Effect, Result, Stream } from "effect"
+import { Effect, Result, Stream, Struct } from "effect"
 import { Json, type Message } from "effect-grpo"
 import { DataFile } from "effect-grpo/train"
 import { writeFileSync } from "node:fs"
@@ -15,9 +15,7 @@ const file = Effect.fnUntraced(function* (text: string) {
 })
 
 const read = (text: string) =>
-  Effect.flatMap(file(text), (path) =>
-    Stream.runCollect(Stream.map(DataFile.sftRows(path), ({ source: _, ...row }) => row))
-  )
+  Effect.flatMap(file(text), (path) => Stream.runCollect(Stream.map(DataFile.sftRows(path), Struct.omit(["source"]))))
 
 const hello = '"messages":[{"role":"assistant","content":"Hello"}]'
 
