@@ -12,6 +12,9 @@ export type Output =
   | string
   | { readonly text: string; readonly reward?: number | null | undefined; readonly finished?: boolean | undefined }
 
+/** An author's function may be plain, async or an Effect. */
+export type Eventually<A, R = never> = A | PromiseLike<A> | Effect.Effect<A, unknown, R>
+
 /** The episode in which a tool is called. */
 export interface ToolContext<Task, State> {
   readonly task: Task
@@ -24,7 +27,7 @@ export interface ToolOptions<Input, Task, State> {
   /** A Struct of the arguments. Leave it out for a tool that takes none. */
   readonly input?: Schema.ConstraintDecoder<Input> | undefined
   /** If it throws or fails, the model reads the message and the episode goes on. */
-  readonly handler: (input: Input, context: ToolContext<Task, State>) => Output | Effect.Effect<Output, unknown>
+  readonly handler: (input: Input, context: ToolContext<Task, State>) => Eventually<Output>
 }
 
 export interface Tool<Task = unknown, State = unknown> {
@@ -40,7 +43,7 @@ export interface Options<Task, State> {
   /** Tasks by split. A task is a record of JSON data, and anyone who can reach the server can list it. */
   readonly splits: Readonly<Record<string, ReadonlyArray<Task>>>
   /** Makes each episode's state; finalizers run when the episode closes. Write it above the fields that use the state. */
-  readonly setup?: ((task: Task) => State | Effect.Effect<State, unknown, Scope.Scope>) | undefined
+  readonly setup?: ((task: Task) => Eventually<State, Scope.Scope>) | undefined
   readonly prompt: (task: Task, state: State) => string
   /** The tools that every task offers. */
   readonly tools?:
@@ -66,19 +69,18 @@ export interface Definition {
 
 export const isDefinition = (value: unknown): value is Definition => Predicate.hasProperty(value, TypeId)
 
+const messageOf = (error: unknown): string =>
+  Predicate.hasProperty(error, "message") && Predicate.isString(error.message) && error.message !== ""
+    ? error.message
+    : String(error)
+
 /** Runs an author's function, which may return, throw, fail or die. The failure is its message. */
-const attempt = <A, R = never>(run: () => A | Effect.Effect<A, unknown, R>): Effect.Effect<A, string, R> =>
+const attempt = <A, R = never>(run: () => Eventually<A, R>): Effect.Effect<A, string, R> =>
   Effect.suspend(() => {
     const value = run()
-    return Effect.isEffect(value) ? (value as Effect.Effect<A, unknown, R>) : Effect.succeed(value as A)
-  }).pipe(
-    Effect.catchCause((cause) => {
-      const error = Cause.squash(cause)
-      return Effect.fail(
-        Predicate.hasProperty(error, "message") && error.message ? String(error.message) : String(error)
-      )
-    })
-  )
+    if (Effect.isEffect(value)) return value as Effect.Effect<A, unknown, R>
+    return Predicate.isPromiseLike(value) ? Effect.promise(() => value as PromiseLike<A>) : Effect.succeed(value as A)
+  }).pipe(Effect.catchCause((cause) => Effect.fail(messageOf(Cause.squash(cause)))))
 
 const isFullOutput = Schema.is(
   Schema.Struct({

@@ -1,5 +1,5 @@
 /** A tool's input Schema, seen from the model's side: the JSON Schema it is offered, and what it is told when wrong. */
-import { Effect, Predicate, Schema, SchemaIssue } from "effect"
+import { Effect, Predicate, Schema, SchemaIssue, SchemaRepresentation } from "effect"
 import * as Json from "./Json.ts"
 
 type Node = Readonly<Record<string, unknown>>
@@ -13,9 +13,8 @@ const isNoise = (key: string, value: unknown): boolean =>
   (key === "minimum" && value === Number.MIN_SAFE_INTEGER) ||
   (key === "maximum" && value === Number.MAX_SAFE_INTEGER)
 
-/** `Schema.Number` admits these strings beside numbers. No model should be invited to send them. */
-const nonFinite = ["Infinity", "-Infinity", "NaN"]
-const isNonFinite = (node: Node): boolean => Array.isArray(node.enum) && node.enum.join() === nonFinite.join()
+/** Effect lists these strings beside every `Schema.Number`. They are never decoded, so they are not offered. */
+const isNonFinite = (node: Node): boolean => Array.isArray(node.enum) && node.enum.join() === "NaN,Infinity,-Infinity"
 
 /** Walks by keyword, so that an argument that happens to be named `minimum` is left alone. */
 const compact = (node: unknown): unknown => {
@@ -36,7 +35,9 @@ const compact = (node: unknown): unknown => {
 
 /** The smallest JSON Schema that says the same. Only recursive parts need a `$ref`. */
 export const toJsonSchema = (input: Schema.Constraint): Json.Json => {
-  const { definitions, schema } = Schema.toJsonSchemaDocument(input, { referencePolicy: () => undefined })
+  // `Schema.toJsonSchemaDocument` would drop the description and the bounds of a `Schema.Number`.
+  const encoded = Schema.toRepresentation(Schema.toEncoded(input), { referencePolicy: () => undefined })
+  const { definitions, schema } = SchemaRepresentation.toJsonSchemaDocument(encoded)
   // An empty Struct accepts anything but null, which is a tool without arguments.
   if (Json.stringify(schema) === '{"not":{"type":"null"}}') return null
   const root = Predicate.isString(schema.$ref) ? definitions[schema.$ref.replace("#/$defs/", "")] : schema
@@ -44,20 +45,25 @@ export const toJsonSchema = (input: Schema.Constraint): Json.Json => {
 }
 
 const formatIssues = SchemaIssue.makeFormatterStandardSchemaV1()
-const expectedNonFinite = `Expected ${nonFinite.map((word) => `"${word}"`).join(" | ")}`
 
 const explain = (error: Schema.SchemaError): string =>
   formatIssues(error.issue)
-    .issues.map(({ message, path = [] }) => {
-      const problem = message === expectedNonFinite ? "Expected number" : message
-      return path.length === 0 ? problem : `${(path as ReadonlyArray<PropertyKey>).map(String).join(".")}: ${problem}`
-    })
+    .issues.map(({ message, path = [] }) =>
+      path.length === 0 ? message : `${(path as ReadonlyArray<PropertyKey>).map(String).join(".")}: ${message}`
+    )
     .join("; ")
+
+const withoutNulls = (args: Json.JsonObject): unknown =>
+  JSON.parse(Json.stringify(args), (_, value: unknown) => value ?? undefined)
 
 /** Decodes a call's arguments. The failure is text for the model, and names every argument that is wrong. */
 export const makeDecoder = <A>(
   input: Schema.ConstraintDecoder<A>
 ): ((args: Json.JsonObject) => Effect.Effect<A, string>) => {
-  const decode = Schema.decodeUnknownEffect(Schema.toCodecJson(input), { errors: "all" })
-  return (args) => Effect.mapError(decode(Json.toPlain(args)), (error) => `Invalid arguments. ${explain(error)}`)
+  const decode = Schema.decodeUnknownEffect(input, { errors: "all" })
+  return (args) =>
+    decode(Json.toPlain(args)).pipe(
+      // Models, and TRL, send null for an optional argument that they mean to omit.
+      Effect.catch((error) => Effect.mapError(decode(withoutNulls(args)), () => `Invalid arguments. ${explain(error)}`))
+    )
 }
