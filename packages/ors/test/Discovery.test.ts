@@ -1,0 +1,129 @@
+import { expect, it } from "@effect/vitest"
+import { Effect, Layer, Logger, Schema } from "effect"
+import { Definition, Environment, EnvironmentError, Json } from "effect-grpo"
+import { Binding, Discovery, OpenReward } from "effect-grpo/ors"
+import { MockEndpoint, MockOrsClient } from "effect-grpo/testing"
+import { call, names } from "./support.ts"
+
+const definition = Definition.make({
+  name: "gym",
+  splits: { train: [{ id: 0 }, { id: 1 }, { id: 2 }], empty: [] },
+  prompt: () => "Go.",
+  tools: (tool) => [tool({ name: "finish", description: "", handler: () => "" })],
+  taskTools: ({ id }, tool) => [
+    tool({ name: `own${id}`, description: "", handler: () => "" }),
+    tool({ name: "varies", description: "", input: Schema.Struct({ [`arg${id}`]: Schema.Int }), handler: () => "" })
+  ]
+})
+
+/** The real services over a mock client that records each request, and refuses those that `refuse` picks. */
+const harness = (options: OpenReward.Options, refuse = (_request: string) => false) => {
+  const requests: Array<string> = []
+  const warnings: Array<string> = []
+  const onRequest = ({ index, route }: MockOrsClient.Request) => {
+    const request = index === undefined ? route : `${route} ${index}`
+    requests.push(request)
+    const refusal = new EnvironmentError({ reason: "Refused", message: "No.", remedy: "Wait." })
+    return refuse(request) ? Effect.fail(refusal) : Effect.void
+  }
+  const layer = OpenReward.layerEnvironment.pipe(
+    Layer.provideMerge(Discovery.layer(options)),
+    Layer.provide([MockOrsClient.layer({ definition, onRequest }), MockEndpoint.layer(), Binding.layer()]),
+    Layer.merge(Logger.layer([Logger.make(({ message }) => warnings.push(String(message)))]))
+  )
+  const sent = (route: string) => requests.filter((request) => request.startsWith(`${route} `))
+  return { provide: Effect.provide(layer), requests, sent, warnings }
+}
+const tools = Discovery.use((discovery) => discovery.tools)
+const tasks = Discovery.use((discovery) => discovery.tasks)
+const open = (index: number) => Environment.use((environment) => environment.open({ index, spec: new Map() }))
+
+it.effect.each([
+  [{}, [0]],
+  [{ numTasks: 3 }, [0]],
+  [{ indices: [2, 1, 2] }, [1, 2]],
+  [{ indices: [0, 1], taskToolsDiscoveryIndex: 2 }, [2]]
+] as const)("with %j, probes %j and closes each probe", ([options, probed]) =>
+  Effect.gen(function* () {
+    const { provide, sent } = harness(options)
+    const found = names(yield* provide(tools))
+    expect(found.toSorted()).toEqual(["finish", ...probed.map((index) => `own${index}`), "varies"])
+    expect(sent("create")).toEqual(probed.map((index) => `create ${index}`))
+    expect(sent("delete")).toHaveLength(probed.length)
+  })
+)
+
+it.effect("keeps the first schema of a name, and warns about a conflict and about each probe it skips", () =>
+  Effect.gen(function* () {
+    const { provide, warnings } = harness({ indices: [7, 2, 1, 0] }, (request) => request === "task_tools 0")
+    const found = yield* provide(tools)
+    expect(names(found)).toEqual(["finish", "own1", "varies", "own2"])
+    expect(Json.stringify(found[2]!.inputSchema)).toContain("arg1")
+    expect(warnings).toEqual([/No\./, /no task 7/, /"varies"/].map((pattern) => expect.stringMatching(pattern)))
+  })
+)
+
+it.effect("falls back to the shared tools when nothing can be probed", () =>
+  Effect.gen(function* () {
+    expect(names(yield* harness({ split: "empty" }).provide(tools))).toEqual(["finish"])
+    expect(names(yield* harness({}, (request) => request === "num_tasks").provide(tools))).toEqual(["finish"])
+  })
+)
+
+it.effect("with discovery off, asks for no splits or tasks, and binds only the shared tools", () =>
+  Effect.gen(function* () {
+    const { provide, requests } = harness({ discoverTaskTools: false })
+    yield* Effect.gen(function* () {
+      expect(names(yield* tools)).toEqual(["finish"])
+      expect(requests).toEqual(["list_environments", "tools"])
+      expect(yield* (yield* open(0)).call(call("own0"))).toMatchObject({ isError: true })
+      expect(requests.slice(2)).toEqual(["create 0", "prompt 0"])
+    }).pipe(provide)
+  })
+)
+
+it.effect("opens no probe for episodes", () =>
+  Effect.gen(function* () {
+    const { provide, sent } = harness({ indices: [0, 1, 2] })
+    expect(names((yield* provide(open(1))).tools)).toEqual(["finish", "own1", "varies"])
+    expect(sent("create")).toEqual(["create 1"])
+  })
+)
+
+it.effect("serves every episode from one probe, and tries again after a failed one", () =>
+  Effect.gen(function* () {
+    let down = true
+    const { provide, sent } = harness({ taskToolsDiscoveryIndex: 2 }, (request) => down && request === "create 2")
+    yield* Effect.gen(function* () {
+      expect(yield* Effect.flip(open(0))).toMatchObject({ reason: "Refused" })
+      down = false
+      const episodes = yield* Effect.forEach([0, 1, 1], open, { concurrency: "unbounded" })
+      for (const episode of episodes) expect(names(episode.tools)).toContain("own2")
+    }).pipe(provide)
+    expect(sent("task_tools")).toEqual(["task_tools 2"])
+  })
+)
+
+it.effect.each([
+  [{}, "", [0, 1, 2], 0],
+  [{}, "tasks", [0, 1, 2], 3],
+  [{ numTasks: 2 }, "", [0, 1], 2],
+  [{ numTasks: 9 }, "", [0, 1, 2], 3],
+  [{ indices: [2, 0] }, "", [2, 0], 2]
+] as const)("fetches only the tasks of %j (refusing %j)", ([options, refused, expected, fetched]) =>
+  Effect.gen(function* () {
+    const { provide, sent } = harness(options, (request) => request === refused)
+    expect(yield* provide(tasks)).toEqual(expected.map((id) => ({ index: id, spec: Json.object({ id }) })))
+    expect(sent("task")).toHaveLength(fetched)
+  })
+)
+
+it.effect.each([
+  [{ envName: "nope" }, "gym"],
+  [{ split: "nope" }, "train, empty"],
+  [{ indices: [3] }, "0 to 2"],
+  [{ indices: [0], numTasks: 1 }, "one of them"],
+  [{ taskToolsDiscoveryIndex: -1 }, "from 0"]
+] as const)("says what to do about %j", ([options, remedy]) =>
+  Effect.map(Effect.flip(harness(options).provide(tasks)), (error) => expect(error.remedy).toContain(remedy))
+)
