@@ -60,7 +60,7 @@ const read = (text: string): Json => {
   }
 
   const value = (depth: number): Json => {
-    if (depth > maxDepth) fail(`at most ${maxDepth} levels of nesting`)
+    if (depth >= maxDepth && (peek() === "[" || peek() === "{")) fail(`at most ${maxDepth} levels of nesting`)
     if (peek() === '"') return string()
     if (take("[")) {
       const items: Array<Json> = []
@@ -102,9 +102,11 @@ export const parse = (text: string): Result.Result<Json, InputError> =>
 /** Compact JSON text. Plain objects may be mixed in, and are written as `JSON.stringify` writes them. */
 export const stringify = (value: unknown): string => {
   if (value instanceof Numeral) return value.text
-  if (Array.isArray(value)) return `[${value.map(stringify).join(",")}]`
-  if (!Predicate.isObject(value)) return JSON.stringify(value) ?? "null"
-  const entries = (isObject(value) ? [...value] : Object.entries(value)).filter(([, item]) => item !== undefined)
+  if (Array.isArray(value)) return `[${Array.from(value, stringify).join(",")}]`
+  if (!Predicate.isObject(value) || Predicate.isFunction(value.toJSON)) return JSON.stringify(value) ?? "null"
+  const entries = (isObject(value) ? [...value] : Object.entries(value)).filter(
+    ([, item]) => item !== undefined && !Predicate.isFunction(item)
+  )
   return `{${entries.map(([key, item]) => `${JSON.stringify(key)}:${stringify(item)}`).join(",")}}`
 }
 
