@@ -21,7 +21,6 @@ export interface Options {
 
 type Messages = ReadonlyArray<Message>
 type Tools = ReadonlyArray<ToolSpec>
-type Tokens = Effect.Effect<ReadonlyArray<number>, ChatError>
 
 const rejected = (message: string, remedy: string): ChatError => new ChatError({ reason: "Template", message, remedy })
 
@@ -96,7 +95,7 @@ const make = Effect.fn("ChatTemplate.load")(function* (
     let from = 0
     for (const [index, message] of messages.entries()) {
       if (message.role !== "assistant") continue
-      const leadIn: Tokens = (from === 0 ? prompt : continuation)(messages.slice(from, index), tools)
+      const leadIn = (from === 0 ? prompt : continuation)(messages.slice(from, index), tools)
       parts.push({ tokens: yield* leadIn, mask: 0 }, { tokens: yield* turn(message, tools), mask: 1 })
       from = index + 1
     }
