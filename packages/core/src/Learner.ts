@@ -42,7 +42,15 @@ export interface Update {
 export interface LearnerInfo {
   readonly model: string
   readonly revision: string | null
-  readonly lora: { readonly r: number; readonly alpha: number; readonly targets: ReadonlyArray<string> }
+  readonly lora: {
+    readonly r: number
+    readonly alpha: number
+    readonly targets: ReadonlyArray<string>
+    /** The folder of the adapter that the model was loaded with; null for a new adapter. */
+    readonly from: string | null
+  }
+  /** The most tokens that a row can hold. */
+  readonly contextLength: number
   readonly device: DeviceInfo
 }
 

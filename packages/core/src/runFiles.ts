@@ -75,7 +75,12 @@ export const RunFile = Json.Struct({
   method: Schema.Literals(["grpo", "sft"]),
   model: Schema.String,
   revision: Schema.NullOr(Schema.String),
-  lora: Json.Struct({ r: Natural, alpha: Json.NumberValue, targets: Schema.Array(Schema.String) }),
+  lora: Json.Struct({
+    r: Natural,
+    alpha: Json.NumberValue,
+    targets: Schema.Array(Schema.String),
+    from: Schema.NullOr(Schema.String)
+  }),
   settings: Json.ObjectValue,
   environment: Schema.optional(Json.ObjectValue),
   versions: Json.ObjectValue,

@@ -1,7 +1,7 @@
 import type { Episode, ToolSpec } from "@effect-grpo/core"
 import { Context, Layer } from "effect"
 import type { Session } from "./OrsClient.ts"
-import { guardCalls } from "./rules.ts"
+import { guardCalls } from "@effect-grpo/core/internal"
 
 /** Makes a session's tools callable. */
 export class Binding extends Context.Service<

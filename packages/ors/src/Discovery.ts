@@ -1,7 +1,7 @@
 import { EnvironmentError, InputError, Json, type Task, type ToolSpec } from "@effect-grpo/core"
 import { Context, Effect, Layer, Semaphore } from "effect"
 import { OrsClient, type Session } from "./OrsClient.ts"
-import { checkSelection, isIndex, noSuchSplit, noSuchTask, type TaskSelection } from "./rules.ts"
+import { checkSelection, isIndex, noSuchSplit, noSuchTask, type TaskSelection } from "@effect-grpo/core/internal"
 
 export interface DiscoveryOptions extends TaskSelection {
   /** Default: the server's first environment. */

@@ -32,7 +32,8 @@ export class Calls extends Context.Service<
 const info: LearnerInfo = {
   model: "mock",
   revision: null,
-  lora: { r: 1, alpha: 1, targets: ["q_proj"] },
+  lora: { r: 1, alpha: 1, targets: ["q_proj"], from: null },
+  contextLength: 4096,
   device: { name: "mock", driver: "none", software: true, kernels: "none", maxBindingBytes: 0, maxBufferBytes: 0 }
 }
 

@@ -51,31 +51,33 @@ const tokenize = Effect.fnUntraced(function* (row: Row, index: number): Effect.f
   return { ...rendered, source }
 })
 
-const rowTooLong = (batch: ReadonlyArray<SourcedRow>, limit: number): ContextOverflow => {
-  const { source, tokens } = batch.reduce((a, b) => (b.tokens.length > a.tokens.length ? b : a))
-  return new ContextOverflow({
+const rowTooLong = ({ source, tokens }: SourcedRow, limit: number): ContextOverflow =>
+  new ContextOverflow({
     tokens: tokens.length,
     limit,
     message: `${source}: ${tokens.length} tokens do not fit the model's context of ${limit}.`,
     remedy: "Shorten the row, or leave it out."
   })
-}
+
+/** Only conversations need `Chat`, so rows of tokens can train a model that has no tokenizer or template. */
+type ChatFor<A extends Row> = A extends TokenRow ? never : Chat
 
 /** Trains on the rows that have a target, shuffled anew for each epoch, and returns every step's metrics. */
-export const run = Effect.fn("Sft.run")(function* <E = never, R = never>(
-  rows: Iterable<Row> | Stream.Stream<Row, E, R>,
+export const run = Effect.fn("Sft.run")(function* <A extends Row, E = never, R = never>(
+  rows: Iterable<A> | Stream.Stream<A, E, R>,
   settings: Settings = {}
 ): Effect.fn.Return<
   ReadonlyArray<StepResult>,
   E | ChatError | LearnerError | RunStoreError,
-  R | Chat | Learner | RunStore
+  R | ChatFor<A> | Learner | RunStore
 > {
   const resolved = yield* resolve(Settings, settings)
   const { batchSize } = resolved
   const learner = yield* Learner
 
   const given: Stream.Stream<Row, E, R> = Symbol.iterator in rows ? Stream.fromIterable(rows) : rows
-  const all = yield* given.pipe(Stream.mapEffect(tokenize), Stream.runCollect)
+  const tokenized = Stream.mapEffect(given, tokenize) as Stream.Stream<SourcedRow, E | ChatError, R | ChatFor<A>>
+  const all = yield* Stream.runCollect(tokenized)
   const usable = all.filter((row) => row.mask.includes(1))
   if (Array.isArrayEmpty(usable)) {
     return yield* new InputError({
@@ -83,6 +85,8 @@ export const run = Effect.fn("Sft.run")(function* <E = never, R = never>(
       remedy: "Give rows with an assistant message, or with a 1 in their mask."
     })
   }
+  const tooLong = usable.find(({ tokens }) => tokens.length > learner.info.contextLength)
+  if (tooLong) return yield* rowTooLong(tooLong, learner.info.contextLength)
   if (usable.length < all.length) {
     yield* Effect.logWarning(`Left out ${all.length - usable.length} of ${all.length} rows, which have no target.`)
   }
@@ -96,10 +100,7 @@ export const run = Effect.fn("Sft.run")(function* <E = never, R = never>(
     const epoch = Math.floor((step - 1) / stepsPerEpoch)
     const offset = ((step - 1) % stepsPerEpoch) * batchSize
     const batch = yield* rowsAt(epoch * usable.length + offset, Math.min(batchSize, usable.length - offset))
-    const [seconds, gradient] = yield* learner.gradient({ _tag: "Sft", rows: batch }).pipe(
-      Effect.catchTag("ContextOverflow", ({ limit }) => Effect.fail(rowTooLong(batch, limit))),
-      timed
-    )
+    const [seconds, gradient] = yield* timed(learner.gradient({ _tag: "Sft", rows: batch }))
     numTokens += Number.sumAll(batch.map((row) => row.tokens.length))
     const metrics = {
       epoch: step / stepsPerEpoch,

@@ -1,6 +1,5 @@
 import { assert, it } from "@effect/vitest"
 import { Effect, Stream } from "effect"
-import { ContextOverflow } from "effect-grpo"
 import { MockChat, MockLearner, MockRunStore } from "effect-grpo/testing"
 import { Sft } from "effect-grpo/train"
 import { mocks } from "./support.ts"
@@ -63,10 +62,11 @@ it.effect("bad settings and data without a target are refused before anything is
   }).pipe(Effect.provide(mocks()))
 )
 
-it.effect("a row that overflows the context is named", () => {
-  const overflow = new ContextOverflow({ tokens: 3, limit: 2, message: "Too long.", remedy: "Shorten it." })
-  return Effect.gen(function* () {
-    const error = yield* Effect.flip(Sft.run([...rows(2), { tokens: [1, 2, 3], mask: [0, 1, 1] }]))
-    assert.strictEqual(error.message, "Row 3: 3 tokens do not fit the model's context of 2.")
-  }).pipe(Effect.provide(mocks({ learner: { beforeGradient: () => Effect.fail(overflow) } })))
-})
+it.effect("a row that overflows the context is named before the first step", () =>
+  Effect.gen(function* () {
+    const long = Array.from({ length: 4097 }, (_, at) => Math.min(at, 1))
+    const error = yield* Effect.flip(Sft.run([...rows(20), { tokens: long, mask: long }], { batchSize: 1 }))
+    assert.strictEqual(error.message, "Row 21: 4097 tokens do not fit the model's context of 4096.")
+    assert.isEmpty((yield* MockLearner.Calls).objectives)
+  }).pipe(Effect.provide(mocks()))
+)

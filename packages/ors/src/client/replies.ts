@@ -2,7 +2,7 @@
 import { Json, type ToolResult, type ToolSpec } from "@effect-grpo/core"
 import { Predicate, Schema } from "effect"
 import { nullish } from "../nullish.ts"
-import { errorResult } from "../rules.ts"
+import { errorResult } from "@effect-grpo/core/internal"
 
 export const Environments = Schema.Array(Schema.String)
 export const Splits = Schema.Array(Json.Struct({ name: Schema.String }))

@@ -2,7 +2,7 @@
 import type { EnvironmentError, ToolCall, ToolResult, ToolSpec } from "@effect-grpo/core"
 import { type Duration, Effect, Fiber, type Schema, type Scope } from "effect"
 import type { TaskAddress } from "../Endpoint.ts"
-import { errorResult } from "../rules.ts"
+import { errorResult } from "@effect-grpo/core/internal"
 import { type Connection, envPath, type Request } from "./connection.ts"
 import * as Replies from "./replies.ts"
 import { redact, secretsHeader } from "./secrets.ts"
