@@ -1,1 +1,3 @@
-export {}
+export * as Dawn from "./Dawn.ts"
+export * as Diagnostics from "./Diagnostics.ts"
+export * as Kernels from "./Kernels.ts"

@@ -1,0 +1,64 @@
+/**
+ * A kernel is WGSL without its boilerplate. Its `main` sees:
+ *
+ *   group    the workgroup's number, however the grid was folded
+ *   lane     the invocation's number in the workgroup, below LANES
+ *   thread   group · LANES + lane
+ *   p        its `params`, and `p.rows`: how many rows this dispatch covers
+ */
+export type Element = "f32" | "u32" | "vec2f" | "vec4f" | "vec2u" | "vec4u"
+export type Binding = `read ${Element}` | `write ${Element}` | "texture"
+
+export interface Kernel {
+  readonly name: string
+  readonly lanes: number
+  readonly params: Readonly<Record<string, "u32" | "f32">>
+  readonly bindings: Readonly<Record<string, Binding>>
+  readonly declarations?: string
+  readonly main: string
+}
+
+/** Generates each variant of a kernel once. Devices cache pipelines by the identity of the result. */
+export const variants = <Variant>(generate: (variant: Variant) => Kernel): ((variant: Variant) => Kernel) => {
+  const generated = new Map<string, Kernel>()
+  return (variant) => {
+    const key = JSON.stringify(variant)
+    if (!generated.has(key)) generated.set(key, generate(variant))
+    return generated.get(key)!
+  }
+}
+
+/** Unrolls a loop at generation time, so that values stay in named registers instead of arrays. */
+export const unroll = (count: number, line: (index: number) => string, separator = "\n"): string =>
+  Array.from({ length: count }, (_, index) => line(index)).join(separator)
+
+const declare = (name: string, binding: Binding): string => {
+  if (binding === "texture") return `var ${name}: texture_storage_2d<rgba32uint, read>`
+  const [access, element] = binding.split(" ")
+  return `var<storage, ${access === "read" ? "read" : "read_write"}> ${name}: array<${element}>`
+}
+
+export const source = (kernel: Kernel): string => `
+const LANES = ${kernel.lanes}u;
+struct Params {
+  groups: u32, rows: u32,
+  ${Object.entries(kernel.params)
+    .map(([name, type]) => `${name}: ${type},`)
+    .join(" ")}
+}
+@group(1) @binding(0) var<uniform> p: Params;
+${Object.entries(kernel.bindings)
+  .map(([name, binding], index) => `@group(0) @binding(${index}) ${declare(name, binding)};`)
+  .join("\n")}
+${kernel.declarations ?? ""}
+@compute @workgroup_size(LANES)
+fn main(
+  @builtin(workgroup_id) id: vec3u,
+  @builtin(num_workgroups) grid: vec3u,
+  @builtin(local_invocation_index) lane: u32
+) {
+  let group = id.y * grid.x + id.x;
+  if (group >= p.groups) { return; }
+  let thread = group * LANES + lane;
+  ${kernel.main}
+}`

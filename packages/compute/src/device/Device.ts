@@ -1,0 +1,191 @@
+/** A WebGPU device as the operations see it. `run` is the boundary: inside it, code is plain and errors are thrown. */
+import { ComputeError } from "@effect-grpo/core"
+import { Effect, Schema, Semaphore } from "effect"
+import type { Kernel } from "../Kernel.ts"
+import { byteLength, sliceRows, type Tensor } from "../Tensor.ts"
+import { Arena } from "./Arena.ts"
+import { BufferPool } from "./BufferPool.ts"
+import { type Limits, rowWindows, tooLarge } from "./plan.ts"
+import { Recorder } from "./Recorder.ts"
+import type { Tuning } from "./tuning.ts"
+import { mapForReading, Usage } from "./usage.ts"
+
+export interface Launch {
+  /** Tensors with one row per row of the operation. They are cut into windows that fit the device. */
+  readonly split: Readonly<Record<string, Tensor>>
+  /** What every window sees whole. A binding that the kernel will not touch may be left undefined. */
+  readonly whole?: Readonly<Record<string, Tensor | GPUTextureView | undefined>>
+  readonly params?: Readonly<Record<string, number>>
+  /** Workgroups for a window of so many rows. */
+  readonly groups: (rows: number) => number
+  /** Floating-point operations in all, where that is large enough to matter. */
+  readonly work?: number
+}
+
+const napCell = new Int32Array(new SharedArrayBuffer(4))
+
+export class Device {
+  readonly gpu: GPUDevice
+  readonly limits: Limits
+  readonly tuning: Tuning
+  readonly recorder: Recorder
+  readonly pool: BufferPool
+
+  readonly software: boolean
+  readonly #turn = Semaphore.makeUnsafe(1)
+  readonly #unused: GPUBuffer
+  #signal: AbortSignal | undefined
+  #lost: string | undefined
+  #paced = { work: 0, done: Promise.resolve<unknown>(undefined) }
+
+  constructor(gpu: GPUDevice, limits: Limits, tuning: Tuning, software: boolean) {
+    this.gpu = gpu
+    this.limits = limits
+    this.tuning = tuning
+    this.recorder = new Recorder(gpu, limits)
+    this.pool = new BufferPool(gpu, limits.bufferBytes)
+    this.software = software
+    this.#unused = gpu.createBuffer({ size: 16, usage: Usage.storage })
+    void gpu.lost.then(({ message }) => (this.#lost = message))
+  }
+
+  /**
+   * Runs one batch of work, alone on the device, with an arena that lasts as long. Interruption stops it at its next
+   * `pace`, and waits for that, so nothing is freed under it.
+   */
+  run<A>(batch: (arena: Arena) => A | Promise<A>): Effect.Effect<A, ComputeError> {
+    return this.#turn.withPermit(
+      Effect.callback<A, ComputeError>((resume, signal) => {
+        const settled = this.#guarded(batch, signal).then(
+          (value) => resume(Effect.succeed(value)),
+          (error: unknown) => resume(Schema.is(ComputeError)(error) ? Effect.fail(error) : Effect.die(error))
+        )
+        return Effect.promise(() => settled)
+      })
+    )
+  }
+
+  arena(): Arena {
+    return new Arena(this)
+  }
+
+  dispatch(kernel: Kernel, { groups, params = {}, split, whole = {}, work = 0 }: Launch): void {
+    const tensors = Object.values(split)
+    const total = tensors[0]!.rows
+    const widths = tensors.map((tensor) => tensor.cols)
+    for (const { first, rows } of rowWindows(this.limits, total, widths, work)) {
+      const resources = Object.keys(kernel.bindings).map((name) =>
+        this.#bind(name in split ? sliceRows(split[name]!, first, rows) : whole[name], kernel)
+      )
+      this.recorder.dispatch(kernel, resources, params, { groups: groups(rows), rows, work: (work * rows) / total })
+    }
+  }
+
+  write(tensor: Tensor, data: Float32Array | Uint32Array): void {
+    // The queue would apply this write before commands that are recorded and not yet submitted.
+    this.recorder.submit()
+    this.gpu.queue.writeBuffer(tensor.buffer, tensor.offset, data.buffer, data.byteOffset, data.byteLength)
+  }
+
+  clear(tensor: Tensor): void {
+    this.recorder.commands().clearBuffer(tensor.buffer, tensor.offset, byteLength(tensor))
+  }
+
+  copy(from: Tensor, to: Tensor): void {
+    this.recorder.commands().copyBufferToBuffer(from.buffer, from.offset, to.buffer, to.offset, byteLength(from))
+  }
+
+  async read(tensor: Tensor): Promise<Float32Array<ArrayBuffer>> {
+    if (byteLength(tensor) === 0) return new Float32Array()
+    const staging = this.gpu.createBuffer({ size: byteLength(tensor), usage: Usage.readback })
+    try {
+      this.copy(tensor, { ...tensor, buffer: staging, offset: 0 })
+      this.recorder.submit()
+      await this.#wait(staging.mapAsync(mapForReading))
+      return new Float32Array(staging.getMappedRange().slice(0))
+    } finally {
+      staging.destroy()
+    }
+  }
+
+  /** Waits until everything recorded has run. */
+  async finish(): Promise<void> {
+    this.recorder.submit()
+    await this.#wait(this.gpu.queue.onSubmittedWorkDone())
+  }
+
+  /** Long work calls this now and then. It keeps the queue short, lets the event loop turn, and heeds interruption. */
+  async pace(): Promise<void> {
+    if (this.recorder.totalWork - this.#paced.work < this.limits.submissionWork) return
+    const earlier = this.#paced.done
+    this.recorder.submit()
+    this.#paced = { work: this.recorder.totalWork, done: this.gpu.queue.onSubmittedWorkDone().catch(() => {}) }
+    await this.#wait(earlier)
+    this.#signal?.throwIfAborted()
+  }
+
+  /** Frees the memory that has not been used since the last trim. */
+  trim(): void {
+    this.recorder.submit()
+    this.pool.trim()
+  }
+
+  #bind(resource: Tensor | GPUTextureView | undefined, kernel: Kernel): GPUBindingResource {
+    if (resource === undefined) return { buffer: this.#unused }
+    if (!("buffer" in resource)) return resource
+    const size = byteLength(resource)
+    if (size > this.limits.bindingBytes) throw tooLarge(`The ${kernel.name} kernel`, size, this.limits.bindingBytes)
+    return { buffer: resource.buffer, offset: resource.offset, size }
+  }
+
+  /** WebGPU reports faults on the side and carries on with zeros, so no result leaves before they are checked. */
+  async #guarded<A>(batch: (arena: Arena) => A | Promise<A>, signal: AbortSignal): Promise<A> {
+    this.#throwIfLost()
+    this.#signal = signal
+    const filters = ["internal", "validation", "out-of-memory"] as const
+    for (const filter of filters) this.gpu.pushErrorScope(filter)
+    using arena = this.arena()
+    const [outcome] = await Promise.allSettled([Promise.try(batch, arena)])
+    this.recorder.submit()
+    const [memory, ...others] = await Promise.all(filters.map(() => this.gpu.popErrorScope().catch(() => null)))
+    if (memory) {
+      throw new ComputeError({
+        reason: "OutOfMemory",
+        message: `The device ran out of memory: ${memory.message.split("\n")[0]}`,
+        remedy: "Use a smaller model, shorter episodes or fewer of them at once."
+      })
+    }
+    this.#throwIfLost()
+    const fault = others.find((error) => error !== null)
+    if (fault) {
+      throw new ComputeError({
+        reason: "Internal",
+        message: `The device refused a command: ${fault.message.trim()}`,
+        remedy: "Run `effect-grpo doctor`, and report this with its output."
+      })
+    }
+    if (outcome.status === "rejected") throw outcome.reason
+    return outcome.value
+  }
+
+  #throwIfLost(): void {
+    if (this.#lost === undefined) return
+    throw new ComputeError({
+      reason: "DeviceLost",
+      message: `The WebGPU device was lost: ${this.#lost.split("\n")[0]}`,
+      remedy: "Start again from the last saved adapter. If it recurs, update the GPU's driver."
+    })
+  }
+
+  /** Dawn polls without sleeping while work is pending, which takes a core from a software driver. Nap between polls. */
+  async #wait(pending: Promise<unknown>): Promise<void> {
+    let waiting = this.software
+    const nap = (): void => {
+      if (!waiting) return
+      Atomics.wait(napCell, 0, 0, 0.2)
+      setImmediate(nap)
+    }
+    setImmediate(nap)
+    await pending.finally(() => (waiting = false))
+  }
+}

@@ -1,0 +1,116 @@
+/** Turns dispatches into command buffers, and submits them in pieces of bounded work. */
+import { type Kernel, source } from "../Kernel.ts"
+import { foldGrid, type Limits } from "./plan.ts"
+import { Usage } from "./usage.ts"
+
+interface Pipeline {
+  readonly pipeline: GPUComputePipeline
+  readonly layout: GPUBindGroupLayout
+}
+
+const computeStage = 4
+const paramBytes = 256
+/** Few enough that the device starts while the host is still recording. */
+const dispatchesPerSubmission = 128
+
+export class Recorder {
+  /** The most work that any one submission has held. */
+  largestSubmission = 0
+  /** All the work dispatched so far. */
+  totalWork = 0
+
+  readonly #device: GPUDevice
+  readonly #limits: Limits
+  readonly #pipelines = new Map<Kernel, Pipeline>()
+  readonly #params = new DataView(new ArrayBuffer(paramBytes * dispatchesPerSubmission))
+  readonly #paramBuffer: GPUBuffer
+  readonly #paramLayout: GPUBindGroupLayout
+  readonly #paramGroup: GPUBindGroup
+  #encoder: GPUCommandEncoder | undefined
+  #pass: GPUComputePassEncoder | undefined
+  #dispatches = 0
+  #work = 0
+
+  constructor(device: GPUDevice, limits: Limits) {
+    this.#device = device
+    this.#limits = limits
+    this.#paramBuffer = device.createBuffer({ size: this.#params.byteLength, usage: Usage.uniform })
+    this.#paramLayout = device.createBindGroupLayout({
+      entries: [{ binding: 0, visibility: computeStage, buffer: { type: "uniform", hasDynamicOffset: true } }]
+    })
+    this.#paramGroup = device.createBindGroup({
+      layout: this.#paramLayout,
+      entries: [{ binding: 0, resource: { buffer: this.#paramBuffer, size: paramBytes } }]
+    })
+  }
+
+  /** `resources` are in the order of the kernel's bindings. */
+  dispatch(
+    kernel: Kernel,
+    resources: ReadonlyArray<GPUBindingResource>,
+    params: Readonly<Record<string, number>>,
+    size: { readonly groups: number; readonly rows: number; readonly work: number }
+  ): void {
+    if (this.#dispatches === dispatchesPerSubmission || this.#work + size.work > this.#limits.submissionWork) {
+      this.submit()
+    }
+    const start = paramBytes * this.#dispatches++
+    this.#work += size.work
+    this.totalWork += size.work
+    this.#params.setUint32(start, size.groups, true)
+    this.#params.setUint32(start + 4, size.rows, true)
+    let at = start + 8
+    for (const name in kernel.params) {
+      if (kernel.params[name] === "f32") this.#params.setFloat32(at, params[name]!, true)
+      else this.#params.setUint32(at, params[name]!, true)
+      at += 4
+    }
+
+    const { layout, pipeline } = this.#compile(kernel)
+    const entries = resources.map((resource, binding) => ({ binding, resource }))
+    this.#pass ??= this.commands().beginComputePass()
+    this.#pass.setPipeline(pipeline)
+    this.#pass.setBindGroup(0, this.#device.createBindGroup({ layout, entries }))
+    this.#pass.setBindGroup(1, this.#paramGroup, [start])
+    this.#pass.dispatchWorkgroups(...foldGrid(this.#limits, size.groups))
+  }
+
+  /** The encoder, ready for a copy or a clear. */
+  commands(): GPUCommandEncoder {
+    this.#pass?.end()
+    this.#pass = undefined
+    return (this.#encoder ??= this.#device.createCommandEncoder())
+  }
+
+  submit(): void {
+    if (this.#encoder === undefined) return
+    const commands = this.commands().finish()
+    this.#device.queue.writeBuffer(this.#paramBuffer, 0, this.#params.buffer, 0, paramBytes * this.#dispatches)
+    this.#device.queue.submit([commands])
+    this.largestSubmission = Math.max(this.largestSubmission, this.#work)
+    this.#encoder = undefined
+    this.#dispatches = 0
+    this.#work = 0
+  }
+
+  #compile(kernel: Kernel): Pipeline {
+    const known = this.#pipelines.get(kernel)
+    if (known) return known
+    const layout = this.#device.createBindGroupLayout({
+      entries: Object.values(kernel.bindings).map((type, binding): GPUBindGroupLayoutEntry => ({
+        binding,
+        visibility: computeStage,
+        ...(type === "texture"
+          ? { storageTexture: { access: "read-only", format: "rgba32uint" } }
+          : { buffer: { type: type.startsWith("read") ? "read-only-storage" : "storage" } })
+      }))
+    })
+    const pipeline = this.#device.createComputePipeline({
+      label: kernel.name,
+      layout: this.#device.createPipelineLayout({ bindGroupLayouts: [layout, this.#paramLayout] }),
+      compute: { module: this.#device.createShaderModule({ label: kernel.name, code: source(kernel) }) }
+    })
+    this.#pipelines.set(kernel, { layout, pipeline })
+    return { layout, pipeline }
+  }
+}

@@ -1,0 +1,70 @@
+/** Finds a WebGPU adapter: a real GPU if there is one, and otherwise a software Vulkan driver. */
+import { ComputeError } from "@effect-grpo/core"
+import { Effect } from "effect"
+import { existsSync, readdirSync, readFileSync } from "node:fs"
+import { constants, homedir } from "node:os"
+import { join } from "node:path"
+
+/** The process crashes if one of Dawn's instances is collected, so they stay reachable for good. */
+const instances: Array<GPU> = []
+
+/** The conda prefix into which `./run` installs the software driver. */
+export const driverPrefix = (): string =>
+  join(
+    process.env.EFFECT_GRPO_HOME || join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "effect-grpo"),
+    "driver"
+  )
+
+const hasWideVectors = (): boolean =>
+  process.platform === "linux" &&
+  existsSync("/proc/cpuinfo") &&
+  readFileSync("/proc/cpuinfo", "utf8").includes("avx512f")
+
+/** Points this process at the installed driver. False when there is none. */
+const useInstalledDriver = (): boolean => {
+  const folder = join(driverPrefix(), "share/vulkan/icd.d")
+  const manifest = existsSync(folder) ? readdirSync(folder).find((name) => name.startsWith("lvp_icd")) : undefined
+  if (manifest === undefined) return false
+  process.env.VK_DRIVER_FILES = join(folder, manifest)
+  // Dawn asks for the Vulkan loader by name, and the library path is fixed at start-up. A library that is already
+  // loaded is found first. Node rejects this one for not being an addon, but RTLD_NODELETE keeps it in memory.
+  const noDelete = 0x1000
+  try {
+    process.dlopen({ exports: {} }, join(driverPrefix(), "lib/libvulkan.so.1"), constants.dlopen.RTLD_LAZY | noDelete)
+  } catch {
+    // Expected, as above. If it really failed to load, no adapter will be found.
+  }
+  return true
+}
+
+const request = async (): Promise<GPUAdapter | null> => {
+  const { create } = await import("webgpu")
+  const instance = create([])
+  instances.push(instance)
+  const adapter = await instance.requestAdapter({ powerPreference: "high-performance" })
+  return adapter
+}
+
+export const noDevice = (message: string): ComputeError =>
+  new ComputeError({
+    reason: "NoDevice",
+    message,
+    remedy: `Install your GPU's Vulkan driver, or a software one: micromamba create -y -p ${driverPrefix()} -c conda-forge mesa-lavapipe libvulkan-loader`
+  })
+
+export const findAdapter: Effect.Effect<GPUAdapter, ComputeError> = Effect.tryPromise({
+  try: async () => {
+    // Lavapipe uses 256 bits unless told otherwise, and reads this when it loads.
+    if (hasWideVectors()) process.env.LP_NATIVE_VECTOR_WIDTH ??= "512"
+    const adapter = await request()
+    const chosenByUser = process.env.VK_DRIVER_FILES !== undefined || process.env.VK_ICD_FILENAMES !== undefined
+    if (chosenByUser || (adapter && !adapter.info.isFallbackAdapter)) return adapter
+    return useInstalledDriver() ? request() : adapter
+  },
+  catch: (error) => noDevice(`WebGPU could not start: ${String(error).split("\n")[0]}`)
+}).pipe(
+  Effect.filterOrFail(
+    (adapter) => adapter !== null,
+    () => noDevice("WebGPU found no device.")
+  )
+)

@@ -1,0 +1,53 @@
+/** The shapes that kernels take on each kind of device. `docs/compute.md` has the measurements behind them. */
+
+export interface MatmulTile {
+  /** `registers` keeps a tile in each invocation; `shared` stages operands in workgroup memory. */
+  readonly family: "registers" | "shared"
+  /** Rows that one invocation owns. It always owns eight columns. */
+  readonly rows: number
+  /** Invocations across the columns, and down the rows. */
+  readonly across: number
+  readonly down: number
+}
+
+export interface Tuning {
+  readonly name: string
+  /** Workgroup size of element-wise and row-wise kernels. */
+  readonly lanes: number
+  /** Workgroup size of reductions over the vocabulary. */
+  readonly vocabularyLanes: number
+  readonly attentionLanes: number
+  /** Every tile adds in the same order, so the choice never changes a result. */
+  readonly matmul: (rows: number, cols: number) => MatmulTile
+  /** Rows that one invocation projects onto a low rank. */
+  readonly projectRows: number
+  /** Rows that one invocation sums for a LoRA gradient. */
+  readonly slabRows: number
+  readonly submissionWork: number
+}
+
+/** One workgroup is one 512-bit vector. Barriers are slow, and loads at a uniform address are nearly free. */
+export const software: Tuning = {
+  name: "software",
+  lanes: 16,
+  vocabularyLanes: 16,
+  attentionLanes: 16,
+  matmul: (rows) => ({ family: "registers", rows: rows <= 8 ? 8 : 32, across: 16, down: 1 }),
+  projectRows: 16,
+  slabRows: 512,
+  submissionWork: 2e10
+}
+
+export const gpu: Tuning = {
+  name: "gpu",
+  lanes: 128,
+  vocabularyLanes: 256,
+  attentionLanes: 32,
+  matmul: (rows, cols) =>
+    rows * cols >= 2 ** 20
+      ? { family: "shared", rows: 8, across: 16, down: 16 }
+      : { family: "shared", rows: 1, across: 4, down: 16 },
+  projectRows: 1,
+  slabRows: 64,
+  submissionWork: 1e11
+}

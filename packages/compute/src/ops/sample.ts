@@ -1,0 +1,68 @@
+/**
+ * Draws a token from softmax(z) as argmax(z − log E), where each token's E is exponential and is a hash of the draw's
+ * key and the token. No state is carried, and no sum is formed, so a draw depends on nothing but its row and its key.
+ */
+import type { Arena } from "../device/Arena.ts"
+import { variants } from "../Kernel.ts"
+import type { Distribution } from "./logSoftmax.ts"
+import { hashing, lowest, reduction } from "./wgsl.ts"
+
+export interface Draw {
+  /** The row of the logits. Draws may share one. */
+  readonly row: number
+  /** Seed, step, group, episode and position. */
+  readonly key: readonly [number, number, number, number, number]
+}
+
+export interface Drawn {
+  readonly token: number
+  readonly logprob: number
+}
+
+const drawWords = 6
+
+const kernel = variants((lanes: number) => ({
+  name: "sample",
+  lanes,
+  params: { cols: "u32", temperature: "f32" },
+  bindings: { draws: "read u32", logits: "read f32", statistics: "read vec2f", drawn: "write vec2f" },
+  declarations: /* wgsl */ `
+    ${hashing}
+    ${reduction("best", "vec2f", "select(a, b, b.x > a.x)")}
+    // −log(1 − u). Unlikely tokens win when u is tiny, where only the series keeps its precision.
+    fn exponential(bits: u32) -> f32 {
+      let u = min((f32(bits) + 0.5) / 4294967296.0, 0.99999994);
+      return select(-log(1.0 - u), u * (1.0 + u * (0.5 + u / 3.0)), u < 0.01);
+    }`,
+  main: /* wgsl */ `
+    let row = draws[group * ${drawWords}u];
+    var key = vec2u();
+    for (var word = 1u; word < ${drawWords}u; word++) { key = fold(key, draws[group * ${drawWords}u + word]); }
+
+    var own = vec2f(${lowest}, 0.0);
+    for (var token = lane; token < p.cols; token += LANES) {
+      let score = logits[row * p.cols + token] / p.temperature - log(exponential(fold(key, token).x));
+      own = select(own, vec2f(score, f32(token)), score > own.x);
+    }
+    let token = best(lane, own).y;
+    if (lane == 0u) {
+      drawn[group] = vec2f(token, logits[row * p.cols + u32(token)] / p.temperature - statistics[row].x);
+    }`
+}))
+
+export const sample = async (
+  arena: Arena,
+  { logits, statistics, temperature }: Distribution,
+  draws: ReadonlyArray<Draw>
+): Promise<ReadonlyArray<Drawn>> => {
+  const drawn = arena.empty(draws.length, 2)
+  const words = draws.flatMap(({ key, row }) => [row, ...key])
+  arena.device.dispatch(kernel(arena.device.tuning.vocabularyLanes), {
+    split: { draws: arena.indices(words, drawWords), drawn },
+    whole: { logits, statistics },
+    params: { cols: logits.cols, temperature },
+    groups: (rows) => rows
+  })
+  const values = await arena.device.read(drawn)
+  return draws.map((_, index) => ({ token: values[2 * index]!, logprob: values[2 * index + 1]! }))
+}

@@ -1,0 +1,46 @@
+/** WGSL that several kernels share. */
+import { type Element, unroll } from "../Kernel.ts"
+
+/** Rows whose width is a multiple of four are bound as vectors. Others take a slower path, value by value. */
+export const quadElement = (aligned: boolean): Element => (aligned ? "vec4f" : "f32")
+
+/** `NAME4(start, col)`: columns col..col+3 of the row that begins at element `start`, with zeros from `width` on. */
+export const quadReader = (name: string, width: string, aligned: boolean): string => /* wgsl */ `
+  fn ${name}4(start: u32, col: u32) -> vec4f {
+    ${
+      aligned
+        ? `return ${name}[(start + col) / 4u];`
+        : `let values = vec4f(${unroll(4, (c) => `${name}[start + col + ${c}u]`, ", ")});
+           return select(vec4f(), values, vec4u(0u, 1u, 2u, 3u) + col < vec4u(${width}));`
+    }
+  }`
+
+/** `NAME(lane, value)`: every lane's value combined, in lane order. The whole workgroup must call it. */
+export const reduction = (name: string, type: string, combine: string): string => /* wgsl */ `
+  var<workgroup> ${name}Parts: array<${type}, LANES>;
+  fn ${name}(lane: u32, value: ${type}) -> ${type} {
+    ${name}Parts[lane] = value;
+    workgroupBarrier();
+    var a = ${name}Parts[0];
+    for (var i = 1u; i < LANES; i++) {
+      let b = ${name}Parts[i];
+      a = ${combine};
+    }
+    return a;
+  }`
+
+/** Stands for −∞, which WGSL may assume never occurs. */
+export const lowest = "-3e38"
+
+/** Counter-based random bits: `fold` words into a key, and each key gives 32 bits. */
+export const hashing = /* wgsl */ `
+  fn scramble(value: u32) -> u32 {
+    var x = value;
+    x = (x ^ (x >> 16u)) * 0x7feb352du;
+    x = (x ^ (x >> 15u)) * 0x846ca68bu;
+    return x ^ (x >> 16u);
+  }
+  fn fold(key: vec2u, word: u32) -> vec2u {
+    let a = scramble(key.x + word + 0x9e3779b9u);
+    return vec2u(scramble(key.y ^ a), a);
+  }`
