@@ -1,0 +1,128 @@
+/** A loaded model with its adapter, and the walk through its layers that sampler and learner share. */
+import {
+  type Arena,
+  attentionLayout,
+  type Branch,
+  type Device,
+  embedding,
+  rotaryTable,
+  type Tensor
+} from "@effect-grpo/compute/internal"
+import { ContextOverflow, InputError } from "@effect-grpo/core"
+import { Effect } from "effect"
+import type { Adapter } from "./adapter/Adapter.ts"
+import type { Decoder } from "./architectures/decoder.ts"
+import type { Backward, Pass } from "./blocks/Block.ts"
+
+export interface Network {
+  readonly device: Device
+  readonly decoder: Decoder
+  readonly adapter: Adapter
+}
+
+/** The tokens to compute, branch after branch. */
+export interface Batch {
+  readonly tokens: ReadonlyArray<number>
+  readonly branches: ReadonlyArray<Branch>
+}
+
+/** Starts a pass, and embeds its tokens. Without `remember`, paths index the batch's own rows. */
+export const begin = (
+  { adapter, decoder }: Network,
+  arena: Arena,
+  { branches, tokens }: Batch,
+  remember: Pass["remember"] = (_, rows) => rows
+): { readonly pass: Pass; readonly x: Tensor } => {
+  const positions = branches.flatMap(({ path, rows }) =>
+    Array.from({ length: rows }, (_, row) => path.length - rows + row)
+  )
+  const frequencies = arena.upload(decoder.frequencies, decoder.frequencies.length)
+  const pass: Pass = {
+    arena,
+    layout: attentionLayout(arena, decoder.heads, branches),
+    rotary: rotaryTable(arena, arena.indices(positions), frequencies),
+    lora: (name) => adapter.lora(name),
+    remember
+  }
+  return { pass, x: embedding(arena, arena.indices(tokens), decoder.embedding()) }
+}
+
+/** Takes `x` through every layer, in place, and keeps nothing. */
+export const infer = async ({ decoder, device }: Network, pass: Pass, x: Tensor): Promise<void> => {
+  for (const layer of decoder.layers) {
+    using arena = device.arena()
+    device.copy(layer({ ...pass, arena }, x).y, x)
+    await device.pace()
+  }
+}
+
+export interface Trace {
+  readonly y: Tensor
+  /** Takes the gradient of `y` back through every layer, in place. */
+  readonly backward: (context: Backward, dy: Tensor) => Promise<void>
+}
+
+/** Takes `x` through every layer for training. With `recompute`, only each layer's input is kept. */
+export const trace = async (
+  { decoder, device }: Network,
+  pass: Pass,
+  x: Tensor,
+  recompute: boolean
+): Promise<Trace> => {
+  const undo: Array<(context: Backward, dy: Tensor) => void> = []
+  let y = x
+  for (const layer of decoder.layers) {
+    const input = y
+    const own = { ...pass, arena: pass.arena.child() }
+    const step = layer(own, input)
+    y = recompute ? pass.arena.clone(step.y) : step.y
+    if (recompute) own.arena.release()
+    undo.unshift((context, dy) => {
+      const { backward } = recompute ? layer(own, input) : step
+      backward(context, dy)
+      own.arena.release()
+    })
+    await device.pace()
+  }
+  return {
+    y,
+    backward: async (context, dy) => {
+      for (const layer of undo) {
+        layer(context, dy)
+        await device.pace()
+      }
+    }
+  }
+}
+
+/** Checks `tokens` as the end of a sequence that already holds `before`. */
+export const checkTokens = (
+  { contextLength: limit, vocabulary }: Decoder,
+  tokens: ReadonlyArray<number>,
+  before = 0
+): Effect.Effect<void, ContextOverflow | InputError> => {
+  const total = before + tokens.length
+  if (total > limit) {
+    return Effect.fail(
+      new ContextOverflow({
+        tokens: total,
+        limit,
+        message: `A sequence of ${total} tokens does not fit the model's context of ${limit}.`,
+        remedy: "Shorten it, or use a model with a longer context."
+      })
+    )
+  }
+  const at = tokens.findIndex((token) => !Number.isInteger(token) || token < 0 || token >= vocabulary)
+  if (at < 0) return Effect.void
+  return Effect.fail(
+    new InputError({
+      message: `Token ${before + at} is ${tokens[at]}, and the model's ids run from 0 to ${vocabulary - 1}.`,
+      remedy: "Use ids from this model's own tokenizer."
+    })
+  )
+}
+
+export const checkTemperature = (temperature: number): Effect.Effect<void, InputError> =>
+  temperature > 0 && Number.isFinite(temperature)
+    ? Effect.void
+    : Effect.fail(new InputError({ message: `The temperature is ${temperature}.`, remedy: "Use a number above 0." }))

@@ -1,0 +1,22 @@
+import { add } from "@effect-grpo/compute/internal"
+import type { Block } from "./Block.ts"
+
+/** second(first(x)). */
+export const chain =
+  (first: Block, second: Block): Block =>
+  (pass, x) => {
+    const inner = first(pass, x)
+    const outer = second(pass, inner.y)
+    return { y: outer.y, backward: (context, dy, into) => inner.backward(context, outer.backward(context, dy), into) }
+  }
+
+/** x + block(x). Its dx takes the place of `dy`, so one tensor carries the gradient down the whole stack. */
+export const residual =
+  (block: Block): Block =>
+  (pass, x) => {
+    const step = block(pass, x)
+    return {
+      y: add(pass.arena, x, step.y),
+      backward: (context, dy, into) => step.backward(context, dy, into ? add(pass.arena, into, dy) : dy)
+    }
+  }

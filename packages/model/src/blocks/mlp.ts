@@ -1,0 +1,23 @@
+import { swiglu, swigluBackward } from "@effect-grpo/compute/internal"
+import type { Manifest } from "../checkpoint/Manifest.ts"
+import type { Block } from "./Block.ts"
+import { linear } from "./linear.ts"
+
+/** down(silu(gate(x))·up(x)). */
+export const mlp = (manifest: Manifest, name: string, hidden: number, wide: number, bias: boolean): Block => {
+  const gateOf = linear(manifest, `${name}.gate_proj`, hidden, wide, bias)
+  const upOf = linear(manifest, `${name}.up_proj`, hidden, wide, bias)
+  const downOf = linear(manifest, `${name}.down_proj`, wide, hidden, bias)
+  return (pass, x) => {
+    const gate = gateOf(pass, x)
+    const up = upOf(pass, x)
+    const down = downOf(pass, swiglu(pass.arena, gate.y, up.y))
+    return {
+      y: down.y,
+      backward: (context, dy, into) => {
+        const { dGate, dUp } = swigluBackward(pass.arena, gate.y, up.y, down.backward(context, dy))
+        return up.backward(context, dUp, gate.backward(context, dGate, into))
+      }
+    }
+  }
+}

@@ -1,0 +1,81 @@
+/** `config.json`, as transformers 4 or 5 writes it. */
+import { CheckpointError, ModelFiles, ModelFilesError } from "@effect-grpo/core"
+import { readModelText } from "@effect-grpo/core/internal"
+import { Effect, Option, Schema } from "effect"
+
+const Size = Schema.Int.check(Schema.isGreaterThan(0))
+const Positive = Schema.Finite.check(Schema.isGreaterThan(0))
+const maybe = <S extends Schema.Top>(schema: S): Schema.optional<Schema.NullOr<S>> =>
+  Schema.optional(Schema.NullOr(schema))
+
+const Rope = Schema.Struct({
+  rope_type: maybe(Schema.String),
+  type: maybe(Schema.String),
+  rope_theta: maybe(Positive),
+  factor: maybe(Positive),
+  low_freq_factor: maybe(Positive),
+  high_freq_factor: maybe(Positive),
+  original_max_position_embeddings: maybe(Size)
+})
+
+export const Config = Schema.Struct({
+  vocab_size: Size,
+  hidden_size: Size,
+  intermediate_size: Size,
+  num_hidden_layers: Size,
+  num_attention_heads: Size,
+  num_key_value_heads: maybe(Size),
+  head_dim: maybe(Size),
+  max_position_embeddings: Size,
+  rms_norm_eps: maybe(Positive),
+  hidden_act: maybe(Schema.String),
+  tie_word_embeddings: maybe(Schema.Boolean),
+  attention_bias: maybe(Schema.Boolean),
+  mlp_bias: maybe(Schema.Boolean),
+  use_sliding_window: maybe(Schema.Boolean),
+  rope_theta: maybe(Positive),
+  rope_scaling: maybe(Rope),
+  rope_parameters: maybe(Rope),
+  quantization_config: Schema.optional(Schema.Unknown)
+})
+export type Config = typeof Config.Type
+
+/** One of the model's JSON files. None when there is no such file. */
+export const readJson = Effect.fnUntraced(function* <A>(
+  name: string,
+  schema: Schema.Codec<A, unknown>
+): Effect.fn.Return<Option.Option<A>, CheckpointError | ModelFilesError, ModelFiles> {
+  const text = yield* readModelText(name)
+  if (Option.isNone(text)) return Option.none()
+  const { id } = yield* ModelFiles
+  return yield* Schema.decodeEffect(Schema.fromJsonString(schema))(text.value).pipe(
+    Effect.asSome,
+    Effect.mapError(
+      ({ message }) =>
+        new CheckpointError({
+          reason: "Malformed",
+          message: `${name} of ${id} cannot be used: ${message.replaceAll(/\s+/g, " ")}`,
+          remedy: "Restore the file as transformers saved it."
+        })
+    )
+  )
+})
+
+export const missingFile = (name: string): Effect.Effect<never, ModelFilesError, ModelFiles> =>
+  ModelFiles.use(({ id }) =>
+    Effect.fail(
+      new ModelFilesError({
+        reason: "NotFound",
+        message: `${id} has no ${name}.`,
+        remedy: "Name a whole model that transformers saved, with safetensors weights."
+      })
+    )
+  )
+
+export const readConfig = <A>(
+  schema: Schema.Codec<A, unknown>
+): Effect.Effect<A, CheckpointError | ModelFilesError, ModelFiles> =>
+  Effect.flatMap(
+    readJson("config.json", schema),
+    Option.match({ onSome: Effect.succeed, onNone: () => missingFile("config.json") })
+  )

@@ -1,0 +1,104 @@
+/** Streams a checkpoint's weights to the device, one part of one tensor at a time. */
+import {
+  type Arena,
+  bytesPerValue,
+  destroyParts,
+  rowsPerPart,
+  uploadPart,
+  type WeightPart,
+  widen
+} from "@effect-grpo/compute/internal"
+import { CheckpointError, type ComputeError, ModelFiles, type ModelFilesError, Progress } from "@effect-grpo/core"
+import { Effect, Option, Schema, type Scope } from "effect"
+import { missingFile, readJson } from "./config.ts"
+import type { Manifest } from "./Manifest.ts"
+import { dtypeOf, readHeader, type StoredTensor } from "./safetensors.ts"
+
+type LoadError = CheckpointError | ModelFilesError | ComputeError
+
+const Index = Schema.Struct({ weight_map: Schema.Record(Schema.String, Schema.String) })
+const single = "model.safetensors"
+
+/** Like transformers, this prefers a single file to an index. It opens only the shards that hold something needed. */
+const storedTensors = Effect.fnUntraced(function* (
+  manifest: Manifest
+): Effect.fn.Return<ReadonlyArray<StoredTensor>, LoadError, ModelFiles> {
+  const files = yield* ModelFiles
+  const whole = yield* files.open(single)
+  if (Option.isSome(whole)) return yield* readHeader(whole.value)
+
+  const index = yield* readJson(`${single}.index.json`, Index)
+  if (Option.isNone(index)) return yield* missingFile(single)
+  const shards = new Set([...manifest.shapes.keys()].flatMap((name) => index.value.weight_map[name] ?? []))
+  const tensors: Array<StoredTensor> = []
+  for (const shard of shards) {
+    const file = yield* files.open(shard)
+    tensors.push(...(Option.isSome(file) ? yield* readHeader(file.value) : yield* missingFile(shard)))
+  }
+  return tensors
+})
+
+const neededTensors = Effect.fnUntraced(function* (
+  manifest: Manifest
+): Effect.fn.Return<ReadonlyArray<StoredTensor>, LoadError, ModelFiles> {
+  const { id } = yield* ModelFiles
+  const stored = new Map((yield* storedTensors(manifest)).map((tensor) => [tensor.name, tensor]))
+  return yield* Effect.forEach(manifest.shapes, ([name, shape]) => {
+    const tensor = stored.get(name)
+    if (tensor?.shape.join() === shape.join()) return Effect.succeed(tensor)
+    const found = tensor ? `it is ${tensor.shape.join(" × ")}` : "it is missing"
+    return Effect.fail(
+      new CheckpointError({
+        reason: "Malformed",
+        message: `The config of ${id} needs a tensor ${name} of ${shape.join(" × ")}, and ${found}.`,
+        remedy: "Use the config.json and the weights of one and the same model."
+      })
+    )
+  })
+})
+
+/** Fills the manifest. Vectors go into `arena`; matrices last until the scope closes. */
+export const loadWeights = Effect.fnUntraced(function* (
+  arena: Arena,
+  manifest: Manifest
+): Effect.fn.Return<void, LoadError, ModelFiles | Scope.Scope> {
+  const { device } = arena
+  const tensors = yield* neededTensors(manifest)
+  const uploaded: Array<WeightPart> = []
+  yield* Effect.addFinalizer(() => Effect.ignore(device.run(() => destroyParts(device, uploaded))))
+
+  const load = Effect.fnUntraced(function* (tensor: StoredTensor): Effect.fn.Return<void, LoadError> {
+    const { file, length, name, offset } = tensor
+    const dtype = yield* dtypeOf(tensor)
+    const [rows, cols] = tensor.shape as [number, number?]
+    if (cols === undefined) {
+      const bytes = yield* file.read(offset, length)
+      manifest.vectors.set(name, yield* device.run(() => widen(arena, rows, dtype, bytes)))
+      return
+    }
+    const rowBytes = cols * bytesPerValue[dtype]
+    const step = yield* device.run(() => rowsPerPart(device, cols, dtype))
+    const firstPart = uploaded.length
+    for (let first = 0; first < rows; first += step) {
+      const bytes = yield* file.read(offset + first * rowBytes, Math.min(step, rows - first) * rowBytes)
+      yield* device.run(() => {
+        uploaded.push(uploadPart(device, cols, dtype, first, bytes))
+        // Until the upload has run, Dawn holds a second copy of it.
+        return device.finish()
+      })
+    }
+    manifest.matrices.set(name, { rows, cols, dtype, parts: uploaded.slice(firstPart) })
+  })
+
+  yield* Effect.scoped(
+    Effect.gen(function* () {
+      const total = tensors.reduce((sum, { length }) => sum + length, 0)
+      const report = yield* (yield* Progress).track({ label: "Loading weights", total, unit: "bytes" })
+      let done = 0
+      for (const tensor of tensors) {
+        yield* load(tensor)
+        yield* report((done += tensor.length))
+      }
+    })
+  )
+})
