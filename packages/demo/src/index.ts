@@ -1,1 +1,2 @@
-export {}
+export * as Demo from "./Demo.ts"
+export { helpdesk } from "./helpdesk.ts"

@@ -1,0 +1,29 @@
+#!/usr/bin/env node
+import * as NodeRuntime from "@effect/platform-node/NodeRuntime"
+import * as NodeServices from "@effect/platform-node/NodeServices"
+import { Effect } from "effect"
+import { Command } from "effect/cli"
+import manifest from "../../../package.json" with { type: "json" }
+import { call } from "./commands/call.ts"
+import { demo } from "./commands/demo.ts"
+import { doctor } from "./commands/doctor.ts"
+import { score } from "./commands/score.ts"
+import { serve } from "./commands/serve.ts"
+import { sft } from "./commands/sft.ts"
+import { tools } from "./commands/tools.ts"
+import { train } from "./commands/train.ts"
+import { Console, reportFailure } from "./output.ts"
+
+// A reader such as `head` may close the pipe early.
+process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+  if (error.code !== "EPIPE") throw error
+})
+
+Command.make("effect-grpo").pipe(
+  Command.withDescription(manifest.description),
+  Command.withSubcommands([demo, doctor, train, sft, score, tools, call, serve]),
+  Command.run({ version: manifest.version }),
+  Effect.tapCause(reportFailure),
+  Effect.provide([NodeServices.layer, Console]),
+  NodeRuntime.runMain({ disableErrorReporting: true })
+)

@@ -1,0 +1,43 @@
+import { Environment, InputError, Json, type ToolCall } from "@effect-grpo/core"
+import { Discovery } from "@effect-grpo/ors"
+import { Effect } from "effect"
+import { Argument, Command, Flag } from "effect/cli"
+import { discovery, server, toggle } from "../flags.ts"
+import { environmentLayer } from "../layers.ts"
+import { harmless, print } from "../output.ts"
+
+const callOnce = Effect.fnUntraced(function* (index: number, call: ToolCall) {
+  const episode = yield* (yield* Environment).open(yield* (yield* Discovery).task(index))
+  return yield* episode.call(call)
+}, Effect.scoped)
+
+export const call = Command.make(
+  "call",
+  {
+    server,
+    discovery,
+    index: Flag.Int("index").pipe(Flag.withDescription("The task to open (default: 0)"), Flag.withDefault(0)),
+    json: toggle("json", "Print {text, reward, finished}"),
+    name: Argument.String("tool").pipe(Argument.withDescription("The tool's name")),
+    input: Argument.String("json").pipe(
+      Argument.withDescription("Its arguments, as an object"),
+      Argument.withDefault("{}")
+    )
+  },
+  Effect.fnUntraced(function* ({ discovery, index, input, json, name, server }) {
+    const parsed = yield* Effect.fromResult(Json.parse(input))
+    if (!Json.isObject(parsed)) {
+      return yield* new InputError({
+        message: "The arguments are not a JSON object.",
+        remedy: `Write them like '{"n": 1}'.`
+      })
+    }
+    const { finished, isError, reward, text } = yield* Effect.provide(
+      callOnce(index, { name, arguments: parsed }),
+      environmentLayer(server, discovery)
+    )
+    yield* print(json ? JSON.stringify({ text, reward, finished }) : harmless(text))
+    if (!json) yield* Effect.logInfo(`reward: ${reward}, finished: ${finished}`)
+    if (isError) yield* Effect.logWarning("The call did not succeed. A model would be shown that text.")
+  })
+).pipe(Command.withDescription("Make one call in a fresh episode"))

@@ -1,0 +1,35 @@
+import { ContextOverflow, InputError, Learner, Progress } from "@effect-grpo/core"
+import { DataFile } from "@effect-grpo/train"
+import { Effect, Stream } from "effect"
+import { Command } from "effect/cli"
+import { adapter, data, model, temperature } from "../flags.ts"
+import { modelLayer } from "../layers.ts"
+import { print } from "../output.ts"
+
+const scoreRows = Effect.fnUntraced(function* (
+  rows: ReadonlyArray<{ readonly tokens: ReadonlyArray<number>; readonly source: string }>,
+  temperature: number | undefined
+) {
+  const learner = yield* Learner
+  const report = yield* (yield* Progress).track({ label: "Scoring", total: rows.length, unit: "rows" })
+  yield* Effect.forEach(rows, ({ source, tokens }, index) =>
+    learner.score(tokens, temperature).pipe(
+      Effect.catchTags({
+        ContextOverflow: ({ limit, message, remedy, tokens }) =>
+          Effect.fail(new ContextOverflow({ limit, remedy, tokens, message: `${source}: ${message}` })),
+        InputError: ({ message, remedy }) => Effect.fail(new InputError({ remedy, message: `${source}: ${message}` }))
+      }),
+      Effect.flatMap((logprobs) => print(JSON.stringify({ logprobs }))),
+      Effect.andThen(report(index + 1))
+    )
+  )
+}, Effect.scoped)
+
+export const score = Command.make(
+  "score",
+  { model, data, adapter, temperature },
+  Effect.fnUntraced(function* ({ adapter, data, model, temperature }) {
+    const rows = yield* Stream.runCollect(DataFile.tokenRows(data))
+    yield* Effect.provide(scoreRows(rows, temperature), modelLayer(model, { adapter }))
+  })
+).pipe(Command.withDescription("Print the log-probability of every token in each row of a file"))

@@ -1,0 +1,27 @@
+import { Reward, Trainer } from "@effect-grpo/core"
+import { Grpo, RunFolder } from "@effect-grpo/train"
+import { Effect, Layer, Stream } from "effect"
+import { Command } from "effect/cli"
+import { join } from "node:path"
+import { adapter, discovery, grpo, lora, model, out, server } from "../flags.ts"
+import { chatModelLayer, environmentLayer } from "../layers.ts"
+import { print } from "../output.ts"
+
+export const train = Command.make(
+  "train",
+  { model, out, server, discovery, adapter, lora, grpo },
+  Effect.fnUntraced(function* ({ adapter, discovery, grpo, lora, model, out, server }) {
+    yield* Grpo.validate(grpo)
+    // Built from the bottom up, so that a taken folder or a wrong URL fails before the model is fetched.
+    const Training = Grpo.layer(grpo).pipe(
+      Layer.provide(chatModelLayer(model, { adapter, lora, seed: grpo.seed })),
+      Layer.provide([environmentLayer(server, discovery), Reward.layerOutcome]),
+      Layer.provide(RunFolder.layer(out))
+    )
+    yield* Effect.provide(
+      Trainer.use(({ steps }) => Stream.runDrain(steps)),
+      Training
+    )
+    yield* print(join(out, "adapter"))
+  })
+).pipe(Command.withDescription("Train a LoRA adapter with GRPO against an ORS environment, and print its folder"))

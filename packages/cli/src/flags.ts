@@ -1,0 +1,88 @@
+/** The groups of flags that commands share. A flag that is not given is undefined, so the library's default applies. */
+import { Option, Schema } from "effect"
+import { Flag } from "effect/cli"
+
+export const maybe = <A>(flag: Flag.Flag<A>, description: string): Flag.Flag<A | undefined> =>
+  flag.pipe(Flag.withDescription(description), Flag.optional, Flag.map(Option.getOrUndefined))
+
+export const toggle = (name: string, description: string): Flag.Flag<boolean> =>
+  Flag.Boolean(name).pipe(Flag.withDescription(description), Flag.withDefault(false))
+
+const required = (name: string, description: string): Flag.Flag<string> =>
+  Flag.String(name).pipe(Flag.withSchema(Schema.NonEmptyString), Flag.withDescription(description))
+
+const list = (name: string): Flag.Flag<Array<string>> =>
+  Flag.map(Flag.String(name), (text) => text.split(",").map((item) => item.trim()))
+
+export type Values<Flags> = { readonly [Name in keyof Flags]: Flags[Name] extends Flag.Flag<infer A> ? A : never }
+
+export const model = required("model", "A hub id, or a folder that transformers saved")
+export const out = required("out", "A new folder for the run")
+export const data = required("data", "A JSON Lines file")
+
+export const server = {
+  url: required("env", "The URL of an ORS server. OPENREWARD_API_KEY, if set, is sent as its API key"),
+  secrets: Flag.String("secret").pipe(
+    Flag.withDescription("The name of a variable whose value the environment needs; repeat for more"),
+    Flag.atLeast(0)
+  )
+}
+
+export const discovery = {
+  envName: maybe(Flag.String("env-name"), "Which environment on the server (default: its first)"),
+  split: maybe(Flag.String("split"), "Which split (default: train)"),
+  numTasks: maybe(Flag.Int("num-tasks"), "Use the first n tasks"),
+  indices: maybe(
+    list("indices").pipe(
+      Flag.filter(
+        (items) => items.every((item) => /^\d+$/.test(item)),
+        () => "task numbers with commas between them, such as 0,2"
+      ),
+      Flag.map((items) => items.map(Number))
+    ),
+    "Use exactly these tasks, such as 0,2"
+  ),
+  discoverTaskTools: maybe(
+    Flag.Boolean("discover-task-tools"),
+    "--no-discover-task-tools offers only the shared tools"
+  ),
+  taskToolsDiscoveryIndex: maybe(Flag.Int("task-tools-discovery-index"), "Offer this task's tools in every episode")
+}
+
+export const adapter = maybe(Flag.String("adapter"), "Start from this adapter, with its rank, alpha and targets")
+
+export const lora = {
+  r: maybe(Flag.Int("lora-r"), "LoRA's rank (default: 16)"),
+  alpha: maybe(Flag.Finite("lora-alpha"), "LoRA's alpha (default: the rank)"),
+  targets: maybe(list("lora-targets"), "Projections to adapt, such as q_proj,v_proj (default: all in the decoder)")
+}
+
+export const temperature = maybe(Flag.Finite("temperature"), "Divides the logits (default: 1)")
+
+export const optimizer = {
+  maxSteps: maybe(Flag.Int("max-steps"), "Optimiser steps (default: three epochs)"),
+  learningRate: maybe(Flag.Finite("learning-rate"), "The first step's rate, falling linearly (default: 1e-5)"),
+  maxGradNorm: maybe(Flag.Finite("max-grad-norm"), "Limit on the gradient's norm; 0 for none (default: 1)"),
+  weightDecay: maybe(Flag.Finite("weight-decay"), "AdamW's weight decay (default: 0)"),
+  adamBeta1: maybe(Flag.Finite("adam-beta1"), "AdamW's first decay rate (default: 0.9)"),
+  adamBeta2: maybe(Flag.Finite("adam-beta2"), "AdamW's second decay rate (default: 0.999)"),
+  adamEpsilon: maybe(Flag.Finite("adam-epsilon"), "AdamW's epsilon (default: 1e-8)"),
+  seed: maybe(Flag.Int("seed"), "Fixes the whole run (default: 42)")
+}
+
+export const grpo = {
+  ...optimizer,
+  temperature,
+  numGenerations: maybe(Flag.Int("num-generations"), "Episodes in a group (default: 8)"),
+  tasksPerStep: maybe(Flag.Int("tasks-per-step"), "Groups in a step (default: 1)"),
+  maxCompletionLength: maybe(
+    Flag.Int("max-completion-length"),
+    "Sampled and tool tokens in an episode (default: 4096)"
+  ),
+  maxToolCallingIterations: maybe(Flag.Int("max-tool-calling-iterations"), "Rounds of calls (default: no limit)"),
+  scaleRewards: maybe(
+    Flag.Literals("scale-rewards", ["group", "batch", "none"]),
+    "Which deviation divides an advantage (default: group)"
+  ),
+  lossType: maybe(Flag.Literals("loss-type", ["dapo"]), "How the loss is normalised (default: dapo)")
+}

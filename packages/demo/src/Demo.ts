@@ -1,0 +1,93 @@
+/** The whole pipeline on the bundled environment: warm start, evaluate, GRPO, evaluate again. */
+import { ChatTemplate } from "@effect-grpo/chat"
+import { type Gpu, type Reward, Trainer, type TrainerError } from "@effect-grpo/core"
+import { Hub } from "@effect-grpo/hub"
+import { Model } from "@effect-grpo/model"
+import { Endpoint, OpenReward, OrsServer } from "@effect-grpo/ors"
+import { ChatAgent, Evaluation, Grpo, RunFolder, Sft } from "@effect-grpo/train"
+import { Effect, Layer, Record, Predicate, Stream, Struct } from "effect"
+import { join } from "node:path"
+import { helpdesk } from "./helpdesk.ts"
+import { writeTinyModel } from "./tinyModel.ts"
+import { demonstrations } from "./warmStart.ts"
+
+export interface Options {
+  /** The run folder. */
+  readonly out: string
+  /** Train a tiny model that is built on the spot, in the run folder. */
+  readonly offline?: boolean | undefined
+  /** A hub id or a folder, in place of SmolLM2-135M-Instruct. */
+  readonly model?: string | undefined
+  readonly lora?: Model.LoraOptions | undefined
+  /** Start from this adapter, without a warm start. */
+  readonly adapter?: string | undefined
+  /** Which training tasks to use, and how their tools are discovered. */
+  readonly environment?: OpenReward.Options | undefined
+  /** These replace the demo's own settings. */
+  readonly training?: Grpo.Settings | undefined
+}
+
+export interface Result {
+  /** The held-out tasks, after the warm start and before GRPO. */
+  readonly before: Evaluation.Result
+  readonly after: Evaluation.Result
+  /** The folder of the trained adapter. */
+  readonly adapter: string
+}
+
+const defaultModel = "HuggingFaceTB/SmolLM2-135M-Instruct"
+
+/** The tiny model knows no language, so it needs many more steps. They are cheap. */
+const recipes = {
+  pretrained: {
+    tickets: 8,
+    warmStart: { maxSteps: 12, learningRate: 2e-3 },
+    training: { maxSteps: 20, learningRate: 5e-4, tasksPerStep: 8, maxCompletionLength: 96 }
+  },
+  tiny: {
+    tickets: 48,
+    warmStart: { maxSteps: 60, learningRate: 1e-2 },
+    training: { maxSteps: 40, learningRate: 2e-3, tasksPerStep: 8, maxCompletionLength: 96 }
+  }
+}
+
+export const run = Effect.fn("Demo.run")(function* (
+  options: Options
+): Effect.fn.Return<Result, Model.LoadError | TrainerError, Gpu | Reward> {
+  const { adapter, lora, offline, out } = options
+  const recipe = offline ? recipes.tiny : recipes.pretrained
+  const given: Grpo.Settings = Record.filter({ ...options.training }, Predicate.isNotUndefined)
+  const training = { ...recipe.training, ...given }
+  const { seed } = training
+  yield* Grpo.validate(training)
+
+  const model = options.model ?? (offline ? join(out, "model") : defaultModel)
+  const LocalModel = Layer.merge(Model.layer({ lora, adapter, seed }), ChatTemplate.layer()).pipe(
+    Layer.provide(Hub.layer(model))
+  )
+
+  const pipeline = Effect.fnUntraced(function* (url: string) {
+    const Train = OpenReward.layer(options.environment).pipe(Layer.provide(Endpoint.layerUrl(url)))
+    const HeldOut = OpenReward.layer({ split: "test" }).pipe(Layer.provide(Endpoint.layerUrl(url)))
+    const limits = Struct.pick(training, ["seed", "temperature", "maxCompletionLength", "maxToolCallingIterations"])
+    const evaluate = (name: string) =>
+      Effect.provide(Evaluation.run({ name, concurrency: 96, ...limits }), [HeldOut, ChatAgent.layer])
+
+    if (adapter === undefined) {
+      const rows = yield* Effect.provide(demonstrations(recipe.tickets), Train)
+      yield* Effect.provide(Sft.run(rows, { ...recipe.warmStart, seed }), RunFolder.layer(join(out, "warm-start")))
+    }
+    const before = yield* evaluate("before")
+    yield* Effect.provide(
+      Trainer.use(({ steps }) => Stream.runDrain(steps)),
+      Grpo.layer(training).pipe(Layer.provide(Train))
+    )
+    return { before, after: yield* evaluate("after"), adapter: join(out, "adapter") }
+  }, Effect.provide(LocalModel))
+
+  return yield* Effect.gen(function* () {
+    if (offline && options.model === undefined) yield* writeTinyModel(model)
+    const { url } = yield* OrsServer.serve(helpdesk)
+    return yield* pipeline(url)
+  }).pipe(Effect.scoped, Effect.provide(RunFolder.layer(out)))
+})
