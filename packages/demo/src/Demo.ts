@@ -5,7 +5,7 @@ import { Hub } from "@effect-grpo/hub"
 import { Model } from "@effect-grpo/model"
 import { Endpoint, OpenReward, OrsServer } from "@effect-grpo/ors"
 import { ChatAgent, Evaluation, Grpo, RunFolder, Sft } from "@effect-grpo/train"
-import { Effect, Layer, Record, Predicate, Stream, Struct } from "effect"
+import { Effect, Layer, Stream, Struct } from "effect"
 import { join } from "node:path"
 import { helpdesk } from "./helpdesk.ts"
 import { writeTinyModel } from "./tinyModel.ts"
@@ -56,7 +56,8 @@ export const run = Effect.fn("Demo.run")(function* (
 ): Effect.fn.Return<Result, Model.LoadError | TrainerError, Gpu | Reward> {
   const { adapter, lora, offline, out } = options
   const recipe = offline ? recipes.tiny : recipes.pretrained
-  const given: Grpo.Settings = Record.filter({ ...options.training }, Predicate.isNotUndefined)
+  const given: Grpo.Settings = Object.fromEntries(
+ Object.entries(options.training ?? {}).filter(([, value]) => value !== undefined))
   const training = { ...recipe.training, ...given }
   const { seed } = training
   yield* Grpo.validate(training)

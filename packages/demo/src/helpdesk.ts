@@ -1,9 +1,9 @@
 /** The bundled environment: read a support ticket, and send it to the team that can help. Guessing scores 0.25. */
 import { Definition } from "@effect-grpo/core"
 import { Schema } from "effect"
-import { teams, testTickets, type Ticket, trainTickets } from "./tickets.ts"
+import { teams, testTickets, trainTickets } from "./tickets.ts"
 
-export const helpdesk: Definition.Definition<Ticket> = Definition.make({
+export const helpdesk: Definition.Definition = Definition.make({
   name: "helpdesk",
   splits: { train: trainTickets, test: testTickets },
   prompt: () => "Read the ticket, then route it.",
