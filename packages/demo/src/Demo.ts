@@ -57,7 +57,8 @@ export const run = Effect.fn("Demo.run")(function* (
   const { adapter, lora, offline, out } = options
   const recipe = offline ? recipes.tiny : recipes.pretrained
   const given: Grpo.Settings = Object.fromEntries(
- Object.entries(options.training ?? {}).filter(([, value]) => value !== undefined))
+    Object.entries(options.training ?? {}).filter(([, value]) => value !== undefined)
+  )
   const training = { ...recipe.training, ...given }
   const { seed } = training
   yield* Grpo.validate(training)

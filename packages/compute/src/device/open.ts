@@ -4,7 +4,7 @@ import type { Kernel } from "../Kernel.ts"
 import { findAdapter, noDevice } from "./adapter.ts"
 import { Device } from "./Device.ts"
 import type { Limits } from "./plan.ts"
-import { gpu, software, type Tuning } from "./tuning.ts"
+import { gpu, software, softwareWide, type Tuning } from "./tuning.ts"
 
 /** Tests lower the limits to reach the splitting code, and run every tuning on whichever device they have. */
 export interface Overrides {
@@ -54,8 +54,8 @@ export const open = Effect.fnUntraced(function* (
     (handle) => Effect.sync(() => handle.destroy())
   )
 
-  const { description, device: name, isFallbackAdapter } = adapter.info
-  const tuning = overrides.tuning ?? (isFallbackAdapter ? software : gpu)
+  const { description, device: name, isFallbackAdapter, subgroupMinSize = 0 } = adapter.info
+  const tuning = overrides.tuning ?? (isFallbackAdapter ? (subgroupMinSize >= 16 ? softwareWide : software) : gpu)
   const limits: Limits = {
     bindingBytes: maxStorageBufferBindingSize,
     bufferBytes: maxBufferSize,

@@ -26,16 +26,23 @@ export interface Tuning {
   readonly submissionWork: number
 }
 
-/** One workgroup is one 512-bit vector. Barriers are slow, and loads at a uniform address are nearly free. */
+/** A workgroup is two 256-bit vectors. Barriers are slow, and loads at a uniform address are cheap. */
 export const software: Tuning = {
   name: "software",
   lanes: 16,
   vocabularyLanes: 16,
   attentionLanes: 16,
-  matmul: (rows) => ({ family: "registers", rows: rows <= 8 ? 8 : 32, across: 16, down: 1 }),
+  matmul: () => ({ family: "registers", rows: 16, across: 16, down: 1 }),
   projectRows: 16,
   slabRows: 512,
   submissionWork: 2e10
+}
+
+/** With 512-bit vectors, taller tiles repay the time that they take to compile. */
+export const softwareWide: Tuning = {
+  ...software,
+  name: "software-wide",
+  matmul: (rows) => ({ family: "registers", rows: rows <= 16 ? 16 : 32, across: 16, down: 1 })
 }
 
 export const gpu: Tuning = {

@@ -40,18 +40,26 @@ const multiplyAdd = (i: number, a: string, left: string, right: string): string 
  * spills every sum, at half the speed.
  */
 const eachRow = (tile: MatmulTile, body: (i: number) => string): string =>
-  unroll(tile.rows, (i) => `if (row + ${i}u < p.rows) {\n${body(i)}\n}`)
+  unroll(tile.rows, (i) => `if (${i}u < rowsLeft) {\n${body(i)}\n}`)
 
 /** Reads an 8 × 8 block of W into registers, and the inputs at addresses that are uniform across the lanes. */
-const registerLoop = ({ forward, tile }: Variant): string => {
+const registerLoop = ({ aligned, forward, tile }: Variant): string => {
   const outputs = (k: number, half: number): string =>
     `vec4f(${unroll(4, (c) => (forward ? pick(`w${4 * half + c}`, k) : pick(`w${k}`, 4 * half + c)), ", ")})`
+  // The mask changes no address below 1 GiB. It tells LLVM that none is negative, which halves the bounds checks.
+  const inputs = (i: number): string =>
+    aligned
+      ? `let at = (quad + ${i}u * quadStride) & 0x3ffffffu; let a = Chunk(input[at], input[at + 1u]);`
+      : `let at = start + ${i}u * p.inputStride; let a = Chunk(input4(at, k), input4(at, k + 4u));`
   const rowStep = (i: number): string => /* wgsl */ `
-    let start = (row + ${i}u) * p.inputStride + p.inputFirst;
-    let a = Chunk(input4(start, k), input4(start, k + 4u));
+    ${inputs(i)}
     ${unroll(8, (k) => multiplyAdd(i, pick("a", k), outputs(k, 0), outputs(k, 1)))}`
   return /* wgsl */ `
+    let start = row * p.inputStride + p.inputFirst;
+    let quadStride = p.inputStride / 4u;
     for (var k = 0u; k < p.inputs; k += 8u) {
+      // Outside the rows' branches this stays a scalar. Inside, each would fetch it from a vector again.
+      let quad = (start + k) / 4u;
       ${unroll(8, (j) => `let w${j} = ${forward ? `chunk(col + ${j}u, k / 8u)` : `chunk(k + ${j}u, col / 8u)`};`)}
       ${eachRow(tile, rowStep)}
     }`
@@ -168,11 +176,12 @@ const kernel = variants((variant: Variant) => {
       let x = lane % ${tile.across}u;
       let y = ${tile.down === 1 ? "0u" : `lane / ${tile.across}u`};
       let row = firstRow + y * ${tile.rows}u;
+      let rowsLeft = max(p.rows, row) - row;
       let col = firstCol + x * 8u;
 
-      var start = Chunk();
-      if (p.hasBias == 1u) { start = Chunk(${columns(0, biasAt)}, ${columns(1, biasAt)}); }
-      ${unroll(tile.rows, (i) => `var left${i} = start.low; var right${i} = start.high;`)}
+      var initial = Chunk();
+      if (p.hasBias == 1u) { initial = Chunk(${columns(0, biasAt)}, ${columns(1, biasAt)}); }
+      ${unroll(tile.rows, (i) => `var left${i} = initial.low; var right${i} = initial.high;`)}
 
       ${shared ? sharedLoop(variant) : registerLoop(variant)}
 
