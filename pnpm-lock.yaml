@@ -63,9 +63,9 @@ importers:
       '@effect-grpo/core':
         specifier: workspace:*
         version: link:../core
-      '@effect-grpo/hub':
+      '@effect-grpo/demo':
         specifier: workspace:*
-        version: link:../hub
+        version: link:../demo
       '@effect-grpo/model':
         specifier: workspace:*
         version: link:../model

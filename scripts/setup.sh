@@ -1,0 +1,82 @@
+# What `./run` installs. Each step is quick when there is nothing to do, and starts afresh after an interruption.
+# shellcheck shell=bash
+
+home=${EFFECT_GRPO_HOME:-${XDG_CACHE_HOME:-$HOME/.cache}/effect-grpo}
+pnpm_version=12.30.1
+
+fail() {
+  printf 'error: %s\n' "$1"
+  printf '%s\n' "$2"
+  exit 1
+}
+
+# conda_install FOLDER PACKAGE...: false when there is no conda program.
+conda_install() {
+  local prefix=$home/$1 program
+  shift
+  for program in micromamba mamba conda; do
+    command -v "$program" >/dev/null || continue
+    echo "Installing $* from conda-forge into $prefix"
+    rm -rf "$prefix"
+    "$program" create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge "$@" </dev/null ||
+      fail "$program could not install $*." "Check the network, and run this again."
+    touch "$prefix/.ready"
+    return 0
+  done
+  return 1
+}
+
+need_node() {
+  local version
+  version=$(node --version 2>/dev/null) || version=v0
+  version=${version#v}
+  if ((${version%%.*} < 24)); then
+    [[ -e $home/node/.ready ]] || conda_install node nodejs=24 ||
+      fail "Node 24 or later is needed." "Install it, or put micromamba, mamba or conda on the PATH and run this again."
+    PATH=$home/node/bin:$PATH
+  fi
+  export PATH=$root/node_modules/.bin:$PATH
+}
+
+need_dependencies() {
+  local stamp=$root/node_modules/.installed wanted
+  wanted=$(cat "$root/pnpm-lock.yaml" "$root/pnpm-workspace.yaml" | cksum)
+  [[ $(cat "$stamp" 2>/dev/null) != "$wanted" ]] || return 0
+  echo "Installing the dependencies"
+  # A checkout runs from its sources, so the root's build is left out. Dawn's script clears macOS's quarantine.
+  (
+    cd "$root"
+    export CI=true
+    npx --yes "pnpm@$pnpm_version" install --frozen-lockfile --ignore-scripts --reporter=silent &&
+      npx --yes "pnpm@$pnpm_version" rebuild webgpu --reporter=silent
+  ) </dev/null || fail "pnpm could not install the dependencies." "Check the network, and run this again."
+  echo "$wanted" >"$stamp"
+}
+
+# The library looks for a real GPU first, so an installed software driver never hides one.
+need_device() {
+  [[ -z ${VK_DRIVER_FILES:-}${VK_ICD_FILENAMES:-} && ! -e $home/driver/.ready ]] || return 0
+  node "$root/scripts/device.ts" >/dev/null 2>&1 && return 0
+  echo "WebGPU found no device, so the kernels will run on the CPU with a software Vulkan driver."
+  [[ $(uname) == Linux ]] && conda_install driver mesa-lavapipe libvulkan-loader ||
+    fail "There is no WebGPU device." \
+      "Install your GPU's driver, or Mesa's lavapipe 26 and the Vulkan loader. On Linux this does that itself, with micromamba, mamba or conda on the PATH."
+}
+
+# Python is the reference for the interop tests and the benchmarks. The product never uses it.
+need_python() {
+  [[ -z ${ORACLE_PYTHON:-} ]] || return 0
+  local venv=$home/oracle requirements=$root/test/oracle/requirements.txt python=python3
+  export ORACLE_PYTHON=$venv/bin/python
+  ! cmp -s "$requirements" "$venv/.ready" || return 0
+  if ! python3 -c 'import ensurepip, sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; then
+    [[ -e $home/python/.ready ]] || conda_install python python=3.12 ||
+      fail "Python 3.11 or later is needed, with venv." "Install it, or put micromamba, mamba or conda on the PATH."
+    python=$home/python/bin/python
+  fi
+  echo "Installing the Python stack into $venv (about 6 GB)"
+  "$python" -m venv --clear "$venv"
+  "$ORACLE_PYTHON" -m pip install --quiet --no-cache-dir --no-compile --requirement "$requirements" ||
+    fail "pip could not install the Python stack." "Check the network and the disk, and run this again."
+  cp "$requirements" "$venv/.ready"
+}
