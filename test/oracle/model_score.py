@@ -1,0 +1,60 @@
+"""For each case, saves a random adapter and, unless the model is given, a random checkpoint. Then scores the tokens."""
+
+import json
+import sys
+from pathlib import Path
+
+import torch
+from model_reference import load_base, logprobs, trainable
+from peft import LoraConfig, get_peft_model
+from transformers import AutoConfig, AutoModelForCausalLM
+
+
+def save_checkpoint(folder, case):
+    model = AutoModelForCausalLM.from_config(AutoConfig.for_model(**case["config"]))
+    # transformers starts with biases at 0, norms at 1 and attention nearly uniform, all of which would hide mistakes.
+    for name, parameter in model.named_parameters():
+        if parameter.ndim == 2:
+            parameter.data.normal_(0, 1.5 / parameter.shape[1] ** 0.5)
+        else:
+            parameter.data.normal_(0 if name.endswith("bias") else 1, 0.3)
+    model.to(getattr(torch, case["dtype"])).save_pretrained(folder, max_shard_size=case.get("shard", "1GB"))
+    if case.get("transformers4"):
+        spell_as_transformers4(folder / "config.json")
+
+
+def spell_as_transformers4(path):
+    config = json.loads(path.read_text())
+    rope = config.pop("rope_parameters")
+    config["rope_theta"] = rope.pop("rope_theta")
+    config["rope_scaling"] = None if rope["rope_type"] == "default" else rope
+    config["torch_dtype"] = config.pop("dtype")
+    config.pop("head_dim", None)
+    config.pop("layer_types", None)
+    path.write_text(json.dumps(config))
+
+
+def score(case):
+    torch.manual_seed(0)
+    if "config" in case:
+        save_checkpoint(Path(case["model"]), case)
+    base = load_base(case["model"], case.get("revision"))
+    with torch.no_grad():
+        without_adapter = logprobs(base, case["tokens"])
+
+    model = get_peft_model(base, LoraConfig(task_type="CAUSAL_LM", **case["lora"]))
+    for name, parameter in model.named_parameters():
+        if "lora_B" in name:
+            parameter.data.normal_(0, case["spread"])
+    model.save_pretrained(case["adapter"], save_embedding_layers=False)
+
+    scores = logprobs(model, case["tokens"])
+    gradients = torch.autograd.grad(-scores[1:].mean(), trainable(model))
+    return {
+        "logprobs": scores.tolist(),
+        "withoutAdapter": without_adapter.tolist(),
+        "gradNorm": torch.nn.utils.get_total_norm(gradients).item(),
+    }
+
+
+json.dump({name: score(case) for name, case in json.load(sys.stdin).items()}, sys.stdout)
