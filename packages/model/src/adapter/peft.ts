@@ -7,7 +7,7 @@ import { join } from "node:path"
 import type { Projection } from "../checkpoint/Manifest.ts"
 import { dtypeOf, encodeSafetensors, readHeader, type StoredTensor } from "../checkpoint/safetensors.ts"
 import type { Adapter, AdapterShape } from "./Adapter.ts"
-import { targetsFor } from "./targets.ts"
+import { matching, targetsFor } from "./targets.ts"
 
 const configFile = "adapter_config.json"
 const weightsFile = "adapter_model.safetensors"
@@ -36,10 +36,23 @@ const otherMethods = [
   "rank_pattern",
   "alpha_pattern",
   "layer_replication",
-  "alora_invocation_tokens"
+  "alora_invocation_tokens",
+  "use_bdlora",
+  "arrow_config",
+  "kasa_config"
 ]
+/** peft rewrites the base weights whenever it loads an adapter that was started in one of these ways. */
+const rewritingStarts = /^(pissa|olora|corda|astra|loftq|lora_ga)/i
+
 const isSet = (value: unknown): boolean =>
   Predicate.isObjectKeyword(value) ? Object.keys(value).length > 0 : Boolean(value)
+
+/** The projections that the config promises, where a list of names says it all. */
+const promised = (config: typeof PeftConfig.Type, all: ReadonlyArray<Projection>): ReadonlyArray<Projection> =>
+  Schema.is(Schema.Array(Schema.String))(config.target_modules) &&
+  Predicate.isNullish(config.layers_to_transform ?? config.exclude_modules)
+    ? matching(all, config.target_modules)
+    : []
 
 export interface SavedAdapter {
   readonly shape: AdapterShape
@@ -65,7 +78,7 @@ export const readAdapter = Effect.fnUntraced(function* (
     new AdapterError({
       reason: "Unsupported",
       message: `${join(folder, configFile)} is not a plain LoRA config: ${problem.replaceAll(/\s+/g, " ")}.`,
-      remedy: "Use an adapter with one rank and one alpha, or merge this one into its model with peft."
+      remedy: "Use a plain adapter with one rank and one alpha, or merge this one into its model with peft."
     })
   const mismatch = (problem: string): AdapterError =>
     new AdapterError({
@@ -79,6 +92,10 @@ export const readAdapter = Effect.fnUntraced(function* (
   )
   const method = otherMethods.find((setting) => isSet(config[setting]))
   if (method) return yield* unsupported(`it sets ${method}`)
+  const start = config.init_lora_weights
+  if (Predicate.isString(start) && rewritingStarts.test(start)) {
+    return yield* unsupported(`its init_lora_weights, "${start}", changes the base weights`)
+  }
 
   const bytes = yield* read(weightsFile)
   const stored = yield* readHeader({
@@ -87,7 +104,10 @@ export const readAdapter = Effect.fnUntraced(function* (
     read: (offset, length) => Effect.succeed(bytes.subarray(offset, offset + length))
   })
   const tensors = new Map(stored.map((tensor) => [tensor.name, tensor]))
-  const projections = all.filter(({ name }) => sides.some((side) => tensors.has(keyOf(name, side))))
+  const required = new Set(promised(config, all))
+  const projections = all.filter(
+    (projection) => required.has(projection) || sides.some((side) => tensors.has(keyOf(projection.name, side)))
+  )
   const expected = new Map(
     projections.flatMap(({ inputs, name, outputs }) => [
       [keyOf(name, "a"), `${config.r} × ${inputs}`],

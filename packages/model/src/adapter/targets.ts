@@ -9,7 +9,7 @@ const kinds = (projections: ReadonlyArray<Projection>): ReadonlyArray<string> =>
   ...new Set(projections.map(({ name }) => name.slice(name.lastIndexOf(".") + 1)))
 ]
 
-const matching = (all: ReadonlyArray<Projection>, targets: ReadonlyArray<string>): ReadonlyArray<Projection> =>
+export const matching = (all: ReadonlyArray<Projection>, targets: ReadonlyArray<string>): ReadonlyArray<Projection> =>
   all.filter((projection) => targets.some((target) => matches(projection, target)))
 
 /** Every projection when there are no targets. A target that matches nothing is an error. */
