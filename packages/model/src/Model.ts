@@ -51,7 +51,7 @@ const Options = Schema.Struct({
     })
   ),
   adapter: Schema.optional(Schema.String),
-  seed: Schema.optional(Schema.Int),
+  seed: Schema.optional(Schema.Int.check(Schema.isBetween({ minimum: 0, maximum: 2 ** 32 - 1 }))),
   activationBytes: Schema.optional(Positive)
 })
 
@@ -61,7 +61,7 @@ const checkOptions = (options: Options): Effect.Effect<unknown, InputError> =>
     ({ message }) =>
       new InputError({
         message: `A model setting is not valid: ${message.replaceAll(/\s+/g, " ")}`,
-        remedy: "Give LoRA a whole rank and an alpha above 0, and at least one target."
+        remedy: "Correct it. The settings are lora (r, alpha, targets), adapter, seed and activationBytes."
       })
   )
 

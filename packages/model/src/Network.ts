@@ -8,7 +8,7 @@ import {
   rotaryTable,
   type Tensor
 } from "@effect-grpo/compute/internal"
-import { ContextOverflow, InputError } from "@effect-grpo/core"
+import { ComputeError, ContextOverflow, InputError } from "@effect-grpo/core"
 import { Effect } from "effect"
 import type { Adapter } from "./adapter/Adapter.ts"
 import type { Decoder } from "./architectures/decoder.ts"
@@ -94,6 +94,13 @@ export const trace = async (
     }
   }
 }
+
+export const notANumber = (): ComputeError =>
+  new ComputeError({
+    reason: "Internal",
+    message: "The model's output is not a number.",
+    remedy: "If training diverged, lower the learning rate; otherwise check the weights and the adapter."
+  })
 
 /** Checks `tokens` as the end of a sequence that already holds `before`. */
 export const checkTokens = (

@@ -53,23 +53,10 @@ export const readHeader = Effect.fnUntraced(function* (
     Effect.flatMap((header) => Schema.decodeUnknownEffect(Entries)(Record.remove(header, "__metadata__"))),
     Effect.mapError(() => malformed("its header does not list tensors"))
   )
-  const tensors = Object.entries(entries).map(
-    ([
-      name,
-      {
-        data_offsets: [from, to],
-        dtype,
-        shape
-      }
-    ]) => ({
-      name,
-      file,
-      dtype,
-      shape,
-      offset: data + from,
-      length: to - from
-    })
-  )
+  const tensors = Object.entries(entries).map(([name, { data_offsets: offsets, dtype, shape }]) => {
+    const [from, to] = offsets
+    return { name, file, dtype, shape, offset: data + from, length: to - from }
+  })
   const end = tensors.reduce((furthest, { length, offset }) => Math.max(furthest, offset + length), data)
   if (end > file.size) return yield* truncated(end)
   const wrong = tensors.find(

@@ -15,7 +15,7 @@ import {
 } from "@effect-grpo/compute/internal"
 import { Array as Arr } from "effect"
 import type { Backward, Pass } from "../blocks/Block.ts"
-import { begin, infer, type Network, trace } from "../Network.ts"
+import { begin, infer, type Network, notANumber, trace } from "../Network.ts"
 import type { PrefixTree, RowTarget } from "./prefixTree.ts"
 
 export interface Scoring {
@@ -51,6 +51,8 @@ const scoreTargets = async (
       scatterRows(device, normed.backward(backward.context, dNormed), nodes, backward.dy)
     }
     const results = await device.read(losses.results)
+    // An update would spread it through the adapter, which would then be saved over the last good one.
+    if (!results.every(Number.isFinite)) throw notANumber()
     targets.flat().forEach((target, at) => {
       scored.push({ ...target, logprob: results[4 * at]!, loss: results[4 * at + 1]!, entropy: results[4 * at + 2]! })
     })

@@ -1,7 +1,7 @@
 /** `Policy` on the device. One fiber plays rounds for whichever sequences are waiting for a token. */
 import type { Drawn } from "@effect-grpo/compute/internal"
 import {
-  ComputeError,
+  type ComputeError,
   InputError,
   type Policy,
   type Sample,
@@ -9,7 +9,7 @@ import {
   type Sequence
 } from "@effect-grpo/core"
 import { Deferred, Effect, Exit, Latch, type Scope } from "effect"
-import { checkTemperature, checkTokens, type Network } from "../Network.ts"
+import { checkTemperature, checkTokens, type Network, notANumber } from "../Network.ts"
 import { PrefixCache } from "./PrefixCache.ts"
 import { playRound, type SequenceState } from "./round.ts"
 
@@ -17,12 +17,6 @@ interface Request extends SampleOptions {
   readonly drawn: Array<Drawn>
   readonly result: Deferred.Deferred<Sample, ComputeError>
 }
-
-const notANumber = new ComputeError({
-  reason: "Internal",
-  message: "The model's output is not a number.",
-  remedy: "If training diverged, lower the learning rate; otherwise check the weights and the adapter."
-})
 
 export const makePolicy = Effect.fnUntraced(function* (
   network: Network
@@ -42,12 +36,19 @@ export const makePolicy = Effect.fnUntraced(function* (
     if (request) Deferred.doneUnsafe(request.result, outcome)
   }
 
-  const accept = (sequence: SequenceState, { drawn, maxTokens, stopTokens }: Request, next: Drawn): void => {
-    if (!Number.isFinite(next.logprob)) return settle(sequence, Exit.fail(notANumber))
+  /** A round serves the temperature at the front of the queue, so going to the back lets the others have a turn. */
+  const requeue = (sequence: SequenceState, request: Request): void => {
+    waiting.delete(sequence)
+    waiting.set(sequence, request)
+  }
+
+  const accept = (sequence: SequenceState, request: Request, next: Drawn): void => {
+    const { drawn, maxTokens, stopTokens } = request
+    if (!Number.isFinite(next.logprob)) return settle(sequence, Exit.fail(notANumber()))
     sequence.tokens.push(next.token)
     drawn.push(next)
     const stopped = stopTokens.includes(next.token)
-    if (!stopped && drawn.length < maxTokens) return
+    if (!stopped && drawn.length < maxTokens) return requeue(sequence, request)
     const sample = { tokens: drawn.map(({ token }) => token), logprobs: drawn.map(({ logprob }) => logprob), stopped }
     settle(sequence, Exit.succeed(sample))
   }
@@ -81,24 +82,43 @@ export const makePolicy = Effect.fnUntraced(function* (
   yield* Effect.addFinalizer(() => Effect.sync(() => cache.dispose()))
   yield* Effect.forkScoped(Effect.forever(serve))
 
+  /** The caller of a turn that fails or is interrupted never learns its tokens, so the sequence must not keep them. */
+  const abandon = (sequence: SequenceState, length: number): void => {
+    waiting.delete(sequence)
+    sequence.tokens.length = length
+    cache.release(sequence.path)
+  }
+
+  const checkIdle = (sequence: SequenceState): Effect.Effect<void, InputError> =>
+    open.has(sequence) && !waiting.has(sequence)
+      ? Effect.void
+      : Effect.fail(
+          new InputError({
+            message: "The sequence is closed, or in the middle of a turn.",
+            remedy: "Append and sample one after the other, within the sequence's scope."
+          })
+        )
+
   const sample = Effect.fnUntraced(function* (
     sequence: SequenceState,
     options: SampleOptions
   ): Effect.fn.Return<Sample, ComputeError | InputError> {
     yield* checkTemperature(options.temperature)
-    if (sequence.tokens.length === 0 || waiting.has(sequence) || !open.has(sequence)) {
+    yield* checkIdle(sequence)
+    const { length } = sequence.tokens
+    if (length === 0) {
       return yield* new InputError({
-        message: "A sequence that is empty, closed or already sampling cannot be sampled.",
-        remedy: "Append a prompt first, and sample one turn at a time within the sequence's scope."
+        message: "An empty sequence cannot be sampled.",
+        remedy: "Append a prompt first."
       })
     }
-    const maxTokens = Math.min(options.maxTokens, decoder.contextLength - sequence.tokens.length)
+    const maxTokens = Math.min(options.maxTokens, decoder.contextLength - length)
     if (!(maxTokens >= 1)) return { tokens: [], logprobs: [], stopped: false }
     const result = Deferred.makeUnsafe<Sample, ComputeError>()
     return yield* Effect.acquireUseRelease(
       Effect.sync(() => waiting.set(sequence, { ...options, maxTokens, drawn: [], result })),
       () => Effect.andThen(someoneWaits.open, Deferred.await(result)),
-      () => Effect.sync(() => waiting.delete(sequence))
+      (_, exit) => (Exit.isSuccess(exit) ? Effect.void : Effect.sync(() => abandon(sequence, length)))
     )
   })
 
@@ -110,6 +130,7 @@ export const makePolicy = Effect.fnUntraced(function* (
 
   const expose = (sequence: SequenceState): Sequence => ({
     append: Effect.fnUntraced(function* (tokens) {
+      yield* checkIdle(sequence)
       yield* checkTokens(decoder, tokens, sequence.tokens.length)
       for (const token of tokens) sequence.tokens.push(token)
     }),
