@@ -128,14 +128,15 @@ let replays: Record<
 >
 
 beforeAll(async () => {
-  await Effect.gen(function* () {
+  const trainAll = Effect.gen(function* () {
     const { url } = yield* OrsServer.serve(echo)
     const environment = Layer.provide(OpenReward.layer(), Endpoint.layerUrl(url))
     for (const [name, setup] of Object.entries(setups)) {
       const { grpo, sft } = yield* Effect.provide(train(join(root, setup.config.model_type), setup), environment)
       Object.assign(runs, { [`SFT ${name}`]: sft, [`GRPO ${name}`]: grpo })
     }
-  }).pipe(Effect.scoped, Effect.provide([gpu, Reward.layerOutcome]), Effect.runPromise)
+  })
+  await Effect.runPromise(Effect.provide(Effect.scoped(trainAll), [gpu, Reward.layerOutcome]))
   replays = await oracle("grpo_replay.py", runs)
 })
 

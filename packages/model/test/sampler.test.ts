@@ -1,0 +1,146 @@
+import { expect, layer } from "@effect/vitest"
+import { Array as Arr, Effect, Fiber } from "effect"
+import type { Policy } from "effect-grpo"
+import { seeded } from "../../../test/support/random.ts"
+import { checkpoint, gpu, largestDifference, load, nudge, randomTokens, tiny } from "./support.ts"
+
+const prompt = randomTokens(seeded(1), 21)
+const result = [3, 1, 4]
+const key = { seed: 1, step: 1, group: 0, episode: 0 }
+const turn = { maxTokens: 5, stopTokens: [], temperature: 1 }
+
+const start = (policy: Policy["Service"], tokens = prompt, episode = 0) =>
+  Effect.tap(policy.open({ ...key, episode }), (sequence) => sequence.append(tokens))
+
+type Plan = Partial<{ delay: number; episode: number; temperature: number; tokens: Array<number> }>
+
+/** Two turns, with a tool's result between them. */
+const play = Effect.fnUntraced(function* (
+  policy: Policy["Service"],
+  { delay = 0, episode = 0, temperature = 1, tokens = prompt }: Plan
+) {
+  const sequence = yield* start(policy, tokens, episode)
+  const first = yield* sequence.sample({ ...turn, temperature })
+  yield* Effect.sleep(delay)
+  yield* sequence.append(result)
+  const second = yield* sequence.sample({ ...turn, temperature })
+  return {
+    tokens: [...tokens, ...first.tokens, ...result, ...second.tokens],
+    logprobs: [...tokens.map(() => 0), ...first.logprobs, ...result.map(() => 0), ...second.logprobs]
+  }
+}, Effect.scoped)
+
+const together = { concurrency: "unbounded" } as const
+
+layer(gpu, { excludeTestServices: true })((it) => {
+  it.effect("log-probabilities are the learner's, also when the prefill is in pieces and the cache grows", () =>
+    Effect.gen(function* () {
+      const { learner, policy } = yield* load()
+      yield* nudge(learner)
+      const plans = [
+        { temperature: 1 },
+        { temperature: 0.7, episode: 1 },
+        { temperature: 1, tokens: [5] },
+        { temperature: 0.7, tokens: [...prompt, ...randomTokens(seeded(2), 600)] }
+      ]
+      const played = yield* Effect.forEach(plans, (plan) => play(policy, plan), together)
+      for (const [at, { logprobs, tokens }] of played.entries()) {
+        const scores = yield* learner.score(tokens, plans[at]!.temperature)
+        const sampled = (values: ReadonlyArray<number>) => values.filter((_, position) => logprobs[position] !== 0)
+        expect(sampled(logprobs)).toHaveLength(10)
+        expect(largestDifference(sampled(logprobs), sampled(scores))).toBeLessThan(1e-5)
+      }
+    })
+  )
+
+  it.effect("an episode depends on its key, and on neither its batch nor the timing", () =>
+    Effect.gen(function* () {
+      const { policy } = yield* load()
+      const plans = Arr.makeBy(9, (episode) => ({ episode, tokens: prompt.slice(0, 21 - (episode % 3)) }))
+      const alone = yield* Effect.forEach(plans, (plan) => play(policy, plan))
+      expect(new Set(alone.map(({ tokens }) => String(tokens))).size).toBe(plans.length)
+      const random = seeded(3)
+      for (const longest of [0, 40]) {
+        const delayed = plans.map((plan) => ({ ...plan, delay: random.int(0, longest) }))
+        expect(yield* Effect.forEach(delayed, (plan) => play(policy, plan), together)).toEqual(alone)
+      }
+    })
+  )
+
+  it.effect("what was cached before an update is not used after it", () =>
+    Effect.gen(function* () {
+      const warm = yield* load()
+      const holder = yield* start(warm.policy)
+      const earlier = yield* holder.sample(turn)
+      const before = yield* play(warm.policy, {})
+      yield* nudge(warm.learner)
+
+      const cold = yield* load()
+      yield* nudge(cold.learner)
+      const after = yield* play(cold.policy, {})
+      expect(after.logprobs).not.toEqual(before.logprobs)
+      expect(yield* play(warm.policy, {})).toEqual(after)
+      const fresh = yield* start(cold.policy, [...prompt, ...earlier.tokens])
+      expect(yield* holder.sample(turn)).toEqual(yield* fresh.sample(turn))
+    })
+  )
+
+  it.effect("the generation config's top-k, top-p and temperature are ignored", () =>
+    Effect.gen(function* () {
+      const draw = Effect.fnUntraced(function* (generationConfig: object) {
+        const { policy } = yield* load(
+          {},
+          { ...checkpoint(), "generation_config.json": JSON.stringify(generationConfig) }
+        )
+        const once = (episode: number) =>
+          Effect.flatMap(start(policy, prompt, episode), (sequence) => sequence.sample({ ...turn, maxTokens: 1 }))
+        return yield* Effect.all(Arr.makeBy(100, once), together)
+      })
+      const drawn = yield* draw({ do_sample: true, top_k: 2, top_p: 0.5, temperature: 0.1 })
+      expect(new Set(drawn.flatMap(({ tokens }) => tokens)).size).toBeGreaterThan(10)
+      expect(drawn).toEqual(yield* draw({}))
+    })
+  )
+
+  it.effect("a turn ends with a stop token, or is cut at the end of the context", () =>
+    Effect.gen(function* () {
+      const { policy } = yield* load({}, checkpoint({ ...tiny, max_position_embeddings: prompt.length + 3 }))
+      const sequence = yield* start(policy)
+      const cut = yield* sequence.sample(turn)
+      expect(cut).toMatchObject({ tokens: { length: 3 }, stopped: false })
+      expect(yield* sequence.sample(turn)).toEqual({ tokens: [], logprobs: [], stopped: false })
+      const stopTokens = cut.tokens.slice(0, 1)
+      const stopped = yield* (yield* start(policy)).sample({ ...turn, stopTokens })
+      expect(stopped).toMatchObject({ tokens: stopTokens, stopped: true })
+    })
+  )
+
+  it.effect("a long turn holds up no other, and leaves no trace when it is interrupted", () =>
+    Effect.gen(function* () {
+      const { policy } = yield* load()
+      const expected = yield* play(policy, {})
+      const sequence = yield* start(policy)
+      const endless = yield* Effect.forkChild(sequence.sample({ ...turn, maxTokens: 1000, temperature: 2 }))
+      expect(yield* play(policy, {})).toEqual(expected)
+      expect(endless.pollUnsafe()).toBeUndefined()
+      yield* Fiber.interrupt(endless)
+      expect((yield* sequence.sample(turn)).tokens).toEqual(expected.tokens.slice(prompt.length, prompt.length + 5))
+    })
+  )
+
+  it.effect("a sequence that is empty, closed or sampling is refused", () =>
+    Effect.gen(function* () {
+      const { policy } = yield* load()
+      const busy = yield* start(policy)
+      yield* Effect.forkChild(busy.sample({ ...turn, maxTokens: 1000 }), { startImmediately: true })
+      const refusals = yield* Effect.all([
+        Effect.flip(busy.sample(turn)),
+        Effect.flip(busy.append(result)),
+        Effect.flip((yield* policy.open(key)).sample(turn)),
+        Effect.flip((yield* Effect.scoped(start(policy))).sample(turn)),
+        Effect.flip((yield* start(policy)).sample({ ...turn, temperature: 0 }))
+      ])
+      expect(refusals.map(({ _tag }) => _tag)).toEqual(refusals.map(() => "InputError"))
+    })
+  )
+})
