@@ -134,6 +134,8 @@ export class Device {
     if (resource === undefined) return { buffer: this.#unused }
     if (!("buffer" in resource)) return resource
     const size = byteLength(resource)
+    // WebGPU refuses an empty binding.
+    if (size === 0) return { buffer: this.#unused }
     if (size > this.limits.bindingBytes) throw tooLarge(`The ${kernel.name} kernel`, size, this.limits.bindingBytes)
     return { buffer: resource.buffer, offset: resource.offset, size }
   }

@@ -66,8 +66,8 @@ export const groupAdvantagesOn = (
   groups: ReadonlyArray<ReadonlyArray<number | null>>,
   scaling: RewardScaling
 ): Effect.Effect<ReadonlyArray<ReadonlyArray<number>>, ComputeError | InputError> => {
-  const bad = groups.flat().find((reward) => reward !== null && !(Math.abs(reward) <= largestReward))
-  if (bad === undefined) return device.run((arena) => advantagesOf(arena, groups, scaling))
+  const bad = groups.flat().filter((reward) => reward !== null && !(Math.abs(reward) <= largestReward))
+  if (bad.length === 0) return device.run((arena) => advantagesOf(arena, groups, scaling))
   const remedy = "Give rewards within ±1e15, and null for an episode that has no score."
-  return Effect.fail(new InputError({ message: `A reward is ${bad}.`, remedy }))
+  return Effect.fail(new InputError({ message: `A reward is ${bad[0]}.`, remedy }))
 }
