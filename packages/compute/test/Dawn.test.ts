@@ -6,7 +6,7 @@ import { spawn } from "node:child_process"
 import { once } from "node:events"
 import { join } from "node:path"
 
-/** A child has five seconds to exit once it has printed. Its start-up is not timed: that depends on the machine's load. */
+/** A child has five seconds to exit once it has printed. Start-up depends on load, so it is not timed. */
 const inChild = async (program, env = {}) => {
   const child = spawn(process.execPath, ["--expose-gc", join(import.meta.dirname, "child.ts"), program], {
     env: { ...process.env, ...env },

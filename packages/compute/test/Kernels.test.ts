@@ -85,7 +85,7 @@ for (const [change, message] of [
   [{ a: input.b }, "a has 48 values, and must have 3 × 24."],
   [{ b: input.a }, "b has 72 values, and must have 16 × 3."],
   [{ dy: input.x }, "dy has 120 values, and must have 5 × 16."]
-]) {
+] as const) {
   it.effect(`refuses: ${message}`, () =>
     Effect.gen(function* () {
       const failure = yield* Effect.flip(Kernels.loraBackward({ ...input, ...change }))

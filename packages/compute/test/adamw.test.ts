@@ -61,7 +61,7 @@ for (const tuning of bothTunings) {
       ["no limit", 3, 37, { maxGradNorm: 0, normaliser: 0.5 }],
       ["decay, other betas and a large epsilon", 5, 300, { weightDecay: 0.1, beta1: 0.5, beta2: 0.9, epsilon: 0.01 }],
       ["more values than one binding holds", 150, 131, {}]
-    ]) {
+    ] as const) {
       it.effect(`four steps with ${name}`, () =>
         run(async (arena) => {
           const random = seeded(cols)
@@ -76,7 +76,7 @@ for (const tuning of bothTunings) {
             expected = reference(expected, gradient, update, t)
             expect(error(await download(arena, norm), [[expected.norm]])).toBeLessThan(tolerance)
             for (const part of ["values", "first", "second"]) {
-              expect(error(await download(arena, state[part]), expected[part]), part).toBeLessThan(tolerance)
+              expect(error(await download(arena, state[part]), expected[part])).toBeLessThan(tolerance)
             }
           }
         })

@@ -120,7 +120,7 @@ for (const tuning of bothTunings) {
       ["only the start of each head", 2, 16, 2, 500],
       ["positions up to 32,767", 2, 64, 32, 32_767],
       ["positions up to 262,143", 1, 130, 65, 262_143]
-    ]) {
+    ] as const) {
       it.effect(`rotary positions and their gradient with ${name}`, () =>
         run(async (arena) => {
           const random = seeded(size)

@@ -56,7 +56,7 @@ for (const tuning of bothTunings) {
     ["a weight in several parts", [7, 61, 530, 5]],
     ["several slabs of rows", [2 * tuning.slabRows + 3, 7, 12, 4]],
     ["more rows than one binding holds", [1700, 41, 6, 2]]
-  ]
+  ] as const
 
   onDevice({ tuning, limits: { textureSide: 64, bindingBytes: 2 ** 18 } })(tuning.name, (it) => {
     for (const [name, shape] of shapes) {

@@ -41,7 +41,7 @@ const kinds = [
       [35, 67, 901]
     ]
   ]
-]
+] as const
 
 /** From this many rows, a product takes the tile that is meant for a large one. */
 const manyRows = 150
