@@ -1,0 +1,14 @@
+import { defineConfig } from "tsdown"
+import manifest from "./package.json" with { type: "json" }
+
+const subpaths = Object.entries(manifest.exports).filter(([subpath]) => subpath !== ".")
+
+export default defineConfig({
+  entry: {
+    ...Object.fromEntries(subpaths.map(([subpath, target]) => [subpath.slice(2), target["effect-grpo-source"]])),
+    bin: "packages/cli/src/bin.ts"
+  },
+  tsconfig: "tsconfig.build.json",
+  dts: { entry: "packages/*/src/index.ts" },
+  fixedExtension: false
+})
