@@ -31,7 +31,7 @@ const unwritable = (folder: string, error: PlatformError.PlatformError): RunStor
     remedy: "Choose a folder that you can write, on a disk with free space."
   })
 
-/** Holds an empty folder until the scope closes. A run that fails without a result leaves it as it was found. */
+/** Holds an empty folder until the scope closes. A run that fails or is stopped without a result leaves it as found. */
 const reserve = Effect.fnUntraced(function* (folder: string) {
   const fs = yield* FileSystem.FileSystem
   const contents = Effect.map(fs.readDirectory(folder), (names) => names.filter((name) => !isClaim(name)))
@@ -52,9 +52,7 @@ const reserve = Effect.fnUntraced(function* (folder: string) {
   const discardPreamble = Effect.flatMap(contents, (names) =>
     names.every((name) => preamble.includes(name)) ? removeAll(names.map((name) => join(folder, name))) : Effect.void
   )
-  yield* Effect.addFinalizer((exit) =>
-    Exit.hasFails(exit) || Exit.hasDies(exit) ? Effect.ignore(discardPreamble) : Effect.void
-  )
+  yield* Effect.addFinalizer((exit) => (Exit.isFailure(exit) ? Effect.ignore(discardPreamble) : Effect.void))
 }, Effect.uninterruptible)
 
 const make = Effect.fnUntraced(function* (folder: string) {

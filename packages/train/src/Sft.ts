@@ -13,7 +13,7 @@ import {
   type TokenRow,
   type ToolSpec
 } from "@effect-grpo/core"
-import { Array, Effect, Number, Schema, Stream } from "effect"
+import { Array, Effect, Number, Order, Schema, Stream } from "effect"
 import { timed, trainingLoop } from "./loop.ts"
 import { shuffledEpochs } from "./order.ts"
 import { atLeast, defaultEpochs, optimizerFields, resolve, seed, withDefault } from "./settings.ts"
@@ -34,7 +34,8 @@ export type Settings = typeof Settings.Encoded
 export const validate = (settings: Settings): Effect.Effect<void, InputError> =>
   Effect.asVoid(resolve(Settings, settings))
 
-type SourcedRow = TokenRow & { readonly source: string }
+/** `rendered` rows come from the tokenizer; the others hold whatever ids the caller gave. */
+type SourcedRow = TokenRow & { readonly source: string; readonly rendered?: true }
 
 const tokenize = Effect.fnUntraced(function* (row: Row, index: number): Effect.fn.Return<SourcedRow, ChatError, Chat> {
   const source = row.source ?? `Row ${index + 1}`
@@ -48,7 +49,7 @@ const tokenize = Effect.fnUntraced(function* (row: Row, index: number): Effect.f
         ({ message, reason, remedy }) => new ChatError({ reason, remedy, message: `${source}: ${message}` })
       )
     )
-  return { ...rendered, source }
+  return { ...rendered, source, rendered: true }
 })
 
 const rowTooLong = ({ source, tokens }: SourcedRow, limit: number): ContextOverflow =>
@@ -58,6 +59,15 @@ const rowTooLong = ({ source, tokens }: SourcedRow, limit: number): ContextOverf
     message: `${source}: ${tokens.length} tokens do not fit the model's context of ${limit}.`,
     remedy: "Shorten the row, or leave it out."
   })
+
+/** An id beyond the vocabulary would end the run at some late step. If there is one, the highest id is one too. */
+const checkIds = Effect.fnUntraced(function* (rows: Array.NonEmptyReadonlyArray<SourcedRow>) {
+  const highest = ({ tokens }: SourcedRow): number => tokens.reduce((a, b) => Math.max(a, b), 0)
+  const { source, tokens } = Array.max(rows, Order.mapInput(Order.Number, highest))
+  yield* Effect.catchTag((yield* Learner).score(tokens), "InputError", ({ message, remedy }) =>
+    Effect.fail(new InputError({ remedy, message: `${source}: ${message}` }))
+  )
+})
 
 /** Only conversations need `Chat`, so rows of tokens can train a model that has no tokenizer or template. */
 type ChatFor<A extends Row> = A extends TokenRow ? never : Chat
@@ -87,6 +97,8 @@ export const run = Effect.fn("Sft.run")(function* <A extends Row, E = never, R =
   }
   const tooLong = usable.find(({ tokens }) => tokens.length > learner.info.contextLength)
   if (tooLong) return yield* rowTooLong(tooLong, learner.info.contextLength)
+  const unchecked = usable.filter((row) => !row.rendered)
+  if (Array.isArrayNonEmpty(unchecked)) yield* checkIds(unchecked)
   if (usable.length < all.length) {
     yield* Effect.logWarning(`Left out ${all.length - usable.length} of ${all.length} rows, which have no target.`)
   }
