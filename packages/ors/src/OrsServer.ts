@@ -23,7 +23,7 @@ const cannotListen = (host: string, port: number, cause: unknown): InputError =>
   return code === "EADDRINUSE"
     ? new InputError({
         message: `Port ${port} on ${host} is in use.`,
-        remedy: "Choose another port, or leave it out to get a free one."
+        remedy: "Choose another port, or 0 for any free one."
       })
     : new InputError({
         message: `Cannot listen on ${host}, port ${port} (${code}).`,

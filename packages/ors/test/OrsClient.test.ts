@@ -131,7 +131,7 @@ it.live("sends credentials, and keeps them out of an error that echoes them", ()
       "/create": (response, { headers }) =>
         response
           .writeHead(500)
-          .end(JSON.stringify({ detail: `${headers["x-api-key"]} ${headers["x-secrets"]} s3cr"t` }))
+          .end(JSON.stringify({ detail: `${String(headers["x-api-key"])} ${String(headers["x-secrets"])} s3cr"t` }))
     })
     const credentials = { apiKey: Redacted.make("fake-key"), secrets: { token: Redacted.make('s3cr"t') } }
     const error = yield* Effect.scoped(open).pipe(Effect.provide(clientOf(server.url, credentials)), Effect.flip)
