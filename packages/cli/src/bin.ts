@@ -2,7 +2,7 @@
 import * as NodeRuntime from "@effect/platform-node/NodeRuntime"
 import * as NodeServices from "@effect/platform-node/NodeServices"
 import { Effect } from "effect"
-import { Command } from "effect/cli"
+import { CliConfig, Command, GlobalFlag } from "effect/cli"
 import manifest from "../../../package.json" with { type: "json" }
 import { call } from "./commands/call.ts"
 import { demo } from "./commands/demo.ts"
@@ -19,11 +19,13 @@ process.stdout.on("error", (error: NodeJS.ErrnoException) => {
   if (error.code !== "EPIPE") throw error
 })
 
+const builtIns = [GlobalFlag.Help, GlobalFlag.Version, GlobalFlag.Completions, GlobalFlag.LogLevel]
+
 Command.make("effect-grpo").pipe(
   Command.withDescription(manifest.description),
   Command.withSubcommands([demo, doctor, train, sft, score, tools, call, serve]),
   Command.run({ version: manifest.version }),
   Effect.tapCause(reportFailure),
-  Effect.provide([NodeServices.layer, Console]),
+  Effect.provide([NodeServices.layer, Console, CliConfig.layer({ builtIns })]),
   NodeRuntime.runMain({ disableErrorReporting: true })
 )

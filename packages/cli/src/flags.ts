@@ -1,5 +1,5 @@
 /** The groups of flags that commands share. A flag that is not given is undefined, so the library's default applies. */
-import { Option, Schema } from "effect"
+import { Option } from "effect"
 import { Flag } from "effect/cli"
 
 export const maybe = <A>(flag: Flag.Flag<A>, description: string): Flag.Flag<A | undefined> =>
@@ -8,29 +8,38 @@ export const maybe = <A>(flag: Flag.Flag<A>, description: string): Flag.Flag<A |
 export const toggle = (name: string, description: string): Flag.Flag<boolean> =>
   Flag.Boolean(name).pipe(Flag.withDescription(description), Flag.withDefault(false))
 
-const required = (name: string, description: string): Flag.Flag<string> =>
-  Flag.String(name).pipe(Flag.withSchema(Schema.NonEmptyString), Flag.withDescription(description))
+export const text = (name: string, placeholder: string): Flag.Flag<string> =>
+  Flag.String(name).pipe(
+    Flag.withMetavar(placeholder),
+    Flag.filter(
+      (value) => value !== "",
+      () => placeholder
+    )
+  )
+
+const required = (name: string, placeholder: string, description: string): Flag.Flag<string> =>
+  Flag.withDescription(text(name, placeholder), `${description} (required)`)
 
 const list = (name: string): Flag.Flag<Array<string>> =>
-  Flag.map(Flag.String(name), (text) => text.split(",").map((item) => item.trim()))
+  Flag.map(text(name, "LIST"), (items) => items.split(",").map((item) => item.trim()))
 
 export type Values<Flags> = { readonly [Name in keyof Flags]: Flags[Name] extends Flag.Flag<infer A> ? A : never }
 
-export const model = required("model", "A hub id, or a folder that transformers saved")
-export const out = required("out", "A new folder for the run")
-export const data = required("data", "A JSON Lines file")
+export const model = required("model", "ID|DIR", "A hub id, or a folder that transformers saved")
+export const out = required("out", "DIR", "A new folder for the run")
+export const data = required("data", "FILE", "A JSON Lines file")
 
 export const server = {
-  url: required("env", "The URL of an ORS server. OPENREWARD_API_KEY, if set, is sent as its API key"),
-  secrets: Flag.String("secret").pipe(
+  url: required("env", "URL", "An ORS server, which is sent OPENREWARD_API_KEY if that is set"),
+  secrets: text("secret", "NAME").pipe(
     Flag.withDescription("The name of a variable whose value the environment needs; repeat for more"),
     Flag.atLeast(0)
   )
 }
 
 export const discovery = {
-  envName: maybe(Flag.String("env-name"), "Which environment on the server (default: its first)"),
-  split: maybe(Flag.String("split"), "Which split (default: train)"),
+  envName: maybe(text("env-name", "NAME"), "Which environment on the server (default: its first)"),
+  split: maybe(text("split", "NAME"), "Which split (default: train)"),
   numTasks: maybe(Flag.Int("num-tasks"), "Use the first n tasks"),
   indices: maybe(
     list("indices").pipe(
@@ -44,12 +53,12 @@ export const discovery = {
   ),
   discoverTaskTools: maybe(
     Flag.Boolean("discover-task-tools"),
-    "--no-discover-task-tools offers only the shared tools"
+    "Offer each task's own tools (default); --no-discover-task-tools offers only the shared ones"
   ),
   taskToolsDiscoveryIndex: maybe(Flag.Int("task-tools-discovery-index"), "Offer this task's tools in every episode")
 }
 
-export const adapter = maybe(Flag.String("adapter"), "Start from this adapter, with its rank, alpha and targets")
+export const adapter = maybe(text("adapter", "DIR"), "Start from this adapter, with its rank, alpha and targets")
 
 export const lora = {
   r: maybe(Flag.Int("lora-r"), "LoRA's rank (default: 16)"),
@@ -57,7 +66,15 @@ export const lora = {
   targets: maybe(list("lora-targets"), "Projections to adapt, such as q_proj,v_proj (default: all in the decoder)")
 }
 
-export const temperature = maybe(Flag.Finite("temperature"), "Divides the logits (default: 1)")
+export const temperature = maybe(
+  Flag.Finite("temperature").pipe(
+    Flag.filter(
+      (value) => value > 0,
+      () => "a number above 0"
+    )
+  ),
+  "Divides the logits (default: 1)"
+)
 
 export const optimizer = {
   maxSteps: maybe(Flag.Int("max-steps"), "Optimiser steps (default: three epochs)"),

@@ -1,7 +1,7 @@
 /** Results go to stdout. Progress, logs and failures go to stderr. */
 import { Progress } from "@effect-grpo/core"
 import { Cause, Effect, Formatter, Layer, Logger, Predicate, Schema } from "effect"
-import { CliError } from "effect/cli"
+import { CliError, CliOutput } from "effect/cli"
 import { stripVTControlCharacters } from "node:util"
 import { clearLine, textProgress } from "./progress.ts"
 
@@ -11,6 +11,8 @@ export const harmless = (text: string): string => stripVTControlCharacters(text)
 /** Waits until the line is written, so that a pipe receives all of it before the process exits. */
 export const print = (line: string): Effect.Effect<void> =>
   Effect.callback((resume) => {
+    // On a terminal, a result would otherwise continue the line of progress.
+    if (process.stdout.isTTY && process.stderr.isTTY) process.stderr.write(clearLine)
     process.stdout.write(`${line}\n`, () => resume(Effect.void))
   })
 
@@ -25,7 +27,20 @@ const logger = Logger.make(({ logLevel, message }) => {
   notify(`${logLevel === "Warn" ? "warning: " : ""}${parts.join(" ")}`)
 })
 
-export const Console: Layer.Layer<never> = Layer.merge(
+/** The parser's default answers a bad flag with the whole help text, on stdout. */
+const presenter: CliOutput.Presenter = {
+  present: (event) =>
+    event._tag === "InvalidInvocation"
+      ? Effect.sync(() => {
+          for (const { message } of event.errors)
+            notify(message.replaceAll(/\s*\n\s*/g, " ").replace(" Did you mean this?", ". Did you mean:"))
+          notify(`See ${event.commandPath.join(" ")} --help.`)
+        })
+      : CliOutput.defaultPresenter.present(event)
+}
+
+export const Console: Layer.Layer<never> = Layer.mergeAll(
+  CliOutput.layerPresenter(presenter),
   Logger.layer([logger]),
   Layer.succeed(Progress, textProgress(process.stderr))
 )
@@ -36,7 +51,7 @@ const isExplained = Schema.is(Schema.Struct({ _tag: Schema.String, message: Sche
 export const reportFailure = (cause: Cause.Cause<unknown>): Effect.Effect<void> =>
   Effect.sync(() => {
     const error = Cause.squash(cause)
-    // The parser has printed its own errors, with the usage.
+    // The parser's errors have been presented already.
     if (Cause.hasInterruptsOnly(cause) || CliError.isCliError(error)) return
     notify(isExplained(error) ? `${error._tag}: ${error.message}\n${error.remedy}` : Cause.pretty(cause))
   })

@@ -18,13 +18,13 @@ const duration = (seconds: number): string => {
 }
 
 const describe = ({ label, total, unit }: Work, done: number, seconds: number, remark: string | undefined): string => {
-  const [scale, name] = unit === "bytes" ? [1e6, "MB"] : [1, unit]
+  const [scale, name] = unit !== "bytes" ? [1, unit] : total < 1e6 ? [1e3, "kB"] : [1e6, "MB"]
   const rate = done / scale / seconds
   const timed = done > 0 && seconds > 0
   return [
     `${label} ${Math.round(done / scale)}/${Math.round(total / scale)} ${name}`,
     remark,
-    timed && `${rate >= 100 ? Math.round(rate) : rate.toPrecision(2)} ${name}/s`,
+    timed && `${rate >= 10 ? Math.round(rate) : rate.toPrecision(2)} ${name}/s`,
     done >= total ? `took ${duration(seconds)}` : timed && `${duration((seconds * (total - done)) / done)} left`
   ]
     .filter(Boolean)
@@ -36,25 +36,28 @@ export const textProgress = (output: Output): ProgressReporter => ({
     const started = yield* Clock.currentTimeMillis
     const interval = output.isTTY ? 100 : 2000
     let shownAt = started
-    let unshown: string | undefined
+    let latest = describe(work, 0, 0, undefined)
+    let shown = latest
     const show = (line: string): void => {
       output.write(output.isTTY ? clearLine + line.slice(0, (output.columns || 80) - 1) : `${line}\n`)
-      unshown = undefined
+      shown = line
     }
 
-    if (output.isTTY) show(describe(work, 0, 0, undefined))
+    // A first step can take minutes, so a log says what has begun. Bytes either arrive at once or report often.
+    if (output.isTTY || work.unit !== "bytes") show(latest)
     yield* Effect.addFinalizer(() =>
       Effect.sync(() => {
-        if (unshown !== undefined) show(unshown)
+        // A log line may have wiped the line on a terminal.
+        if (output.isTTY || latest !== shown) show(latest)
         if (output.isTTY) output.write("\n")
       })
     )
     return (done, remark) =>
       Effect.map(Clock.currentTimeMillis, (now) => {
-        unshown = describe(work, done, (now - started) / 1000, remark)
+        latest = describe(work, done, (now - started) / 1000, remark)
         if (now - shownAt < interval) return
         shownAt = now
-        show(unshown)
+        show(latest)
       })
   })
 })

@@ -6,6 +6,8 @@ import { discovery, server, toggle } from "../flags.ts"
 import { environmentLayer } from "../layers.ts"
 import { harmless, print } from "../output.ts"
 
+const remedy = `Write the arguments in single quotes, like '{"n": 1}'.`
+
 const callOnce = Effect.fnUntraced(function* (index: number, call: ToolCall) {
   const episode = yield* (yield* Environment).open(yield* (yield* Discovery).task(index))
   return yield* episode.call(call)
@@ -25,11 +27,14 @@ export const call = Command.make(
     )
   },
   Effect.fnUntraced(function* ({ discovery, index, input, json, name, server }) {
-    const parsed = yield* Effect.fromResult(Json.parse(input))
+    const parsed = yield* Effect.mapError(
+      Effect.fromResult(Json.parse(input)),
+      ({ message }) => new InputError({ message, remedy })
+    )
     if (!Json.isObject(parsed)) {
       return yield* new InputError({
         message: "The arguments are not a JSON object.",
-        remedy: `Write them like '{"n": 1}'.`
+        remedy
       })
     }
     const { finished, isError, reward, text } = yield* Effect.provide(

@@ -30,6 +30,9 @@ export const score = Command.make(
   { model, data, adapter, temperature },
   Effect.fnUntraced(function* ({ adapter, data, model, temperature }) {
     const rows = yield* Stream.runCollect(DataFile.tokenRows(data))
+    if (rows.length === 0) {
+      return yield* new InputError({ message: `${data} has no rows.`, remedy: 'Give a file with rows of "tokens".' })
+    }
     yield* Effect.provide(scoreRows(rows, temperature), modelLayer(model, { adapter }))
   })
 ).pipe(Command.withDescription("Print the log-probability of every token in each row of a file"))
