@@ -8,6 +8,7 @@ import { ChatAgent, Evaluation, Grpo, RunFolder, Sft } from "@effect-grpo/train"
 import { Effect, Layer, Stream, Struct } from "effect"
 import { join } from "node:path"
 import { helpdesk } from "./helpdesk.ts"
+import { recipes } from "./recipes.ts"
 import { writeTinyModel } from "./tinyModel.ts"
 import { demonstrations } from "./warmStart.ts"
 
@@ -36,20 +37,6 @@ export interface Result {
 }
 
 const defaultModel = "HuggingFaceTB/SmolLM2-135M-Instruct"
-
-/** The tiny model knows no language, so it needs many more steps. They are cheap. */
-const recipes = {
-  pretrained: {
-    tickets: 8,
-    warmStart: { maxSteps: 12, learningRate: 2e-3 },
-    training: { maxSteps: 20, learningRate: 5e-4, tasksPerStep: 8, maxCompletionLength: 96 }
-  },
-  tiny: {
-    tickets: 48,
-    warmStart: { maxSteps: 60, learningRate: 1e-2 },
-    training: { maxSteps: 40, learningRate: 2e-3, tasksPerStep: 8, maxCompletionLength: 96 }
-  }
-}
 
 export const run = Effect.fn("Demo.run")(function* (
   options: Options

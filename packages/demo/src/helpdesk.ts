@@ -1,20 +1,20 @@
-/** The bundled environment: read a support ticket, and send it to the team that can help. Guessing scores 0.25. */
+/** The bundled environment: read a ticket, and notify its owner. Picking anyone who is on the ticket scores 1/3. */
 import { Definition } from "@effect-grpo/core"
 import { Schema } from "effect"
-import { teams, testTickets, trainTickets } from "./tickets.ts"
+import { testTickets, trainTickets } from "./tickets.ts"
 
 export const helpdesk: Definition.Definition = Definition.make({
   name: "helpdesk",
   splits: { train: trainTickets, test: testTickets },
-  prompt: () => "Read the ticket, then route it.",
+  prompt: () => "Read the ticket, then notify its owner.",
   tools: (tool) => [
     tool({
-      name: "route",
-      description: "Send it to a team.",
-      input: Schema.Struct({ team: Schema.Literals(teams) }),
-      handler: ({ team }, { task }) => ({
-        text: `Sent to ${team}.`,
-        reward: team === task.team ? 1 : 0,
+      name: "notify",
+      description: "Notify a person.",
+      input: Schema.Struct({ person: Schema.String }),
+      handler: ({ person }, { task }) => ({
+        text: `Notified ${person}.`,
+        reward: person === task.owner ? 1 : 0,
         finished: true
       })
     })

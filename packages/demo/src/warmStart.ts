@@ -1,24 +1,24 @@
-/** Demonstrations that teach the call syntax and nothing about the answer: each ticket goes once to every team. */
+/** Demonstrations that teach the call syntax and nothing about the answer: everyone on a ticket is notified once. */
 import { Environment, type EnvironmentError, Json, type Message, type Task } from "@effect-grpo/core"
 import type { Sft } from "@effect-grpo/train"
 import { Effect, type Scope } from "effect"
-import { teams } from "./tickets.ts"
 
 const demonstrate = Effect.fnUntraced(function* (
   task: Task
 ): Effect.fn.Return<ReadonlyArray<Sft.Row>, EnvironmentError, Environment | Scope.Scope> {
   const { call, prompt, tools } = yield* (yield* Environment).open(task)
   const read = { name: "read", arguments: Json.object({}) }
+  const { text } = yield* call(read)
   const opening: ReadonlyArray<Message> = [
     { role: "user", content: prompt },
     { role: "assistant", content: "", toolCalls: [read] },
-    { role: "tool", name: read.name, content: (yield* call(read)).text }
+    { role: "tool", name: read.name, content: text }
   ]
-  return teams.map((team) => ({
+  return Array.from(text.matchAll(/: (\w+)/g), ([, person]) => ({
     tools,
     messages: [
       ...opening,
-      { role: "assistant", content: "", toolCalls: [{ name: "route", arguments: Json.object({ team }) }] }
+      { role: "assistant", content: "", toolCalls: [{ name: "notify", arguments: Json.object({ person }) }] }
     ]
   }))
 }, Effect.scoped)
