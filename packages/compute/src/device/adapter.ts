@@ -20,12 +20,13 @@ const hasWideVectors = (): boolean =>
   existsSync("/proc/cpuinfo") &&
   readFileSync("/proc/cpuinfo", "utf8").includes("avx512f")
 
-/** Points this process at the installed driver. False when there is none. */
-const useInstalledDriver = (): boolean => {
+/** Offers the installed driver, if there is one, beside the system's. Dawn ranks any real GPU above it. */
+const addInstalledDriver = (): void => {
   const folder = join(driverPrefix(), "share/vulkan/icd.d")
   const manifest = existsSync(folder) ? readdirSync(folder).find((name) => name.startsWith("lvp_icd")) : undefined
-  if (manifest === undefined) return false
-  process.env.VK_DRIVER_FILES = join(folder, manifest)
+  if (manifest === undefined) return
+  // The loader ignores this when VK_DRIVER_FILES is set.
+  process.env.VK_ADD_DRIVER_FILES ??= join(folder, manifest)
   // Dawn asks for the Vulkan loader by name, and the library path is fixed at start-up. A library that is already
   // loaded is found first. Node rejects this one for not being an addon, but RTLD_NODELETE keeps it in memory.
   const noDelete = 0x1000
@@ -34,15 +35,6 @@ const useInstalledDriver = (): boolean => {
   } catch {
     // Expected, as above. If it really failed to load, no adapter will be found.
   }
-  return true
-}
-
-const request = async (): Promise<GPUAdapter | null> => {
-  const { create } = await import("webgpu")
-  const instance = create([])
-  instances.push(instance)
-  const adapter = await instance.requestAdapter({ powerPreference: "high-performance" })
-  return adapter
 }
 
 export const noDevice = (message: string): ComputeError =>
@@ -56,10 +48,11 @@ export const findAdapter: Effect.Effect<GPUAdapter, ComputeError> = Effect.tryPr
   try: async () => {
     // Lavapipe uses 256 bits unless told otherwise, and reads this when it loads.
     if (hasWideVectors()) process.env.LP_NATIVE_VECTOR_WIDTH ??= "512"
-    const adapter = await request()
-    const chosenByUser = process.env.VK_DRIVER_FILES !== undefined || process.env.VK_ICD_FILENAMES !== undefined
-    if (chosenByUser || (adapter && !adapter.info.isFallbackAdapter)) return adapter
-    return useInstalledDriver() ? request() : adapter
+    addInstalledDriver()
+    const { create } = await import("webgpu")
+    const instance = create([])
+    instances.push(instance)
+    return instance.requestAdapter({ powerPreference: "high-performance" })
   },
   catch: (error) => noDevice(`WebGPU could not start: ${String(error).split("\n")[0]}`)
 }).pipe(
