@@ -25,16 +25,19 @@ export const learning = Effect.fnUntraced(function* ({
 }: Options): Effect.fn.Return<void, Model.LoadError | TrainerError, Gpu | Scope.Scope> {
   yield* Console.log("| Seed | Advantages | Before GRPO | After | Seconds |\n|--:|---|--:|--:|--:|")
   for (const seed of seeds) {
-    for (const sign of [1, -1]) {
-      const [time, { after, before }] = yield* Demo.run({
-        out: yield* temporaryFolder,
-        model,
-        offline,
-        training: { seed }
-      }).pipe(Effect.provide(Reward.layer(({ outcome }) => sign * outcome)), Effect.timed)
+    const folder = yield* temporaryFolder
+    // The control starts from the same warm start, so its time leaves that out.
+    const runs = [
+      { name: "as they are", sign: 1, out: join(folder, "run"), adapter: undefined },
+      { name: "negated", sign: -1, out: join(folder, "control"), adapter: join(folder, "run", "warm-start", "adapter") }
+    ]
+    for (const { adapter, name, out, sign } of runs) {
+      const [time, { after, before }] = yield* Demo.run({ out, adapter, model, offline, training: { seed } }).pipe(
+        Effect.provide(Reward.layer(({ outcome }) => sign * outcome)),
+        Effect.timed
+      )
       const outcomes = [before, after].map(({ summary }) => summary.outcome.toFixed(2))
-      const cells = [seed, sign > 0 ? "as they are" : "negated", ...outcomes, Math.round(Duration.toSeconds(time))]
-      yield* Console.log(`| ${cells.join(" | ")} |`)
+      yield* Console.log(`| ${[seed, name, ...outcomes, Math.round(Duration.toSeconds(time))].join(" | ")} |`)
     }
   }
 }, Effect.scoped)
