@@ -9,7 +9,7 @@ export const recipes = {
   },
   tiny: {
     tickets: 261,
-    warmStart: { maxSteps: 60, learningRate: 2e-3 },
-    training: { maxSteps: 20, learningRate: 1e-3, tasksPerStep: 8, maxCompletionLength: 64 }
+    warmStart: { maxSteps: 100, learningRate: 3e-3 },
+    training: { maxSteps: 25, learningRate: 1e-3, tasksPerStep: 8, maxCompletionLength: 64 }
   }
 }
