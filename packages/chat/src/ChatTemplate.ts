@@ -12,6 +12,7 @@ import {
 import { Array, Effect, Layer } from "effect"
 import { type ChatFiles, readChatFiles } from "./files.ts"
 import * as Format from "./Format.ts"
+import { resultEncoder } from "./results.ts"
 import * as Tokenizer from "./Tokenizer.ts"
 
 export interface Options {
@@ -53,6 +54,8 @@ const make = Effect.fn("ChatTemplate.load")(function* (
   const stopTokens = yield* findStopTokens(files, tokenizer, format)
   const stopTexts = stopTokens.map((id) => tokenizer.decode([id])).filter((text) => text !== "")
 
+  const encodeAround = resultEncoder(tokenizer)
+
   /** Through the first stop token, and the rest. */
   const splitAtStop = (
     tokens: ReadonlyArray<number>
@@ -64,11 +67,11 @@ const make = Effect.fn("ChatTemplate.load")(function* (
   const prompt = Effect.fnUntraced(function* (messages: Messages, tools: Tools) {
     if (messages.length === 0)
       return yield* rejected("The conversation has no prompt.", "Start it with a system or user message.")
-    return tokenizer.encode(yield* Effect.fromResult(format.prompt(messages, tools)))
+    return yield* encodeAround(messages, (marked) => format.prompt(marked, tools))
   })
 
   const continuation = Effect.fnUntraced(function* (messages: Messages, tools: Tools) {
-    const [, rest] = yield* splitAtStop(tokenizer.encode(yield* Effect.fromResult(format.afterTurn(messages, tools))))
+    const [, rest] = yield* splitAtStop(yield* encodeAround(messages, (marked) => format.afterTurn(marked, tools)))
     return rest
   })
 

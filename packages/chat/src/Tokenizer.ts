@@ -9,6 +9,10 @@ export interface Tokenizer {
   readonly decode: (ids: ReadonlyArray<number>) => string
   readonly idOf: (token: string) => number | undefined
   readonly isSpecial: (id: number) => boolean
+  /** The added tokens that structure a conversation: the special ones, and tags such as `<tool_call>`. */
+  readonly controls: ReadonlyArray<string>
+  /** Spells out any of `controls` as ordinary text. */
+  readonly encodeLiterally: (text: string) => Array<number>
 }
 
 interface PreTokenizer {
@@ -38,19 +42,37 @@ const asPythonSplits = (step: PreTokenizer): PreTokenizer => {
   return step
 }
 
-const build = (text: string): Tokenizer => {
-  const definition = JSON.parse(text) as { readonly pre_tokenizer?: PreTokenizer | null }
-  const tokenizer = new Tokenizers.Tokenizer(
+interface AddedToken {
+  readonly content: string
+  readonly special?: boolean
+}
+
+interface Definition {
+  readonly added_tokens?: ReadonlyArray<AddedToken>
+  readonly pre_tokenizer?: PreTokenizer | null
+}
+
+const isControl = ({ content, special }: AddedToken): boolean => special === true || /^(?:<.+>|\[.+\])$/.test(content)
+
+const load = (text: string, keep: (token: AddedToken) => boolean): Tokenizers.Tokenizer => {
+  const definition = JSON.parse(text) as Definition
+  return new Tokenizers.Tokenizer(
     {
-      added_tokens: [],
       normalizer: null,
       decoder: null,
       ...definition,
+      added_tokens: (definition.added_tokens ?? []).filter(keep),
       pre_tokenizer: definition.pre_tokenizer ? asPythonSplits(definition.pre_tokenizer) : null,
       post_processor: null
     },
     { clean_up_tokenization_spaces: false }
   )
+}
+
+const build = (text: string): Tokenizer => {
+  const tokenizer = load(text, () => true)
+  // Few runs need this second copy.
+  let literal: Tokenizers.Tokenizer | undefined
   const added = tokenizer.get_added_tokens_decoder()
   return {
     encode: (text) => tokenizer.encode(text, { add_special_tokens: false }).ids,
@@ -59,7 +81,10 @@ const build = (text: string): Tokenizer => {
       return known.length === 0 ? "" : tokenizer.decode(known)
     },
     idOf: (token) => tokenizer.token_to_id(token),
-    isSpecial: (id) => added.get(id)?.special === true
+    isSpecial: (id) => added.get(id)?.special === true,
+    controls: [...added.values()].filter(isControl).map(({ content }) => content),
+    encodeLiterally: (piece) =>
+      (literal ??= load(text, (token) => !isControl(token))).encode(piece, { add_special_tokens: false }).ids
   }
 }
 
