@@ -19,8 +19,13 @@ it("with discovery off, tools lists only the shared ones and ignores the split",
   expect(text.match(/^\w+/gm)).toEqual(["order"])
 })
 
-it("tools refuses a misspelt split instead of listing fewer tools", async () => {
-  expect(await cli("tools", "--env", url, "--split", "trian")).toMatchObject({
+it("tools warns of a failed probe, and with --strict fails", async () => {
+  expect(await cli("tools", "--env", url, "--indices", "0,7")).toMatchObject({
+    status: 0,
+    stdout: expect.stringContaining("count_bolts"),
+    stderr: expect.stringMatching(/^warning: .*no task 7/)
+  })
+  expect(await cli("tools", "--env", url, "--split", "trian", "--strict")).toMatchObject({
     status: 1,
     stdout: "",
     stderr: expect.stringMatching(/^EnvironmentError: .*"trian".*\n.*train, test.*\n$/)

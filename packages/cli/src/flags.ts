@@ -30,9 +30,13 @@ export const out = required("out", "DIR", "A new folder for the run")
 export const data = required("data", "FILE", "A JSON Lines file")
 
 export const server = {
-  url: required("env", "URL", "An ORS server, which is sent OPENREWARD_API_KEY if that is set"),
-  secrets: text("secret", "NAME").pipe(
-    Flag.withDescription("The name of a variable whose value the environment needs; repeat for more"),
+  urls: required("env", "URL|OWNER/NAME", "An ORS server or a hosted environment; repeat it for several servers").pipe(
+    Flag.atLeast(1)
+  ),
+  secrets: text("secret", "NAME[:DOMAINS]").pipe(
+    Flag.withDescription(
+      "The name of a variable whose value the environment needs, with the domains at which a hosted one may use it; repeat for more"
+    ),
     Flag.atLeast(0)
   )
 }
@@ -95,6 +99,14 @@ export const grpo = {
   maxCompletionLength: maybe(
     Flag.Int("max-completion-length"),
     "Sampled and tool tokens in an episode (default: 4096)"
+  ),
+  maxToolResultLength: maybe(
+    Flag.Int("max-tool-result-length"),
+    "Characters of one result that the model sees (default: 16000)"
+  ),
+  maxFailedSteps: maybe(
+    Flag.Int("max-failed-steps"),
+    "Stop after so many steps in a row in which every episode failed (default: 3)"
   ),
   maxToolCallingIterations: maybe(Flag.Int("max-tool-calling-iterations"), "Rounds of calls (default: no limit)"),
   scaleRewards: maybe(

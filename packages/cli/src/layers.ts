@@ -12,30 +12,37 @@ import {
 } from "@effect-grpo/core"
 import { Hub } from "@effect-grpo/hub"
 import { Model } from "@effect-grpo/model"
-import { type Discovery, Endpoint, OpenReward } from "@effect-grpo/ors"
+import { type Discovery, Endpoint, OpenReward, type Secret } from "@effect-grpo/ors"
 import { Config, Effect, Layer, type Redacted } from "effect"
 import type * as flags from "./flags.ts"
 
-const secret = (name: string): Effect.Effect<Redacted.Redacted, InputError> =>
+export const secretVariable = (name: string): Effect.Effect<Redacted.Redacted, InputError> =>
   Effect.mapError(
     Config.Redacted(name),
     () =>
       new InputError({
         // What is not spelt like a variable's name may be the secret itself.
-        message: `The variable ${/^[A-Z_][A-Z\d_]*$/.test(name) ? name : "that --secret names"} is not set.`,
-        remedy: "Export it, and give --secret its name, not its value."
+        message: `The variable ${/^[A-Z_][A-Z\d_]*$/.test(name) ? name : "that the flag names"} is not set.`,
+        remedy: "Export it, and give the flag its name, not its value."
       })
   )
 
+const namedSecret = Effect.fnUntraced(function* (
+  flag: string
+): Effect.fn.Return<readonly [string, Secret], InputError> {
+  const [name = "", domains] = flag.split(":")
+  const value = yield* secretVariable(name)
+  return [name, domains ? { value, allowedDomains: domains.split(",") } : value]
+})
+
 export const environmentLayer = (
-  { secrets: names, url }: flags.Values<typeof flags.server>,
+  { secrets: flagged, urls }: flags.Values<typeof flags.server>,
   options: OpenReward.Options
 ): Layer.Layer<Environment | Discovery, EnvironmentError | InputError> =>
   Layer.unwrap(
     Effect.gen(function* () {
-      const apiKey = yield* Effect.orElseSucceed(secret("OPENREWARD_API_KEY"), () => undefined)
-      const secrets = yield* Effect.all(Object.fromEntries(names.map((name) => [name, secret(name)])))
-      return OpenReward.layer(options).pipe(Layer.provide(Endpoint.layerUrl(url, { apiKey, secrets })))
+      const secrets = Object.fromEntries(yield* Effect.forEach(flagged, namedSecret))
+      return OpenReward.layer(options).pipe(Layer.provide(Endpoint.layer(urls, { secrets })))
     })
   )
 

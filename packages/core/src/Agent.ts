@@ -13,18 +13,22 @@ export interface ConversationOptions {
   readonly temperature: number
   /** The most tokens after the prompt, sampled and tool tokens together. */
   readonly maxCompletionLength: number
+  /** The most characters of one result that the model sees. */
+  readonly maxToolResultLength: number
 }
 
 export interface AgentTurn extends Turn {
   /** The turn ran out of tokens before the model ended it. */
   readonly clipped: boolean
+  /** The new messages as the model saw them, with long results cut. Absent if it saw them whole. */
+  readonly shown?: ReadonlyArray<Message> | undefined
 }
 
 /** The agent's side of one episode. */
 export interface Conversation {
   /**
    * Takes the messages that are new, first the prompt and then each round's results, and gives the next turn. None
-   * when results leave no room for one; a prompt that leaves none is a `ContextOverflow`.
+   * when even cut results leave no room for one; a prompt that leaves none is a `ContextOverflow`.
    */
   readonly next: (messages: ReadonlyArray<Message>) => Effect.Effect<Option.Option<AgentTurn>, AgentError>
   readonly transcript: Effect.Effect<Transcript>

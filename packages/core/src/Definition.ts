@@ -1,5 +1,5 @@
 /** An environment written in TypeScript. The same definition runs in this process or behind an ORS server. */
-import { Cause, Effect, Layer, Predicate, Schema, type Scope } from "effect"
+import { Cause, Effect, Layer, Predicate, type Redacted, Schema, type Scope } from "effect"
 import type { ToolResult, ToolSpec } from "./conversation.ts"
 import { Environment, type Episode } from "./Environment.ts"
 import { checkSelection, errorResult, guardCalls, noSuchSplit, noSuchTask, type TaskSelection } from "./episodeRules.ts"
@@ -38,12 +38,15 @@ export interface Tool<Task = unknown, State = unknown> {
 /** `tool`, already knowing the environment's task and state types. */
 export type MakeTool<Task, State> = <Input = unknown>(options: ToolOptions<Input, Task, State>) => Tool<Task, State>
 
+/** What the client sent for the session, by name. In this process there are none. */
+export type Secrets = Readonly<Record<string, Redacted.Redacted>>
+
 export interface Options<Task, State> {
   readonly name: string
   /** Tasks by split. A task is a record of JSON data, and anyone who can reach the server can list it. */
   readonly splits: Readonly<Record<string, ReadonlyArray<Task>>>
   /** Makes each episode's state; finalizers run when the episode closes. Write it above the fields that use the state. */
-  readonly setup?: ((task: Task) => Eventually<State, Scope.Scope>) | undefined
+  readonly setup?: ((task: Task, secrets: Secrets) => Eventually<State, Scope.Scope>) | undefined
   readonly prompt: (task: Task, state: State) => string
   /** The tools that every task offers. */
   readonly tools?:
@@ -64,7 +67,7 @@ export interface Definition {
   /** Fails when the shared tools are ill defined. */
   readonly sharedTools: Effect.Effect<ReadonlyArray<ToolSpec>, InputError>
   /** Sets up an episode on one of the tasks of `splits`. */
-  readonly start: (task: object) => Effect.Effect<Episode, EnvironmentError, Scope.Scope>
+  readonly start: (task: object, secrets?: Secrets) => Effect.Effect<Episode, EnvironmentError, Scope.Scope>
 }
 
 export const isDefinition = (value: unknown): value is Definition => Predicate.hasProperty(value, TypeId)
@@ -127,15 +130,18 @@ export const make = <Task extends object, State = undefined>(options: Options<Ta
   const { name, prompt, setup, taskTools, tools = [] } = options
   const shared = Predicate.isFunction(tools) ? tools(tool) : tools
 
-  const start = Effect.fnUntraced(function* (task: Task): Effect.fn.Return<Episode, string, Scope.Scope> {
-    const state = yield* attempt<State, Scope.Scope>(() => setup?.(task) as State)
+  const start = Effect.fnUntraced(function* (
+    task: Task,
+    secrets: Secrets
+  ): Effect.fn.Return<Episode, string, Scope.Scope> {
+    const state = yield* attempt<State, Scope.Scope>(() => setup?.(task, secrets) as State)
     const offered = [...shared, ...(yield* attempt(() => taskTools?.(task, tool) ?? []))]
     const specs = yield* specsOf(offered)
     const byName = new Map(offered.map(({ run, spec }) => [spec.name, run]))
     return {
       prompt: yield* attempt(() => prompt(task, state)),
       tools: specs,
-      call: guardCalls(specs, (call) => byName.get(call.name)!(call.arguments, { task, state }))
+      call: guardCalls(specs, (call) => byName.get(call.name)!(call.arguments, { task, state })).call
     }
   })
 
@@ -148,9 +154,9 @@ export const make = <Task extends object, State = undefined>(options: Options<Ta
       specsOf(shared),
       (problem) => new InputError({ message: `The tools of "${name}" cannot be offered: ${problem}.`, remedy })
     ),
-    start: (task) =>
+    start: (task, secrets = {}) =>
       Effect.mapError(
-        start(task as Task),
+        start(task as Task, secrets),
         (problem) => new EnvironmentError({ reason: "Setup", message: `Set-up failed: ${problem}`, remedy })
       )
   }
@@ -164,7 +170,7 @@ export const layer = (
   Layer.effect(
     Environment,
     Effect.gen(function* () {
-      const { indices, numTasks, split = "train" } = selection
+      const { includeMetadata = true, indices, numTasks, split = "train" } = selection
       yield* checkSelection(selection)
       yield* definition.sharedTools
       const all = definition.splits.get(split)
@@ -173,12 +179,12 @@ export const layer = (
       const taskAt = (index: number): Effect.Effect<object, EnvironmentError> =>
         all[index] === undefined ? Effect.fail(noSuchTask(split, index, all.length)) : Effect.succeed(all[index])
       const tasks = yield* Effect.forEach(indices ?? [...all.keys()].slice(0, numTasks), (index) =>
-        Effect.map(taskAt(index), (task) => ({ index, spec: Json.object({ ...task }) }))
+        Effect.map(taskAt(index), (task) => ({ index, spec: Json.object(includeMetadata ? { ...task } : {}) }))
       )
       return Environment.of({
         description: { envName: definition.name, split, numTasks, indices },
         tasks: Effect.succeed(tasks),
-        open: ({ index }) => Effect.flatMap(taskAt(index), definition.start)
+        open: ({ index }) => Effect.flatMap(taskAt(index), (task) => definition.start(task))
       })
     })
   )

@@ -17,6 +17,8 @@ export interface Episode {
   readonly tools: ReadonlyArray<ToolSpec>
   /** An unknown tool, bad arguments and a tool that raises are results with `isError`; only transport fails. */
   readonly call: (call: ToolCall) => Effect.Effect<ToolResult, EnvironmentError>
+  /** Hands in the model's final reply, where the environment grades that. */
+  readonly submit?: ((reply: string) => Effect.Effect<ToolResult, EnvironmentError>) | undefined
 }
 
 /** The chosen tasks of one split, and episodes on them. */

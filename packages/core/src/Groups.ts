@@ -11,6 +11,8 @@ export interface PlaySettings {
   readonly seed: number
   readonly temperature: number
   readonly maxCompletionLength: number
+  /** The most characters of one result that the model sees. */
+  readonly maxToolResultLength: number
   /** Rounds of calls; null for no limit. */
   readonly maxToolCallingIterations: number | null
 }

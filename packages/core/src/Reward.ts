@@ -1,4 +1,4 @@
-import { Cause, Context, Effect, Layer, Predicate, Schema } from "effect"
+import { Cause, Context, Data, Effect, Layer, Predicate, Schema } from "effect"
 import type { CompletedTrajectory } from "./trajectory.ts"
 
 /** A reward function failed, or gave something other than a finite number. */
@@ -7,6 +7,9 @@ export class RewardError extends Schema.TaggedError<RewardError>()("RewardError"
   message: Schema.String,
   remedy: Schema.String
 }) {}
+
+/** What a reward function gives for an episode that says nothing about the model, as when a grader times out. */
+export class NotScorable extends Data.TaggedClass("NotScorable")<{ readonly reason: string }> {}
 
 const failed = (trajectory: CompletedTrajectory, error: unknown): RewardError =>
   new RewardError({
@@ -27,11 +30,11 @@ const notFinite = (trajectory: CompletedTrajectory, reward: unknown): RewardErro
 /** What training maximises. A failed episode is never scored. */
 export class Reward extends Context.Service<
   Reward,
-  { readonly score: (trajectory: CompletedTrajectory) => Effect.Effect<number, RewardError> }
+  { readonly score: (trajectory: CompletedTrajectory) => Effect.Effect<number | NotScorable, RewardError> }
 >()("effect-grpo/Reward") {
   /** Scores with a function or an Effect. One that throws, fails or gives no finite number ends the run. */
   static readonly layer = <E = never, R = never>(
-    reward: (trajectory: CompletedTrajectory) => number | Effect.Effect<number, E, R>
+    reward: (trajectory: CompletedTrajectory) => number | NotScorable | Effect.Effect<number | NotScorable, E, R>
   ): Layer.Layer<Reward, never, R> =>
     Layer.effect(
       Reward,
@@ -44,7 +47,10 @@ export class Reward extends Context.Service<
             Effect.catchCause((cause) =>
               Cause.hasInterruptsOnly(cause) ? Effect.interrupt : Effect.fail(failed(trajectory, Cause.squash(cause)))
             ),
-            Effect.filterOrFail(Number.isFinite, (value) => notFinite(trajectory, value))
+            Effect.filterOrFail(
+              (value) => value instanceof NotScorable || Number.isFinite(value),
+              (value) => notFinite(trajectory, value)
+            )
           )
       }))
     )

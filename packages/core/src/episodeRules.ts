@@ -1,8 +1,9 @@
 /** What holds for every environment, whether it runs in this process or behind a server. */
-import { Effect, Semaphore } from "effect"
+import { Effect, Latch } from "effect"
 import type { ToolResult, ToolSpec } from "./conversation.ts"
 import type { Episode } from "./Environment.ts"
 import { EnvironmentError, InputError } from "./errors.ts"
+import { quote } from "./redaction.ts"
 
 /** Which tasks of an environment to use. */
 export interface TaskSelection {
@@ -12,6 +13,8 @@ export interface TaskSelection {
   readonly numTasks?: number | undefined
   /** Exactly these tasks, in this order. */
   readonly indices?: ReadonlyArray<number> | undefined
+  /** Default: true. When false, a task's `spec` is empty. */
+  readonly includeMetadata?: boolean | undefined
 }
 
 export const isIndex = (value: number): boolean => Number.isSafeInteger(value) && value >= 0
@@ -35,7 +38,7 @@ export const noSuchSplit = (split: string, known: ReadonlyArray<string>): Enviro
   new EnvironmentError({
     reason: "NotFound",
     message: `The environment has no split "${split}".`,
-    remedy: known.length === 0 ? "Give the environment a split." : `Choose one of: ${known.join(", ")}.`
+    remedy: known.length === 0 ? "Give the environment a split." : `Choose one of: ${quote(known.join(", "))}.`
   })
 
 export const noSuchTask = (split: string, index: number, count: number): EnvironmentError =>
@@ -45,24 +48,51 @@ export const noSuchTask = (split: string, index: number, count: number): Environ
     remedy: count === 0 ? "Choose a split that has tasks." : `Choose an index from 0 to ${count - 1}.`
   })
 
+export const notScorable = (why: string): EnvironmentError =>
+  new EnvironmentError({
+    reason: "NotScorable",
+    message: `The episode cannot be scored: ${quote(why)}`,
+    remedy: "Check the grader. Such an episode is left out of training."
+  })
+
 /** A result that tells the model why its call did nothing. */
 export const errorResult = (text: string): ToolResult => ({ text, reward: null, finished: false, isError: true })
 
 /**
  * Lets calls through to `send` one at a time, in the order they were made, only for an offered tool, and never after
  * `finished`. ORS servers enforce none of this, so a second submission could otherwise replace the first one's score.
+ * `callUnlisted` is for a tool that the model is not offered.
  */
-export const guardCalls = (tools: ReadonlyArray<ToolSpec>, send: Episode["call"]): Episode["call"] => {
+export const guardCalls = (
+  tools: ReadonlyArray<ToolSpec>,
+  send: Episode["call"]
+): { readonly call: Episode["call"]; readonly callUnlisted: Episode["call"] } => {
   const names = tools.map((tool) => tool.name)
-  const turn = Semaphore.makeUnsafe(1)
   let finished = false
-  return Effect.fnUntraced(function* (call) {
-    if (finished) return { ...errorResult("The episode has finished."), finished }
-    if (!names.includes(call.name)) {
-      return errorResult(`Unknown tool "${call.name}". Tools: ${names.join(", ") || "none"}.`)
-    }
-    const result = yield* send(call)
-    finished = result.finished
-    return result
-  }, turn.withPermits(1))
+  // A chain and not a semaphore, which does not promise to wake its waiters in order.
+  let last: Effect.Effect<void> = Effect.void
+  const inTurn =
+    (run: Episode["call"]): Episode["call"] =>
+    (call) =>
+      Effect.acquireUseRelease(
+        Effect.sync(() => {
+          const turn = { earlier: last, done: Latch.makeUnsafe() }
+          last = turn.done.await
+          return turn
+        }),
+        Effect.fnUntraced(function* ({ earlier }) {
+          yield* earlier
+          if (finished) return { ...errorResult("The episode has finished."), finished }
+          const result = yield* run(call)
+          finished = result.finished
+          return result
+        }),
+        ({ done, earlier }) => Effect.forkDetach(Effect.andThen(earlier, done.open), { startImmediately: true })
+      )
+  const unknown = (name: string): Effect.Effect<ToolResult> =>
+    Effect.succeed(errorResult(`Unknown tool "${name}". Tools: ${names.join(", ") || "none"}.`))
+  return {
+    call: inTurn((call) => (names.includes(call.name) ? send(call) : unknown(call.name))),
+    callUnlisted: inTurn(send)
+  }
 }

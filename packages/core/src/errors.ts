@@ -5,7 +5,17 @@ const explained = { message: Schema.String, remedy: Schema.String }
 
 /** The environment could not be reached or set up. A tool that raises is a `ToolResult`, never this. */
 export class EnvironmentError extends Schema.TaggedError<EnvironmentError>()("EnvironmentError", {
-  reason: Schema.Literals(["Unreachable", "NotFound", "Refused", "Protocol", "Setup"]),
+  reason: Schema.Literals([
+    "Unreachable",
+    "Unauthorized",
+    "NotFound",
+    "Refused",
+    "Protocol",
+    "TooLarge",
+    "Setup",
+    "NotScorable",
+    "Outage"
+  ]),
   ...explained
 }) {}
 

@@ -5,7 +5,7 @@ import type { EnvironmentError } from "./errors.ts"
 
 export const endings = ["finished", "replied", "turn_limit", "token_limit", "failed"] as const
 
-/** The environment said so, a turn had no call, a limit was reached, or transport or set-up failed. */
+/** The environment said so, a turn had no call, a limit was reached, or transport, set-up or grading failed. */
 export type Ending = (typeof endings)[number]
 
 /** The tokens that the model saw and sampled. All three arrays are empty for an agent that has no tokens. */
@@ -16,10 +16,10 @@ export interface Transcript extends TokenRow {
 
 interface Played extends Transcript {
   readonly task: Task
-  /** Ends with the last tool results, although the tokens stop at the model's last turn. */
+  /** Long results are cut, as the model saw them. It ends with the last results, although the tokens stop at the model's last turn. */
   readonly messages: ReadonlyArray<Message>
   readonly tools: ReadonlyArray<ToolSpec>
-  /** Each call that was answered, in order. A malformed one has `isError`. */
+  /** Each call that was answered, in order, with its whole text. A malformed one has `isError`. A graded reply has no name. */
   readonly calls: ReadonlyArray<ToolResult & { readonly name: string }>
   /** The last turn was cut short. */
   readonly clipped: boolean

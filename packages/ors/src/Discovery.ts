@@ -1,7 +1,13 @@
-import { EnvironmentError, InputError, Json, type Task, type ToolSpec } from "@effect-grpo/core"
-import { Context, Effect, Layer, Semaphore } from "effect"
-import { OrsClient, type Session } from "./OrsClient.ts"
-import { checkSelection, isIndex, noSuchSplit, noSuchTask, type TaskSelection } from "@effect-grpo/core/internal"
+import { EnvironmentError, InputError, type Task, type ToolSpec } from "@effect-grpo/core"
+import { checkSelection, isIndex, quote, type TaskSelection } from "@effect-grpo/core/internal"
+import { Array as Arr, Context, Duration, Effect, Layer, Predicate, Result } from "effect"
+import type { Toolset } from "./client/replies.ts"
+import type { Session } from "./client/session.ts"
+import { milliseconds } from "./client/settings.ts"
+import { once } from "./discovery/once.ts"
+import { type DiscoveryReport, probeAll, strictError, warnings } from "./discovery/probes.ts"
+import { taskSource } from "./discovery/tasks.ts"
+import { OrsClient } from "./OrsClient.ts"
 
 export interface DiscoveryOptions extends TaskSelection {
   /** Default: the server's first environment. */
@@ -10,10 +16,13 @@ export interface DiscoveryOptions extends TaskSelection {
   readonly discoverTaskTools?: boolean | undefined
   /** Offer this task's tools in every episode, instead of each task's own. */
   readonly taskToolsDiscoveryIndex?: number | undefined
+  /** Default: false. When true, a failed probe is an error instead of a warning. */
+  readonly strictDiscovery?: boolean | undefined
+  /** For one probe, set-up included. Default: 5 minutes. */
+  readonly probeDeadline?: Duration.Input | undefined
 }
 
 type Answer<A> = Effect.Effect<A, EnvironmentError>
-type Tools = ReadonlyArray<ToolSpec>
 
 /** The tasks and tools of one split of one environment. */
 export class Discovery extends Context.Service<
@@ -27,29 +36,21 @@ export class Discovery extends Context.Service<
     readonly tasks: Answer<ReadonlyArray<Task>>
     /** Any one task of the split, chosen or not. */
     readonly task: (index: number) => Answer<Task>
-    readonly sharedTools: Answer<Tools>
-    /** The shared tools and those of the session's task. */
-    readonly sessionTools: (session: Session) => Answer<Tools>
+    readonly sharedTools: Answer<ReadonlyArray<ToolSpec>>
+    /** The shared tools and those of the session's task; only the shared ones on a server that cannot list more. */
+    readonly sessionTools: (session: Session) => Answer<Toolset>
     /** What every episode is offered, or undefined when each lists its own with `sessionTools`. */
-    readonly fixedTools: Answer<Tools | undefined>
-    /** The discovered tools: those of short probe sessions, merged by name. Episodes do not use this. */
-    readonly tools: Answer<Tools>
+    readonly fixedTools: Answer<Toolset | undefined>
+    /** What short probe sessions find, and which of them failed. Episodes do not use this. */
+    readonly report: Answer<DiscoveryReport>
+    /** The report's tools. */
+    readonly tools: Answer<ReadonlyArray<ToolSpec>>
   }
 >()("effect-grpo/Discovery") {
   /** Contacts the server once, so that a wrong URL or name fails before anything else starts. */
   static readonly layer = (
     options: DiscoveryOptions = {}
   ): Layer.Layer<Discovery, EnvironmentError | InputError, OrsClient> => Layer.effect(Discovery, make(options))
-}
-
-const concurrentTaskRequests = 8
-const concurrentProbes = 4
-
-/** Runs `effect` until it has succeeded once. Unlike `Effect.cached`, it does not remember a failure. */
-const once = <A, E>(effect: Effect.Effect<A, E>): Effect.Effect<A, E> => {
-  let known: Effect.Effect<A> | undefined
-  const remember = (value: A): Effect.Effect<A> => (known = Effect.succeed(value))
-  return Semaphore.makeUnsafe(1).withPermit(Effect.suspend(() => known ?? Effect.flatMap(effect, remember)))
 }
 
 const chooseEnvironment = (names: ReadonlyArray<string>, wanted: string | undefined): Answer<string> => {
@@ -59,23 +60,17 @@ const chooseEnvironment = (names: ReadonlyArray<string>, wanted: string | undefi
     new EnvironmentError({
       reason: "NotFound",
       message: `The server has no environment${wanted === undefined ? "" : ` "${wanted}"`}.`,
-      remedy: names.length === 0 ? "Give the server an environment." : `Choose one of: ${names.join(", ")}.`
+      remedy: names.length === 0 ? "Give the server an environment." : `Choose one of: ${quote(names.join(", "))}.`
     })
   )
 }
 
-/** The first spec of each name wins. */
-const mergeByName = Effect.fnUntraced(function* (specs: Tools): Effect.fn.Return<Tools> {
-  const merged = new Map<string, ToolSpec>()
-  const conflicts = new Set<string>()
-  for (const spec of specs) {
-    const first = merged.get(spec.name)
-    if (first === undefined) merged.set(spec.name, spec)
-    else if (Json.stringify(first.inputSchema) !== Json.stringify(spec.inputSchema)) conflicts.add(spec.name)
-  }
-  for (const name of conflicts) yield* Effect.logWarning(`Tasks give "${name}" different schemas; the first is kept.`)
-  return [...merged.values()]
-})
+const probeTooSlow = (deadline: number): EnvironmentError =>
+  new EnvironmentError({
+    reason: "Setup",
+    message: `A probe for a task's tools took more than ${Duration.format(Duration.millis(deadline))}.`,
+    remedy: "Read the environment server's log, or raise probeDeadline."
+  })
 
 const make = Effect.fnUntraced(function* (
   options: DiscoveryOptions
@@ -86,65 +81,52 @@ const make = Effect.fnUntraced(function* (
     const remedy = "Give a whole number, counting from 0."
     return yield* new InputError({ message: `taskToolsDiscoveryIndex is ${probeIndex}.`, remedy })
   }
+  const deadline = yield* milliseconds("probeDeadline", options.probeDeadline ?? "5 minutes")
   const client = yield* OrsClient
-  const envName = yield* chooseEnvironment(yield* client.environments, options.envName)
+  const names = yield* client.environments
+  const envName = names === undefined ? (options.envName ?? "") : yield* chooseEnvironment(names, options.envName)
+  const shared = once(client.tools(envName))
+  if (names === undefined) yield* shared
+  const { checkIndex, count, task, tasks } = taskSource(client, envName, split, options)
 
-  // A server says only "Invalid split", so a refusal is worth one more request to name the valid ones.
-  const explainSplit = (refusal: EnvironmentError): Answer<never> =>
-    Effect.matchEffect(client.splits(envName), {
-      onFailure: () => refusal,
-      onSuccess: (splits) => (splits.includes(split) ? refusal : noSuchSplit(split, splits))
-    })
-  const isRefusal = (error: EnvironmentError): boolean => error.reason === "Refused"
-  const count = once(Effect.catchIf(client.numTasks(envName, split), isRefusal, explainSplit))
-  const checkIndex = (index: number): Answer<void> =>
-    Effect.flatMap(count, (total) => (isIndex(index) && index < total ? Effect.void : noSuchTask(split, index, total)))
-
-  const task = (index: number): Answer<Task> =>
-    checkIndex(index).pipe(
-      Effect.andThen(client.task({ envName, split, index })),
-      Effect.map((spec) => ({ index, spec }))
-    )
-  const tasksAt = (chosen: ReadonlyArray<number>): Answer<ReadonlyArray<Task>> =>
-    Effect.forEach(chosen, task, { concurrency: concurrentTaskRequests })
-  const firstTasks = (limit: number): Answer<ReadonlyArray<Task>> =>
-    Effect.flatMap(count, (total) => tasksAt(Array.from({ length: Math.min(limit, total) }, (_, at) => at)))
-  const allTasks = client.tasks(envName, split).pipe(
-    Effect.map((specs) => specs.map((spec, index) => ({ index, spec }))),
-    Effect.catchIf(isRefusal, () => firstTasks(Infinity))
-  )
-
-  const sharedTools = once(client.tools(envName))
-  const sessionTools = (session: Session): Answer<Tools> => session.tools
-  const probe = (index: number): Answer<Tools> =>
+  const warnOnce = once(Effect.logWarning("The server has no /task_tools route, so only the shared tools are offered."))
+  const sessionTools = (session: Session): Answer<Toolset> =>
+    Effect.filterOrElse(session.tools, Predicate.isNotUndefined, () => Effect.andThen(warnOnce, shared))
+  const probe = (index: number): Answer<Toolset> =>
     checkIndex(index).pipe(
       Effect.andThen(client.openSession({ envName, split, index })),
       Effect.flatMap(sessionTools),
+      Effect.timeoutOrElse({ duration: deadline, orElse: () => probeTooSlow(deadline) }),
       Effect.scoped
     )
   const fixedProbe = probeIndex === undefined ? undefined : once(probe(probeIndex))
 
-  const skipOnFailure = (probing: Answer<Tools>): Effect.Effect<Tools> =>
-    Effect.catch(probing, (error) =>
-      Effect.as(Effect.logWarning(`A probe for task tools failed. ${error.message}`), [])
-    )
-  const discovered = Effect.gen(function* () {
-    const shared = yield* sharedTools
-    const probes = fixedProbe ? [fixedProbe] : [...new Set(indices ?? [0])].sort((a, b) => a - b).map(probe)
-    const found = yield* Effect.forEach(probes, skipOnFailure, { concurrency: concurrentProbes })
-    const probed = yield* mergeByName(found.flat())
-    return [...probed, ...shared.filter(({ name }) => !probed.some((spec) => spec.name === name))]
-  })
+  const sharedTools = Effect.map(shared, ({ tools }) => tools)
+  const probed = probeIndex === undefined ? [...new Set(indices ?? [0])].sort((a, b) => a - b) : [probeIndex]
+  const report = once(
+    Effect.gen(function* () {
+      const tools = yield* sharedTools
+      const total = discoverTaskTools ? yield* Effect.result(count) : Result.succeed(0)
+      const found = yield* probeAll(tools, Result.getOrNull(total) === 0 ? [] : probed, (index) =>
+        Effect.map(Effect.andThen(Effect.fromResult(total), fixedProbe ?? probe(index)), (toolset) => toolset.tools)
+      )
+      if (options.strictDiscovery && Arr.isReadonlyArrayNonEmpty(found.failures))
+        return yield* strictError(found.failures)
+      for (const warning of warnings(found)) yield* Effect.logWarning(warning)
+      return found
+    })
+  )
 
   return {
     envName,
     split,
     description: { envName, split, numTasks, indices, discoverTaskTools, taskToolsDiscoveryIndex: probeIndex },
-    tasks: once(indices ? tasksAt(indices) : numTasks === undefined ? allTasks : firstTasks(numTasks)),
+    tasks,
     task,
     sharedTools,
     sessionTools,
-    fixedTools: discoverTaskTools ? (fixedProbe ?? Effect.undefined) : sharedTools,
-    tools: discoverTaskTools ? once(discovered) : sharedTools
+    fixedTools: discoverTaskTools ? (fixedProbe ?? Effect.undefined) : shared,
+    report,
+    tools: Effect.map(report, ({ tools }) => tools)
   }
 })

@@ -1,13 +1,18 @@
-import type { EnvironmentError, Json, ToolSpec } from "@effect-grpo/core"
+import type { EnvironmentError, InputError, Json } from "@effect-grpo/core"
+import { Redaction } from "@effect-grpo/core/internal"
 import * as NodeHttpClient from "@effect/platform-node/NodeHttpClient"
-import { Context, Effect, Layer, type Schema, type Scope } from "effect"
+import { Context, Effect, Exit, identity, Layer, type Schema, Scope } from "effect"
 import { HttpClient } from "effect/http"
 import { Connection, envPath, type Request } from "./client/connection.ts"
+import { scrubFor } from "./client/credentials.ts"
+import { type Fault, orError } from "./client/Fault.ts"
+import { acquireId, type ServerTraits } from "./client/lifecycle.ts"
 import * as Replies from "./client/replies.ts"
-import { type Deadlines, openSession, type Session } from "./client/session.ts"
-import { Endpoint, type TaskAddress } from "./Endpoint.ts"
-
-export type { Deadlines, Session }
+import { retry } from "./client/retry.ts"
+import { openSession, type Session } from "./client/session.ts"
+import { type ClientOptions, resolveSettings } from "./client/settings.ts"
+import { Endpoint } from "./Endpoint.ts"
+import type { TaskAddress } from "./endpoint/Lease.ts"
 
 type Answer<A> = Effect.Effect<A, EnvironmentError>
 
@@ -15,11 +20,11 @@ type Answer<A> = Effect.Effect<A, EnvironmentError>
 export class OrsClient extends Context.Service<
   OrsClient,
   {
-    /** The server's environments. The first is its default. */
-    readonly environments: Answer<ReadonlyArray<string>>
+    /** The server's environments; the first is its default. Undefined on the hosted platform, which lists none. */
+    readonly environments: Answer<ReadonlyArray<string> | undefined>
     readonly splits: (envName: string) => Answer<ReadonlyArray<string>>
     /** The tools that every task shares. A task's own are listed by its session. */
-    readonly tools: (envName: string) => Answer<ReadonlyArray<ToolSpec>>
+    readonly tools: (envName: string) => Answer<Replies.Toolset>
     readonly numTasks: (envName: string, split: string) => Answer<number>
     /** The whole split. A server may refuse to list it. */
     readonly tasks: (envName: string, split: string) => Answer<ReadonlyArray<Json.JsonObject>>
@@ -28,15 +33,8 @@ export class OrsClient extends Context.Service<
     readonly openSession: (task: TaskAddress) => Effect.Effect<Session, EnvironmentError, Scope.Scope>
   }
 >()("effect-grpo/OrsClient") {
-  static readonly layer = (deadlines: Deadlines = {}): Layer.Layer<OrsClient, never, Endpoint> =>
-    Layer.effect(OrsClient, make({ ...defaultDeadlines, ...deadlines })).pipe(Layer.provide(layerHttp))
-}
-
-const defaultDeadlines: Required<Deadlines> = {
-  contact: "10 seconds",
-  request: "2 minutes",
-  setup: "30 minutes",
-  call: "10 minutes"
+  static readonly layer = (options: ClientOptions = {}): Layer.Layer<OrsClient, InputError, Endpoint> =>
+    Layer.effect(OrsClient, make(options)).pipe(Layer.provide(layerHttp))
 }
 
 /**
@@ -45,16 +43,48 @@ const defaultDeadlines: Required<Deadlines> = {
  */
 const layerHttp = NodeHttpClient.layerNodeHttpOptions({ keepAlive: true, timeout: 2000 })
 
+/** A mistyped address should fail within a second. */
+const attemptsToConnect = 4
+
 const make = Effect.fnUntraced(function* (
-  deadlines: Required<Deadlines>
-): Effect.fn.Return<OrsClient["Service"], never, Endpoint | HttpClient.HttpClient> {
+  options: ClientOptions
+): Effect.fn.Return<OrsClient["Service"], InputError, Endpoint | HttpClient.HttpClient> {
+  const settings = yield* resolveSettings(options)
+  const { deadlines, retries } = settings
   const endpoint = yield* Endpoint
   const http = yield* HttpClient.HttpClient
-  const connect = (task?: TaskAddress): Effect.Effect<Connection, EnvironmentError, Scope.Scope> =>
-    Effect.map(endpoint.lease(task), (lease) => new Connection(http, lease))
+  const redact = yield* Redaction
+  const traits = new Map<string, ServerTraits>()
 
-  const ask = <A>(request: Request, schema: Schema.ConstraintDecoder<A>, deadline = deadlines.request): Answer<A> =>
-    Effect.scoped(Effect.flatMap(connect(), (connection) => connection.json(request, schema, deadline)))
+  const connect = (task?: TaskAddress): Effect.Effect<Connection, EnvironmentError, Scope.Scope> =>
+    Effect.map(
+      endpoint.lease(task),
+      (lease) => new Connection(http, lease, settings, redact ? scrubFor(lease) : identity)
+    )
+
+  /** Each attempt has its own lease, which may be another server's, and which is told how the attempt ended. */
+  const askOnce = <A>(
+    request: Request,
+    schema: Schema.ConstraintDecoder<A>,
+    timeLeft: number
+  ): Effect.Effect<A, Fault> =>
+    Effect.acquireUseRelease(
+      Scope.make(),
+      (scope) =>
+        Effect.gen(function* () {
+          const connection = yield* Effect.mapError(connect(), (error): Fault => ({ error }))
+          // The platform answers nothing outside a session.
+          const headers = endpoint.hosted ? yield* acquireId(connection, false) : undefined
+          return yield* connection.json({ ...request, headers }, schema, timeLeft)
+        }).pipe(Scope.provide(scope)),
+      (scope, exit) =>
+        Scope.close(
+          scope,
+          Exit.mapError(exit, ({ error }) => error)
+        )
+    )
+  const ask = <A>(request: Request, schema: Schema.ConstraintDecoder<A>): Answer<A> =>
+    orError(retry(retries, deadlines.request, (timeLeft) => askOnce(request, schema, timeLeft)))
   const get = (envName: string, route: string): Request => ({ method: "GET", path: envPath(envName, route) })
   const post = (envName: string, route: string, body: Request["body"]): Request => ({
     method: "POST",
@@ -62,15 +92,27 @@ const make = Effect.fnUntraced(function* (
     body
   })
 
+  const firstContact = retry(
+    retries,
+    deadlines.contact,
+    (timeLeft) => askOnce(get("", "list_environments"), Replies.Environments, timeLeft),
+    ({ status, untouched }, attempts) => status !== undefined || !untouched || attempts < attemptsToConnect
+  )
+
   return {
-    environments: ask({ method: "GET", path: "/list_environments" }, Replies.Environments, deadlines.contact),
+    environments: endpoint.hosted ? Effect.undefined : orError(firstContact),
     splits: (envName) => Effect.map(ask(get(envName, "splits"), Replies.Splits), (all) => all.map(({ name }) => name)),
-    tools: (envName) => Effect.map(ask(get(envName, "tools"), Replies.Tools), Replies.toSpecs),
+    tools: (envName) => Effect.map(ask(get(envName, "tools"), Replies.Tools), Replies.toToolset),
     numTasks: (envName, split) =>
       Effect.map(ask(post(envName, "num_tasks", { split }), Replies.NumTasks), (reply) => reply.num_tasks),
     tasks: (envName, split) => Effect.map(ask(post(envName, "tasks", { split }), Replies.Tasks), ({ tasks }) => tasks),
     task: ({ envName, index, split }) =>
       Effect.map(ask(post(envName, "task", { split, index }), Replies.Task), ({ task }) => task),
-    openSession: (task) => Effect.flatMap(connect(task), (connection) => openSession(connection, task, deadlines))
+    openSession: (task) =>
+      Effect.flatMap(connect(task), (connection) => {
+        const { url } = connection.lease
+        if (!traits.has(url)) traits.set(url, {})
+        return openSession(connection, traits.get(url)!, task)
+      })
   }
 })

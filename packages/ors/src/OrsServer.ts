@@ -1,17 +1,23 @@
 /** Serves an environment written in TypeScript to any ORS client. */
 import { type Definition, InputError } from "@effect-grpo/core"
 import * as NodeHttpServer from "@effect/platform-node/NodeHttpServer"
-import { Effect, Predicate, type Scope } from "effect"
+import { type Duration, Effect, Predicate, Redacted, type Scope } from "effect"
+import { HttpMiddleware } from "effect/http"
 import { createServer } from "node:http"
 import { type AddressInfo, isIPv6 } from "node:net"
+import { milliseconds } from "./client/settings.ts"
 import { makeRoutes } from "./server/routes.ts"
 import { makeSessions } from "./server/sessions.ts"
 
 export interface Options {
   /** Default: a free port. */
   readonly port?: number | undefined
-  /** Default: 127.0.0.1. The server checks no credentials, so open it only to a network that you trust. */
+  /** Default: 127.0.0.1. */
   readonly host?: string | undefined
+  /** If given, every route but `/health` needs it in `X-API-Key`. */
+  readonly apiKey?: Redacted.Redacted | undefined
+  /** A session that no request names for this long is torn down. Default: 15 minutes. */
+  readonly idleTimeout?: Duration.Input | undefined
 }
 
 export interface Server {
@@ -36,7 +42,7 @@ export const serve = Effect.fn("OrsServer.serve")(function* (
   definition: Definition.Definition,
   options: Options = {}
 ): Effect.fn.Return<Server, InputError, Scope.Scope> {
-  const { port = 0 } = options
+  const { apiKey, idleTimeout = "15 minutes", port = 0 } = options
   // Node reads an empty host as every interface.
   const host = options.host || "127.0.0.1"
   if (!Number.isInteger(port) || port < 0 || port > 65535) {
@@ -48,13 +54,21 @@ export const serve = Effect.fn("OrsServer.serve")(function* (
       remedy: "Name the environment with letters, digits, dots, dashes and underscores."
     })
   }
-  const routes = makeRoutes(definition, yield* definition.sharedTools, yield* makeSessions(definition))
+  if (apiKey !== undefined && !/^[!-~]+$/.test(Redacted.value(apiKey))) {
+    return yield* new InputError({
+      message: "The API key is empty, or has a character that cannot be sent in a header.",
+      remedy: "Use letters, digits and punctuation."
+    })
+  }
+  const sessions = yield* makeSessions(definition, yield* milliseconds("idleTimeout", idleTimeout))
+  const routes = makeRoutes(definition, yield* definition.sharedTools, sessions, apiKey)
 
-  const node = createServer({ keepAliveTimeout: 60_000 })
+  const node = createServer({ keepAliveTimeout: 60_000, maxHeaderSize: 2 ** 18 })
   const server = yield* NodeHttpServer.make(() => node, { host, port, disablePreemptiveShutdown: true }).pipe(
     Effect.mapError(({ cause }) => cannotListen(host, port, cause))
   )
-  yield* server.serve(routes)
+  // A span for each request would record its headers, if a program has switched that on.
+  yield* Effect.provideService(server.serve(routes), HttpMiddleware.TracerDisabledWhen, () => true)
   // A graceful close would wait for every running tool.
   yield* Effect.addFinalizer(() => Effect.sync(() => node.close().closeAllConnections()))
   return { url: `http://${isIPv6(host) ? `[${host}]` : host}:${(node.address() as AddressInfo).port}` }

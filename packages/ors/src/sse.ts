@@ -13,8 +13,10 @@ export interface Reply {
   readonly data: string
 }
 
+/** `heard` is called after each piece of the stream, with the id if it has come. */
 export const readReply = Effect.fnUntraced(function* <E>(
-  body: Stream.Stream<Uint8Array, E>
+  body: Stream.Stream<Uint8Array, E>,
+  heard?: (taskId: string | undefined) => void
 ): Effect.fn.Return<Reply, E> {
   const chunks: Array<string> = []
   let taskId: string | undefined
@@ -27,12 +29,13 @@ export const readReply = Effect.fnUntraced(function* <E>(
       else if (event.event === "end") reply = { taskId, ending: "end", data: chunks.join("") + event.data }
       else if (event.event === "error") reply = { taskId, ending: "error", data: event.data }
     },
-    // A server need not cut a long result into chunks.
+    // A server need not cut a long result into chunks. The caller bounds the whole stream.
     { dispatchEmptyNamedEvents: true, maxEventSize: Infinity }
   )
   yield* Stream.runForEachWhile(Stream.decodeText(body), (text) =>
     Effect.sync(() => {
       parser.feed(text)
+      heard?.(taskId)
       return reply === undefined
     })
   )

@@ -17,16 +17,20 @@ const definition = Definition.make({
 })
 
 /** The real services over a mock client that records each request, and refuses those that `refuse` picks. */
-const harness = (options: OpenReward.Options, refuse = (_request: string) => false) => {
+const harness = (
+  options: OpenReward.Options,
+  refuse = (_request: string) => false,
+  wait = (_request: string) => Effect.void
+) => {
   const requests: Array<string> = []
   const warnings: Array<string> = []
   const onRequest = ({ index, route }: MockOrsClient.Request) => {
     const request = index === undefined ? route : `${route} ${index}`
     requests.push(request)
     const refusal = new EnvironmentError({ reason: "Refused", message: "No.", remedy: "Wait." })
-    return refuse(request) ? Effect.fail(refusal) : Effect.void
+    return refuse(request) ? Effect.fail(refusal) : wait(request)
   }
-  const layer = OpenReward.layerEnvironment.pipe(
+  const layer = OpenReward.layerEnvironment(options).pipe(
     Layer.provideMerge(Discovery.layer(options)),
     Layer.provide([MockOrsClient.layer({ definition, onRequest }), MockEndpoint.layer(), Binding.layer()]),
     Layer.merge(Logger.layer([Logger.make(({ message }) => warnings.push(String(message)))]))
@@ -123,7 +127,68 @@ it.effect.each([
   [{ split: "nope" }, "train, empty"],
   [{ indices: [3] }, "0 to 2"],
   [{ indices: [0], numTasks: 1 }, "one of them"],
-  [{ taskToolsDiscoveryIndex: -1 }, "from 0"]
+  [{ taskToolsDiscoveryIndex: -1 }, "from 0"],
+  [{ probeDeadline: "soon" }, "30 seconds"],
+  [{ setupAttempts: 0 }, "at least 1"]
 ] as const)("says what to do about %j", ([options, remedy]) =>
   Effect.map(Effect.flip(harness(options).provide(tasks)), (error) => expect(error.remedy).toContain(remedy))
+)
+
+const report = Discovery.use((discovery) => discovery.report)
+
+it.effect("reports failed probes as values, and strictly as an error", () =>
+  Effect.gen(function* () {
+    const refuse = (request: string) => request === "create 1"
+    const { conflicts, failures } = yield* harness({ indices: [0, 1, 2, 9] }, refuse).provide(report)
+    expect(failures.map(({ error, index }) => [index, error.reason])).toEqual([
+      [1, "Refused"],
+      [9, "NotFound"]
+    ])
+    expect(conflicts).toEqual(["varies"])
+    const error = yield* Effect.flip(harness({ indices: [0, 1], strictDiscovery: true }, refuse).provide(tools))
+    expect(error).toMatchObject({ reason: "Refused", message: "The probe of task 1 failed. No." })
+    expect((yield* harness({ split: "empty", strictDiscovery: true }).provide(report)).failures).toEqual([])
+  })
+)
+
+it.effect("asks once for a count that cannot be read, and warns once", () =>
+  Effect.gen(function* () {
+    const { provide, requests, warnings } = harness({ indices: [0, 1, 2] }, (request) => request === "num_tasks")
+    expect((yield* provide(report)).failures).toHaveLength(3)
+    expect(requests.filter((request) => request === "num_tasks")).toHaveLength(1)
+    expect(warnings).toEqual(["The tools of task 0, 1, 2 are left out. No."])
+  })
+)
+
+it.live("ends a probe at its deadline, and closes its session", () =>
+  Effect.gen(function* () {
+    const hang = (request: string) => (request === "task_tools 1" ? Effect.never : Effect.void)
+    const { provide, sent } = harness({ indices: [0, 1], probeDeadline: 500 }, undefined, hang)
+    const found = yield* provide(report)
+    expect(names(found.tools)).toContain("own0")
+    expect(found.failures).toMatchObject([{ index: 1, error: { message: expect.stringContaining("more than 500ms") } }])
+    expect(sent("delete")).toEqual(["delete 0", "delete 1"])
+  })
+)
+
+it.effect("without metadata, fetches no task", () =>
+  Effect.gen(function* () {
+    const { provide, requests } = harness({ includeMetadata: false })
+    expect(yield* provide(tasks)).toEqual([0, 1, 2].map((index) => ({ index, spec: new Map() })))
+    expect(requests).toEqual(["list_environments", "num_tasks"])
+  })
+)
+
+it.effect("retries a failed set-up in a new session, after closing the old one", () =>
+  Effect.gen(function* () {
+    let failures = 2
+    const { provide, requests } = harness({}, (request) => request === "task_tools 0" && failures-- > 0)
+    expect(names((yield* provide(Effect.scoped(open(0)))).tools)).toContain("own0")
+    const attempt = ["create 0", "prompt 0", "task_tools 0", "delete 0"]
+    expect(requests.slice(1)).toEqual([...attempt, ...attempt, ...attempt])
+
+    const broken = harness({ setupAttempts: 2 }, (request) => request === "task_tools 0")
+    expect(yield* Effect.flip(broken.provide(open(0)))).toMatchObject({ reason: "Refused" })
+    expect(broken.sent("delete")).toHaveLength(2)
+  })
 )

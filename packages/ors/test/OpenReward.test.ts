@@ -136,7 +136,7 @@ it.live("binds calls so that they run in order, and none is sent after finished"
       return { text: "", reward: null, finished: name === "last", isError: false }
     })
     const session = { id: "s", prompt: Effect.succeed(""), tools: Effect.succeed([]), call: send }
-    const bound = (yield* Binding).bind(session, [spec("slow"), spec("last")])
+    const bound = (yield* Binding).bind(session, { tools: [spec("slow"), spec("last")] }).call
     const results = yield* Effect.forEach(["slow", "nope", "last", "slow"], (name) => bound(call(name)), {
       concurrency: 4
     })
@@ -153,7 +153,7 @@ it.effect("runs on mocks alone", () =>
     expect(yield* episode.call(call("echo", { text: "red" }))).toMatchObject({ reward: 1, finished: true })
   }).pipe(
     Effect.provide(
-      OpenReward.layerEnvironment.pipe(
+      OpenReward.layerEnvironment().pipe(
         Layer.provideMerge(MockDiscovery.layer({ sharedTools: [spec("echo")], taskTools: [spec("hint")] })),
         Layer.provide([
           MockEndpoint.layer(),

@@ -5,15 +5,14 @@ import { type Credentials, type Deadlines, Endpoint, OrsClient } from "effect-gr
 import { MockEndpoint } from "effect-grpo/testing"
 import { TestClock } from "effect/testing"
 import { inspect } from "node:util"
-import { call, type Handler, scripted, sse, until } from "./support.ts"
+import { call, scripted, sse, until } from "./support.ts"
 
 const task = { envName: "env", split: "train", index: 0 }
 const clientOf = (url: string, credentials: Credentials = {}, deadlines: Deadlines = {}) =>
-  OrsClient.layer(deadlines).pipe(Layer.provide(Endpoint.layerUrl(url, credentials)))
+  OrsClient.layer({ deadlines, retries: { pause: 1 } }).pipe(Layer.provide(Endpoint.layerUrl(url, credentials)))
 const open = OrsClient.use((client) => client.openSession(task))
 const environments = OrsClient.use((client) => client.environments)
 const callOnce = Effect.scoped(Effect.flatMap(open, (session) => session.call(call("t"))))
-const hangUp: Handler = (response) => response.destroy()
 const ended = (data: string) => sse(`event: task_id\r\ndata: c1\r\n\r\nevent: end\r\ndata: ${data}\r\n\r\n`)
 
 it.live("keeps schemas, task specs and arguments lossless", () =>
@@ -26,7 +25,7 @@ it.live("keeps schemas, task specs and arguments lossless", () =>
     })
     yield* Effect.gen(function* () {
       const client = yield* OrsClient
-      expect(Json.stringify((yield* client.tools("env"))[0]!.inputSchema)).toBe(odd)
+      expect(Json.stringify((yield* client.tools("env")).tools[0]!.inputSchema)).toBe(odd)
       const spec = yield* client.task(task)
       const result = yield* (yield* open).call({ name: "a.b", arguments: spec })
       expect(result).toEqual({ text: "a\n[image]", reward: 1, finished: false, isError: false })
@@ -72,17 +71,6 @@ it.live("deletes a session interrupted during its creation, once that has been a
     answer!()
     yield* Fiber.join(stopping)
     expect(server.paths()).toContain("/delete")
-  })
-)
-
-it.live.each([
-  ["before its answer", hangUp],
-  ["in its answer", sse("event: task_id\r\ndata: c1\r\n\r\n")]
-] as const)("never resends a call that is cut %s", ([, answer]) =>
-  Effect.gen(function* () {
-    const server = yield* scripted({ "/env/call": answer })
-    expect(yield* Effect.flip(Effect.provide(callOnce, clientOf(server.url)))).toMatchObject({ reason: "Unreachable" })
-    expect(server.paths().slice(2)).toEqual(["/env/call", "/delete", "/delete_session"])
   })
 )
 
@@ -146,7 +134,9 @@ it.live("sends credentials, and keeps them out of an error that echoes them", ()
 
 it.effect.each([
   ["localhost:8080", {}],
-  ["http://me:s3cret@127.0.0.1", {}],
+  ["http://me:12/s3cret@127.0.0.1", {}],
+  ["http://127.0.0.1?key=s3cret", {}],
+  ["http://127.0.0.1", { secrets: { token: "s3cret" } }],
   ["http://127.0.0.1", { apiKey: Redacted.make("s3cret\n") }]
 ] as const)("refuses the endpoint %s %j without quoting it", ([url, credentials]) =>
   Effect.gen(function* () {

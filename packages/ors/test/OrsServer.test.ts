@@ -1,9 +1,10 @@
 import { expect, it } from "@effect/vitest"
-import { Effect, Exit, Scope } from "effect"
+import { Effect, Exit, Logger, Redacted, Scope } from "effect"
 import { Definition } from "effect-grpo"
 import { OrsServer } from "effect-grpo/ors"
 import { TestClock } from "effect/testing"
 import restock from "../../../examples/environment.ts"
+import { until } from "./support.ts"
 
 /** Sends "POST /path" as a client of any language would. */
 const send = (url: string, route: string, body?: unknown, session = "s1") => {
@@ -90,7 +91,7 @@ it.live("frames a call with explicit nulls, and replays it by id to its own sess
   })
 )
 
-it.effect("sends heartbeats during a long call, which ends when its session is deleted", () =>
+it.effect("sends heartbeats during a long call, which stops without a result when its session is deleted", () =>
   Effect.gen(function* () {
     const { url } = yield* OrsServer.serve(counting().definition)
     yield* answer(url, "POST /create", first)
@@ -98,7 +99,7 @@ it.effect("sends heartbeats during a long call, which ends when its session is d
     yield* answer(url, "POST /ping")
     yield* TestClock.adjust("10 seconds")
     yield* answer(url, "POST /delete")
-    expect(yield* Effect.promise(() => response.text())).toMatch(/: ping\r\n\r\nevent: error\r\ndata: Session deleted/)
+    expect(yield* Effect.promise(() => response.text())).toMatch(/^event: task_id\r\ndata: \S+\r\n\r\n: ping\r\n\r\n$/)
   })
 )
 
@@ -123,5 +124,74 @@ it.live("refuses a busy port, a port that is none, and a name that no URL can ho
     expect(busy).toMatchObject({ _tag: "InputError", message: `Port ${port} on 127.0.0.1 is in use.` })
     expect((yield* Effect.flip(OrsServer.serve(restock, { port: 70_000 }))).remedy).toContain("65535")
     expect((yield* Effect.flip(OrsServer.serve({ ...restock, name: "a/b" }))).message).toContain("a/b")
+  })
+)
+
+it.live("with a key, answers only its health to anyone else", () =>
+  Effect.gen(function* () {
+    const { url } = yield* OrsServer.serve(restock, { apiKey: Redacted.make("fake-key") })
+    expect(new URL(url).hostname).toBe("127.0.0.1")
+    const status = (path: string, headers = {}) =>
+      Effect.promise(async () => (await fetch(url + path, { headers })).status)
+    expect(yield* status("/health")).toBe(200)
+    expect(yield* status("/tools")).toBe(401)
+    expect(yield* status("/nope/tools", { "x-api-key": "fake-kex" })).toBe(401)
+    expect(yield* status("/tools", { "x-api-key": "fake-key" })).toBe(200)
+    expect((yield* Effect.flip(OrsServer.serve(restock, { apiKey: Redacted.make("") })))._tag).toBe("InputError")
+  })
+)
+
+it.effect("expires an idle session once, and keeps one that is pinged", () =>
+  Effect.gen(function* () {
+    const { counts, definition } = counting()
+    const { url } = yield* OrsServer.serve(definition, { idleTimeout: "1 minute" })
+    yield* Effect.forEach(["idle", "pinged"], (session) => answer(url, "POST /create", first, session))
+    yield* TestClock.adjust("50 seconds")
+    yield* answer(url, "POST /ping", undefined, "pinged")
+    yield* TestClock.adjust("50 seconds")
+    yield* TestClock.withLive(until(() => counts.teardowns > 0))
+    expect((yield* send(url, "GET /prompt", undefined, "idle")).status).toBe(404)
+    expect((yield* send(url, "GET /prompt", undefined, "pinged")).status).toBe(200)
+    yield* answer(url, "POST /delete", undefined, "idle")
+    expect(counts.teardowns).toBe(1)
+  })
+)
+
+it.live.each([
+  ["header", { "x-secrets": btoa('{"token":{"value":"fake-secret"}}') }, {}],
+  ["body", {}, { secrets: { token: "fake-secret" } }]
+] as const)("hands over secrets from the %s, and keeps them out of its replies and log", ([, headers, field]) => {
+  const logged: Array<string> = []
+  return Effect.gen(function* () {
+    const definition = Definition.make({
+      name: "keeper",
+      splits: { train: [{}] },
+      setup: (_, { token }) =>
+        Effect.acquireRelease(Effect.succeed(Redacted.value(token)), (held) => Effect.die(`lost ${held}`)),
+      prompt: (_, held) => `${held.length} characters`,
+      tools: (tool) => [
+        tool({ name: "spill", description: "", handler: (_, { state }) => Effect.fail(`bad ${state}`) })
+      ]
+    })
+    const { url } = yield* OrsServer.serve(definition)
+    const body = JSON.stringify({ ...first, ...field })
+    yield* Effect.promise(() =>
+      fetch(`${url}/create`, { method: "POST", headers: { ...headers, "x-session-id": "s1" }, body })
+    )
+    expect(yield* answer(url, "GET /prompt")).toContain("11 characters")
+    expect(yield* answer(url, "POST /call", { name: "spill", input: {} })).toContain("bad <redacted>")
+    yield* answer(url, "POST /delete")
+    expect(logged).toEqual(["A teardown failed: lost <redacted>"])
+  }).pipe(Effect.provide(Logger.layer([Logger.make(({ message }) => logged.push(String(message)))])))
+})
+
+it.live("refuses a request that is too large or too deep, and malformed secrets", () =>
+  Effect.gen(function* () {
+    const { url } = yield* OrsServer.serve(restock)
+    expect((yield* send(url, "POST /tasks", " ".repeat(2 ** 24 + 1))).status).toBe(413)
+    expect(yield* answer(url, "POST /tasks", "[".repeat(100_000))).toContain("512 levels")
+    expect((yield* send(url, "POST /create", { ...first, secrets: { token: 1 } })).status).toBe(400)
+    expect(yield* answer(url, "POST /create", { ...first, secrets: "fake-secret" })).not.toContain("fake-secret")
+    expect((yield* send(url, "POST /create", first)).status).toBe(200)
   })
 )

@@ -1,4 +1,4 @@
-import { Effect, Layer, Schedule } from "effect"
+import { Effect, Layer, Logger, Schedule } from "effect"
 import { Json } from "effect-grpo"
 import { type Credentials, Endpoint, OpenReward } from "effect-grpo/ors"
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http"
@@ -31,20 +31,51 @@ const ordinary: Script = {
   "/env/task_tools": '{"tools":[{"name":"t","description":"","input_schema":null}]}'
 }
 
-/** A loopback server that answers each path as scripted, for what our own server would never send. */
-export const scripted = Effect.fnUntraced(function* (script: Script) {
-  const seen: Array<{ path: string; headers: IncomingMessage["headers"]; body: string }> = []
-  const server = createServer(async (request, response) => {
-    const path = request.url!
-    seen.push({ path, headers: request.headers, body: await text(request) })
-    const answer = script[path] ?? ordinary[path] ?? "{}"
-    if (typeof answer === "string") response.end(answer)
-    else answer(response, request)
+/** Serves on a free loopback port until the scope closes, and gives the URL. */
+export const listen = Effect.fnUntraced(function* (
+  handle: (request: IncomingMessage, body: string, response: ServerResponse) => unknown
+) {
+  const server = createServer((request, response) => {
+    text(request).then(
+      (body) => handle(request, body, response),
+      () => response.destroy()
+    )
   })
   yield* Effect.acquireRelease(
     Effect.callback<void>((resume) => void server.listen(0, "127.0.0.1", () => resume(Effect.void))),
     () => Effect.sync(() => server.close().closeAllConnections())
   )
-  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`
+  return `http://127.0.0.1:${(server.address() as AddressInfo).port}`
+})
+
+/** A loopback server that answers each path as scripted, for what our own server would never send. */
+export const scripted = Effect.fnUntraced(function* (script: Script) {
+  const seen: Array<{ path: string; headers: IncomingMessage["headers"]; body: string }> = []
+  const url = yield* listen((request, body, response) => {
+    const path = request.url!
+    seen.push({ path, headers: request.headers, body })
+    const answer = script[path] ?? ordinary[path] ?? "{}"
+    if (typeof answer === "string") response.end(answer)
+    else answer(response, request)
+  })
   return { url, seen, paths: () => seen.map(({ path }) => path) }
 })
+
+export const refuse =
+  (status: number, detail = "", headers = {}): Handler =>
+  (response) =>
+    void response.writeHead(status, headers).end(JSON.stringify({ detail }))
+
+/** Gives each answer once, and then the last again. */
+export const inTurn = (...answers: Array<string | Handler>): Handler => {
+  let asked = 0
+  return (response, request) => {
+    const answer = answers[Math.min(asked++, answers.length - 1)]!
+    return typeof answer === "string" ? void response.end(answer) : answer(response, request)
+  }
+}
+
+export const captureLog = () => {
+  const lines: Array<string> = []
+  return { lines, layer: Logger.layer([Logger.make(({ message }) => lines.push(String(message)))]) }
+}

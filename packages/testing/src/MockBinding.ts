@@ -14,14 +14,14 @@ export const layer = ({ respond }: Options = {}): Layer.Layer<Binding> =>
     Binding,
     Binding.useSync((real) =>
       Binding.of({
-        bind: (session, tools) => {
+        bind: (session, toolset) => {
           const call: typeof session.call = (call) => {
             const result = respond?.(call)
             return result === undefined
               ? session.call(call)
               : Effect.succeed({ text: "", reward: null, finished: false, isError: false, ...result })
           }
-          return real.bind({ ...session, call }, tools)
+          return real.bind({ ...session, call }, toolset)
         }
       })
     )

@@ -16,7 +16,7 @@ export interface Options {
 export const layer = (options: Options = {}): Layer.Layer<Discovery> => {
   const { envName = "mock", sharedTools = [], split = "train", taskTools = [] } = options
   const tasks = (options.tasks ?? [{}]).map((spec, index) => ({ index, spec: Json.object(spec) }))
-  const tools = Effect.succeed([...sharedTools, ...taskTools])
+  const tools = [...sharedTools, ...taskTools]
   const missing = (index: number): EnvironmentError =>
     new EnvironmentError({
       reason: "NotFound",
@@ -30,8 +30,9 @@ export const layer = (options: Options = {}): Layer.Layer<Discovery> => {
     tasks: Effect.succeed(tasks),
     task: (index) => Effect.mapError(Effect.fromNullishOr(tasks[index]), () => missing(index)),
     sharedTools: Effect.succeed(sharedTools),
-    sessionTools: () => tools,
+    sessionTools: () => Effect.succeed({ tools }),
     fixedTools: Effect.undefined,
-    tools
+    report: Effect.succeed({ tools, failures: [], conflicts: [] }),
+    tools: Effect.succeed(tools)
   })
 }

@@ -60,7 +60,7 @@ export const layer = ({ definition = echo, onRequest = () => Effect.void }: Opti
     return {
       id: `${address.split}-${index}`,
       prompt: request("prompt", Effect.succeed(episode.prompt), index),
-      tools: request("task_tools", Effect.succeed(episode.tools), index),
+      tools: request("task_tools", Effect.succeed({ tools: episode.tools }), index),
       call: (call) => request("call", episode.call(call), index)
     }
   })
@@ -71,7 +71,10 @@ export const layer = ({ definition = echo, onRequest = () => Effect.void }: Opti
     tools: () =>
       request(
         "tools",
-        Effect.mapError(definition.sharedTools, ({ message }) => refused(message))
+        Effect.mapBoth(definition.sharedTools, {
+          onSuccess: (tools) => ({ tools }),
+          onFailure: ({ message }) => refused(message)
+        })
       ),
     numTasks: (_, split) =>
       request(

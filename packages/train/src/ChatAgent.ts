@@ -9,6 +9,7 @@ import {
   Policy
 } from "@effect-grpo/core"
 import { Effect, Layer, Option } from "effect"
+import { fitResults } from "./shorten.ts"
 
 const promptTooLong = (tokens: number, limit: number): ContextOverflow =>
   new ContextOverflow({
@@ -25,7 +26,13 @@ export const layer: Layer.Layer<Agent, never, Chat | Policy> = Layer.effect(
     const chat = yield* Chat
     const policy = yield* Policy
 
-    const open = Effect.fnUntraced(function* ({ key, maxCompletionLength, temperature, tools }: ConversationOptions) {
+    const open = Effect.fnUntraced(function* ({
+      key,
+      maxCompletionLength,
+      maxToolResultLength,
+      temperature,
+      tools
+    }: ConversationOptions) {
       const sequence = yield* policy.open(key)
       let tokens: ReadonlyArray<number> = []
       let mask: ReadonlyArray<number> = []
@@ -37,7 +44,12 @@ export const layer: Layer.Layer<Agent, never, Chat | Policy> = Layer.effect(
         messages: ReadonlyArray<Message>
       ): Effect.fn.Return<Option.Option<AgentTurn>, AgentError> {
         const isPrompt = limit === undefined
-        const given = yield* isPrompt ? chat.prompt(messages, tools) : chat.continuation(messages, tools)
+        const { shown, tokens: given } =
+          limit === undefined
+            ? { shown: messages, tokens: yield* chat.prompt(messages, tools) }
+            : yield* fitResults(messages, maxToolResultLength, limit - tokens.length, (cut) =>
+                chat.continuation(cut, tools)
+              )
         limit ??= Math.min(given.length + maxCompletionLength, policy.contextLength)
         const maxTokens = limit - tokens.length - given.length
         if (maxTokens <= 0) return isPrompt ? yield* promptTooLong(given.length, policy.contextLength) : Option.none()
@@ -49,7 +61,7 @@ export const layer: Layer.Layer<Agent, never, Chat | Policy> = Layer.effect(
         tokens = tokens.concat(given, sample.tokens)
         mask = mask.concat(zeros, ones)
         logprobs = logprobs.concat(zeros, sample.logprobs)
-        return Option.some({ ...chat.parse(sample.tokens, tools), clipped: !sample.stopped })
+        return Option.some({ ...chat.parse(sample.tokens, tools), clipped: !sample.stopped, shown })
       })
 
       return { next, transcript: Effect.sync(() => ({ tokens, mask, logprobs })) }

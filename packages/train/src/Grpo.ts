@@ -15,12 +15,13 @@ import {
 } from "@effect-grpo/core"
 import { Context, Effect, Layer, Schema, Stream, Struct } from "effect"
 import * as ChatAgent from "./ChatAgent.ts"
-import { failIfAllFailed, isCompleted } from "./episode.ts"
+import { isCompleted } from "./episode.ts"
 import * as LocalGroups from "./LocalGroups.ts"
 import { timed, trainingLoop } from "./loop.ts"
 import { countEndings, countTokens, episodeMetrics, logprobGap, prefixed } from "./metrics.ts"
 import { shuffledEpochs } from "./order.ts"
 import { atLeast, defaultEpochs, optimizerFields, playFields, resolve, withDefault } from "./settings.ts"
+import { stopOnOutage } from "./outage.ts"
 import { requireTasks } from "./tasks.ts"
 
 const Settings = Schema.Struct({
@@ -31,7 +32,9 @@ const Settings = Schema.Struct({
   /** Groups in a step. */
   tasksPerStep: withDefault(atLeast(1), 1),
   scaleRewards: withDefault(Schema.Literals(["group", "batch", "none"]), "group"),
-  lossType: withDefault(Schema.Literal("dapo"), "dapo")
+  lossType: withDefault(Schema.Literal("dapo"), "dapo"),
+  /** Training stops after so many steps in a row in which every episode failed. */
+  maxFailedSteps: withDefault(atLeast(1), 3)
 })
 export type Settings = typeof Settings.Encoded
 
@@ -54,8 +57,6 @@ const train = Effect.fnUntraced(function* (settings: typeof Settings.Type) {
     const [playTime, played] = yield* timed(
       groups.play(chosen.map((task, group) => ({ step, group, task, size: numGenerations, settings: playSettings })))
     )
-    // An environment that never worked is a mistake in the set-up; one that stops working may come back.
-    if (step === 1) yield* failIfAllFailed(played.flatMap((group) => group.trajectories))
 
     const rewards = played.map((group) => group.trajectories.map((trajectory) => trajectory.reward))
     const advantages = yield* learner.advantages(rewards, scaleRewards)
@@ -83,7 +84,8 @@ const train = Effect.fnUntraced(function* (settings: typeof Settings.Type) {
     }
   })
 
-  return trainingLoop({ method: "grpo", settings: { ...settings, maxSteps }, environment: groups.description }, prepare)
+  const run = { method: "grpo", settings: { ...settings, maxSteps }, environment: groups.description } as const
+  return stopOnOutage(trainingLoop(run, prepare), settings.maxFailedSteps, maxSteps)
 }, Stream.unwrap)
 
 /** The training loop alone, over any `Groups`. */

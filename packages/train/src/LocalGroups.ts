@@ -1,6 +1,7 @@
 import { Agent, Environment, type Group, type GroupPlan, Groups, InputError, Learner, Reward } from "@effect-grpo/core"
-import { Array, Context, Effect, Layer } from "effect"
-import { isCompleted, playEpisode } from "./episode.ts"
+import { notScorable } from "@effect-grpo/core/internal"
+import { Array, Context, Effect, Layer, Predicate } from "effect"
+import { asFailed, isCompleted, playEpisode } from "./episode.ts"
 
 /** `Groups` in this process. Every episode of a step is a fiber, so a slow tool holds up only its own. */
 export const layer: Layer.Layer<Groups, never, Agent | Environment | Learner | Reward> = Layer.effect(
@@ -13,9 +14,10 @@ export const layer: Layer.Layer<Groups, never, Agent | Environment | Learner | R
 
     const playScored = Effect.fnUntraced(function* ({ group, settings, step, task }: GroupPlan, episode: number) {
       const trajectory = yield* playEpisode(task, { step, group, episode }, settings)
-      return isCompleted(trajectory)
-        ? { ...trajectory, reward: yield* reward.score(trajectory) }
-        : { ...trajectory, reward: null }
+      if (!isCompleted(trajectory)) return { ...trajectory, reward: null }
+      const score = yield* reward.score(trajectory)
+      if (Predicate.isNumber(score)) return { ...trajectory, reward: score }
+      return { ...(yield* asFailed(trajectory, notScorable(score.reason))), reward: null }
     }, Effect.provideContext(players))
 
     const playGroup = (plan: GroupPlan) =>

@@ -6,6 +6,7 @@ import {
   type CompletedTrajectory,
   Environment,
   type EnvironmentError,
+  type FailedTrajectory,
   type MalformedCall,
   type Message,
   type PlaySettings,
@@ -18,10 +19,13 @@ import {
   type Transcript
 } from "@effect-grpo/core"
 import { Effect, Option, Result, type Scope } from "effect"
+import { shortenResults } from "./shorten.ts"
 
 /** What has happened so far. It outlives the loop, so that a failed episode still shows how far it got. */
 interface Log {
   readonly messages: Array<Message>
+  /** What has come since the model's last turn, whole. */
+  unseen: Array<Message>
   readonly calls: Array<Trajectory["calls"][number]>
   tools: ReadonlyArray<ToolSpec>
   transcript: Transcript
@@ -42,38 +46,63 @@ const assistantMessage = ({ calls, content }: AgentTurn): Message => {
   return toolCalls.length === 0 ? { role: "assistant", content } : { role: "assistant", content, toolCalls }
 }
 
+/** A template may open the reasoning in the prompt, so only its end is sure to be in the turn. */
+const withoutReasoning = (content: string): string => content.replace(/^.*?<\/think>\s*/s, "")
+
 const converse = Effect.fnUntraced(function* (
   task: Task,
   key: SampleKey,
-  { maxCompletionLength, maxToolCallingIterations, temperature }: PlaySettings,
+  { maxCompletionLength, maxToolCallingIterations, maxToolResultLength, temperature }: PlaySettings,
   log: Log
 ): Effect.fn.Return<CompletedTrajectory["ending"], AgentError | EnvironmentError, Agent | Environment | Scope.Scope> {
   const episode = yield* (yield* Environment).open(task)
-  const conversation = yield* (yield* Agent).open({ key, tools: episode.tools, temperature, maxCompletionLength })
+  const conversation = yield* (yield* Agent).open({
+    key,
+    tools: episode.tools,
+    temperature,
+    maxCompletionLength,
+    maxToolResultLength
+  })
   log.tools = episode.tools
-  log.messages.push({ role: "user", content: episode.prompt })
+  log.unseen.push({ role: "user", content: episode.prompt })
 
-  for (let round = 0, seen = 0; ; round++) {
-    const next = yield* conversation.next(log.messages.slice(seen))
+  for (let round = 0; ; round++) {
+    const next = yield* conversation.next(log.unseen)
     if (Option.isNone(next)) return "token_limit"
     const turn = next.value
-    seen = log.messages.push(assistantMessage(turn))
+    log.messages.push(...(turn.shown ?? log.unseen), assistantMessage(turn))
+    log.unseen = []
     log.transcript = yield* conversation.transcript
     log.clipped = turn.clipped
 
     if (turn.clipped) return "token_limit"
-    if (turn.calls.length === 0) return "replied"
+    if (turn.calls.length === 0) {
+      const graded = yield* episode.submit?.(withoutReasoning(turn.content)) ?? Effect.undefined
+      if (graded) log.calls.push({ ...graded, name: "" })
+      return graded?.finished ? "finished" : "replied"
+    }
     // As in TRL, the model has one more turn after its last round, in which it can only reply.
     if (round === maxToolCallingIterations) return "turn_limit"
 
     for (const call of turn.calls) {
       const result = isWellFormed(call) ? yield* episode.call(call) : refusal(call)
       log.calls.push({ ...result, name: call.name })
-      log.messages.push({ role: "tool", name: call.name, content: result.text })
+      log.unseen.push({ role: "tool", name: call.name, content: result.text })
       if (result.finished) return "finished"
     }
   }
 })
+
+export const asFailed = (
+  played: Omit<Trajectory, "ending" | "outcome">,
+  error: EnvironmentError
+): Effect.Effect<FailedTrajectory> =>
+  Effect.as(Effect.logWarning(`An episode of task ${played.task.index} failed, and is left out: ${error.message}`), {
+    ...played,
+    ending: "failed",
+    outcome: null,
+    error
+  })
 
 /** Plays one episode, and closes its session and its sequence however it ends. */
 export const playEpisode = Effect.fn("playEpisode")(function* (
@@ -83,6 +112,7 @@ export const playEpisode = Effect.fn("playEpisode")(function* (
 ): Effect.fn.Return<Trajectory, AgentError, Agent | Environment> {
   const log: Log = {
     messages: [],
+    unseen: [],
     calls: [],
     tools: [],
     transcript: { tokens: [], mask: [], logprobs: [] },
@@ -93,13 +123,11 @@ export const playEpisode = Effect.fn("playEpisode")(function* (
     Effect.map(Result.succeed),
     Effect.catchTag("EnvironmentError", (error) => Effect.succeed(Result.fail(error)))
   )
-  const { transcript, ...rest } = log
-  const played = { task, ...rest, ...transcript }
+  const { transcript, unseen, ...rest } = log
+  const messages = [...rest.messages, ...shortenResults(unseen, settings.maxToolResultLength)]
+  const played = { task, ...rest, ...transcript, messages }
 
-  if (Result.isFailure(ending)) {
-    yield* Effect.logWarning(`An episode of task ${task.index} failed, and is left out: ${ending.failure.message}`)
-    return { ...played, ending: "failed", outcome: null, error: ending.failure }
-  }
+  if (Result.isFailure(ending)) return yield* asFailed(played, ending.failure)
   return { ...played, ending: ending.success, outcome: log.calls.findLast((call) => call.reward !== null)?.reward ?? 0 }
 })
 

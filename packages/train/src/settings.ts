@@ -19,6 +19,8 @@ export const playFields = {
   temperature: withDefault(Positive, 1),
   /** The most tokens after the prompt, sampled and tool tokens together. TRL's 512 is too few for tool results. */
   maxCompletionLength: withDefault(atLeast(1), 4096),
+  /** The most characters of one result that the model sees. */
+  maxToolResultLength: withDefault(atLeast(1), 16_000),
   /** Rounds of calls; null for no limit. */
   maxToolCallingIterations: withDefault(Schema.NullOr(atLeast(0)), null)
 }

@@ -45,6 +45,8 @@ describe("settings", () => {
         seed: 42,
         temperature: 1,
         maxCompletionLength: 4096,
+        maxToolResultLength: 16_000,
+        maxFailedSteps: 3,
         maxToolCallingIterations: null,
         numGenerations: 8,
         tasksPerStep: 1,
@@ -228,14 +230,6 @@ describe("arithmetic", () => {
       assert.isTrue(Object.values(steps[1].metrics).every(Number.isFinite))
       assert.doesNotHaveAnyKeys(steps[1].metrics, ["loss", "outcome", "reward"])
     })
-  )
-
-  it.effect("a first step in which every episode failed fails the run with their error", () =>
-    Effect.gen(function* () {
-      assert.strictEqual(yield* Effect.flip(train()), outage)
-      assert.isEmpty((yield* MockRunStore.Contents).steps)
-      assert.strictEqual((yield* MockEnvironment.Sessions).counts.open, 0)
-    }).pipe(Effect.provide(mocks({ environment: { setup: () => Effect.fail(outage) } })))
   )
 
   it.effect("one gradient takes every row in order, and the loss is a mean over the step's tokens", () =>

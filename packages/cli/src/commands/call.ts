@@ -4,7 +4,7 @@ import { Effect } from "effect"
 import { Argument, Command, Flag } from "effect/cli"
 import { discovery, server, toggle } from "../flags.ts"
 import { environmentLayer } from "../layers.ts"
-import { harmless, print } from "../output.ts"
+import { harmless, harmlessJson, print } from "../output.ts"
 
 const remedy = `Write the arguments in single quotes, like '{"n": 1}'.`
 
@@ -41,7 +41,7 @@ export const call = Command.make(
       callOnce(index, { name, arguments: parsed }),
       environmentLayer(server, discovery)
     )
-    yield* print(json ? JSON.stringify({ text, reward, finished }) : harmless(text))
+    yield* print(json ? harmlessJson({ text, reward, finished }) : harmless(text))
     if (!json) yield* Effect.logInfo(`reward: ${reward}, finished: ${finished}`)
     if (isError) yield* Effect.logWarning("The call did not succeed. A model would be shown that text.")
   })

@@ -5,6 +5,7 @@ import { Argument, Command, Flag } from "effect/cli"
 import { statSync } from "node:fs"
 import { pathToFileURL } from "node:url"
 import { maybe, text } from "../flags.ts"
+import { secretVariable } from "../layers.ts"
 import { print } from "../output.ts"
 
 const remedy = "Name a module whose default export is made by Definition.make."
@@ -38,11 +39,19 @@ export const serve = Command.make(
   {
     module: Argument.String("module").pipe(Argument.withDescription("A .ts or .js file that exports an environment")),
     port: Flag.Int("port").pipe(Flag.withDescription("0 picks a free one (default: 8080)"), Flag.withDefault(8080)),
-    host: maybe(text("host", "ADDRESS"), "The address to listen on (default: loopback)")
+    host: maybe(text("host", "ADDRESS"), "The address to listen on (default: loopback)"),
+    key: maybe(text("api-key-variable", "NAME"), "Require the API key that this variable holds"),
+    idleTimeout: maybe(Flag.Finite("idle-timeout"), "Seconds after which an unused session is torn down (default: 900)")
   },
-  Effect.fnUntraced(function* ({ host, module, port }) {
+  Effect.fnUntraced(function* ({ host, idleTimeout, key, module, port }) {
     const definition = yield* load(module)
-    const { url } = yield* OrsServer.serve(definition, { host, port })
+    const apiKey = key === undefined ? undefined : yield* secretVariable(key)
+    const { url } = yield* OrsServer.serve(definition, {
+      apiKey,
+      host,
+      port,
+      idleTimeout: idleTimeout && idleTimeout * 1000
+    })
     yield* print(url)
     yield* Effect.logInfo(`Serving "${definition.name}". Press Ctrl-C to stop.`)
     return yield* Effect.never

@@ -1,135 +1,166 @@
-/** Single requests to one server. Nothing is sent twice, and no error keeps a request, a response or a cause. */
-import { EnvironmentError, Json } from "@effect-grpo/core"
-import { Duration, Effect, Option, Predicate, Result, Schema } from "effect"
-import { HttpClient, type HttpClientError, HttpClientRequest, type HttpClientResponse } from "effect/http"
-import type { Lease } from "../Endpoint.ts"
+/** Single attempts at requests to one server. Whatever comes back is bounded in size, and scrubbed of credentials. */
+import { Json } from "@effect-grpo/core"
+import { quote, type Scrub } from "@effect-grpo/core/internal"
+import { Clock, Effect, Option, Predicate, Result, Schema, Stream } from "effect"
+import { HttpClient, HttpClientRequest, type HttpClientResponse } from "effect/http"
+import type { Lease } from "../endpoint/Lease.ts"
 import { readReply, type Reply } from "../sse.ts"
+import { authHeaders, scrubDeep } from "./credentials.ts"
+import * as Faults from "./Fault.ts"
+import type { Fault, Target } from "./Fault.ts"
 import { Refusal, toDetail } from "./replies.ts"
-import { keyHeader, quote } from "./secrets.ts"
+import type { Settings } from "./settings.ts"
 
 export interface Request {
   readonly method: "GET" | "POST"
   readonly path: string
-  readonly headers?: Readonly<Record<string, string>>
+  readonly headers?: Readonly<Record<string, string>> | undefined
   readonly body?: Readonly<Record<string, unknown>> | undefined
 }
 
-export const envPath = (envName: string, route: string): string => `/${encodeURIComponent(envName)}/${route}`
+type Response = HttpClientResponse.HttpClientResponse
 
-const parse = <A>(schema: Schema.ConstraintDecoder<A>, text: string): Option.Option<A> =>
-  Option.flatMap(Result.getSuccess(Json.parse(text)), (json) => Schema.decodeOption(schema)(json))
+export const envPath = (envName: string, route: string): string =>
+  envName === "" ? `/${route}` : `/${encodeURIComponent(envName)}/${route}`
 
-const byStatus = (status: number): Pick<EnvironmentError, "reason" | "remedy"> => {
-  if (status === 401 || status === 403) return { reason: "Refused", remedy: "Check the API key." }
-  if (status < 400) return { reason: "NotFound", remedy: "Redirects are not followed: give the server's final URL." }
-  if (status === 404 || status === 410) {
-    return { reason: "NotFound", remedy: "Check that the URL is an ORS server's, and that it has not restarted." }
-  }
-  if (status === 429 || status === 503) {
-    return { reason: "Refused", remedy: "The server is busy: try again later, or play fewer episodes at once." }
-  }
-  return { reason: status === 500 ? "Setup" : "Refused", remedy: "Read the environment server's log." }
+const mostRedirects = 4
+const longestRefusal = 2 ** 20
+
+const codeOf = (error: unknown): string => {
+  const cause =
+    Predicate.hasProperty(error, "reason") && Predicate.hasProperty(error.reason, "cause") && error.reason.cause
+  return Predicate.hasProperty(cause, "code") ? String(cause.code) : "the connection broke"
 }
 
 export class Connection {
   readonly lease: Lease
-  private readonly http: HttpClient.HttpClient
+  readonly settings: Settings
+  readonly scrub: Scrub
+  readonly #http: HttpClient.HttpClient
 
-  constructor(http: HttpClient.HttpClient, lease: Lease) {
-    this.http = http
+  constructor(http: HttpClient.HttpClient, lease: Lease, settings: Settings, scrub: Scrub) {
+    this.#http = http
     this.lease = lease
+    this.settings = settings
+    this.scrub = scrub
   }
 
-  /** Sends a request, and gives the text of its answer. */
-  send(request: Request, deadline: Duration.Input): Effect.Effect<string, EnvironmentError> {
-    return this.exchange(request, (response) => response.text).pipe(this.within(request, deadline))
+  /** For a request whose answer says nothing. */
+  send(request: Request, timeLeft: number): Effect.Effect<void, Fault> {
+    return Effect.flatMap(this.#exchange(request), (response) => Stream.runDrain(this.#body(request, response))).pipe(
+      this.within(request, timeLeft)
+    )
   }
 
-  /** Sends a request that is answered with JSON. */
-  json<A>(
-    request: Request,
-    schema: Schema.ConstraintDecoder<A>,
-    deadline: Duration.Input
-  ): Effect.Effect<A, EnvironmentError> {
-    return Effect.flatMap(this.send(request, deadline), (text) => this.decode(request, schema, text))
+  json<A>(request: Request, schema: Schema.ConstraintDecoder<A>, timeLeft: number): Effect.Effect<A, Fault> {
+    return this.#exchange(request).pipe(
+      Effect.flatMap((response) => this.#text(request, response)),
+      this.within(request, timeLeft),
+      Effect.flatMap((text) => this.decode(request, schema, text))
+    )
   }
 
-  /** Sends a request that is answered with events. A plain answer counts as the data of `end`. */
-  events(request: Request): Effect.Effect<Reply, EnvironmentError> {
-    return this.exchange(request, (response) =>
-      response.headers["content-type"]?.startsWith("text/event-stream") === true
-        ? readReply(response.stream)
-        : Effect.map(response.text, (data): Reply => ({ taskId: undefined, ending: "end", data }))
-    ).pipe(
+  /**
+   * For a request that is answered with events; a plain answer counts as the data of `end`. The reply is not scrubbed.
+   * `heard` is called whenever something arrives.
+   */
+  events(request: Request, heard?: (taskId: string | undefined) => void): Effect.Effect<Reply, Fault> {
+    return this.#exchange(request).pipe(
+      Effect.flatMap((response) =>
+        response.headers["content-type"]?.startsWith("text/event-stream") === true
+          ? readReply(this.#body(request, response), heard)
+          : Effect.map(this.#text(request, response), (data): Reply => ({ taskId: undefined, ending: "end", data }))
+      ),
       Effect.filterOrFail(
         (reply) => reply.ending !== "cut",
-        () => this.unreachable(request, "the answer was cut short")
+        () => Faults.broken(this.target(request), "the answer was cut short")
       )
     )
   }
 
-  decode<A>(request: Request, schema: Schema.ConstraintDecoder<A>, text: string): Effect.Effect<A, EnvironmentError> {
-    return Effect.fromOption(
-      parse(schema, text),
-      () =>
-        new EnvironmentError({
-          reason: "Protocol",
-          message: `${this.name(request)} gave an answer that is not ORS: ${quote(this.lease, text)}`,
-          remedy: "Check that the URL is an ORS server's."
-        })
-    )
-  }
-
-  within(
-    request: Request,
-    deadline: Duration.Input
-  ): <A>(effect: Effect.Effect<A, EnvironmentError>) => Effect.Effect<A, EnvironmentError> {
-    const late = (): Effect.Effect<never, EnvironmentError> =>
-      Effect.fail(this.unreachable(request, `no answer within ${Duration.format(Duration.fromInputUnsafe(deadline))}`))
-    return (effect) => Effect.timeoutOrElse(effect, { duration: deadline, orElse: late })
-  }
-
-  private exchange<A>(
-    request: Request,
-    read: (response: HttpClientResponse.HttpClientResponse) => Effect.Effect<A, HttpClientError.HttpClientError>
-  ): Effect.Effect<A, EnvironmentError> {
-    const { body, headers, method, path } = request
-    const bare = HttpClientRequest.make(method)(this.lease.url + path, {
-      headers: { ...keyHeader(this.lease), ...headers }
+  decode<A>(request: Request, schema: Schema.ConstraintDecoder<A>, text: string): Effect.Effect<A, Fault> {
+    const json = Json.parse(text)
+    if (Result.isFailure(json) && json.failure.message.includes("levels of nesting")) {
+      return Effect.fail(Faults.tooLarge(this.target(request), `nested more than ${Json.maxDepth} levels deep`))
+    }
+    return Option.match(Option.flatMap(Result.getSuccess(json), Schema.decodeOption(schema)), {
+      onSome: (reply) => Effect.succeed(scrubDeep(this.scrub, reply)),
+      onNone: () => Effect.fail(this.notOrs(request, text))
     })
-    return this.http
-      .execute(body ? HttpClientRequest.bodyText(bare, Json.stringify(body), "application/json") : bare)
+  }
+
+  notOrs(request: Request, text: string): Fault {
+    return Faults.notOrs(this.target(request), quote(this.scrub(text)))
+  }
+
+  within(request: Request, timeLeft: number): <A>(effect: Effect.Effect<A, Fault>) => Effect.Effect<A, Fault> {
+    const orElse = (): Effect.Effect<never, Fault> => Effect.fail(Faults.late(this.target(request), timeLeft))
+    return (effect) => Effect.timeoutOrElse(effect, { duration: timeLeft, orElse })
+  }
+
+  target({ method, path }: Request): Target {
+    return { name: this.scrub(`${method} ${this.lease.url}${path}`), server: this.scrub(this.lease.url) }
+  }
+
+  /** Credentials go with every request, so a redirect is followed only within the server's own origin. */
+  #exchange(request: Request, url = this.lease.url + request.path, redirects = 0): Effect.Effect<Response, Fault> {
+    const { deployment } = this.lease
+    // The platform finds a session that is being deleted by its id alone.
+    const routing = deployment === undefined || request.path.startsWith("/delete") ? {} : { "x-deployment": deployment }
+    const headers = { ...authHeaders(this.lease), ...routing, ...request.headers }
+    const bare = HttpClientRequest.make(request.method)(url, { headers })
+    return this.#http
+      .execute(request.body ? HttpClientRequest.bodyText(bare, Json.stringify(request.body), "application/json") : bare)
       .pipe(
-        Effect.flatMap((response): Effect.Effect<A, EnvironmentError | HttpClientError.HttpClientError> =>
-          response.status < 300
-            ? read(response)
-            : Effect.flatMap(response.text, (text) => this.refused(request, response.status, text))
-        ),
-        Effect.catchTag("HttpClientError", ({ reason: { cause } }) =>
-          this.unreachable(request, Predicate.hasProperty(cause, "code") ? String(cause.code) : "the connection broke")
-        ),
         // The client's own span would record the raw error, and with it the headers.
-        Effect.provideService(HttpClient.TracerDisabledWhen, () => true)
+        Effect.provideService(HttpClient.TracerDisabledWhen, () => true),
+        Effect.mapError((error) => Faults.broken(this.target(request), codeOf(error))),
+        Effect.flatMap((response) => {
+          const {
+            headers: { location },
+            status
+          } = response
+          if (status < 300) return Effect.succeed(response)
+          const next = (status === 307 || status === 308) && location !== undefined ? URL.parse(location, url) : null
+          return next?.origin === new URL(url).origin && redirects < mostRedirects
+            ? Effect.andThen(this.#refusal(request, response), this.#exchange(request, next.href, redirects + 1))
+            : Effect.flatMap(this.#refusal(request, response), Effect.fail)
+        })
       )
   }
 
-  private name({ method, path }: Request): string {
-    return `${method} ${this.lease.url}${path}`
+  #body(request: Request, response: Response, limit = this.#limitFor(request)): Stream.Stream<Uint8Array, Fault> {
+    const over = (): Fault => Faults.tooLarge(this.target(request), `of more than ${limit} bytes`)
+    const declared = Number(response.headers["content-length"] ?? 0)
+    let received = 0
+    return response.stream.pipe(
+      Stream.mapError((error) => Faults.broken(this.target(request), codeOf(error))),
+      Stream.tap((bytes) =>
+        Math.max(declared, (received += bytes.length)) > limit ? Effect.fail(over()) : Effect.void
+      )
+    )
   }
 
-  private unreachable(request: Request, why: string): EnvironmentError {
-    return new EnvironmentError({
-      reason: "Unreachable",
-      message: `Could not reach the environment: ${this.name(request)} failed (${why}).`,
-      remedy: `Check that an ORS server is running at ${this.lease.url}.`
-    })
+  #limitFor({ path }: Request): number {
+    return /\/(?:task_)?tools$/.test(path) ? this.settings.limits.toolList : this.settings.limits.result
   }
 
-  private refused(request: Request, status: number, text: string): EnvironmentError {
-    const detail = Option.match(parse(Refusal, text), {
-      onSome: (refusal) => `: ${quote(this.lease, toDetail(refusal))}`,
-      onNone: () => "."
+  #text(request: Request, response: Response, limit?: number): Effect.Effect<string, Fault> {
+    return Effect.map(Stream.runCollect(this.#body(request, response, limit)), (parts) =>
+      Buffer.concat(parts).toString()
+    )
+  }
+
+  /** The status decides, even when its explanation is lost. */
+  #refusal(request: Request, response: Response): Effect.Effect<Fault> {
+    return Effect.gen({ self: this }, function* () {
+      const detail = yield* this.#text(request, response, longestRefusal).pipe(
+        Effect.flatMap((text) => this.decode(request, Refusal, text)),
+        Effect.map((refusal) => quote(toDetail(refusal))),
+        Effect.orElseSucceed(() => undefined)
+      )
+      const retryAfter = Faults.parseRetryAfter(response.headers["retry-after"], yield* Clock.currentTimeMillis)
+      return Faults.refused(this.target(request), response.status, detail, retryAfter)
     })
-    return new EnvironmentError({ ...byStatus(status), message: `${this.name(request)} answered ${status}${detail}` })
   }
 }

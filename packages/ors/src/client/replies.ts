@@ -9,25 +9,29 @@ export const Splits = Schema.Array(Json.Struct({ name: Schema.String }))
 export const NumTasks = Json.Struct({ num_tasks: Schema.Int })
 export const Task = Json.Struct({ task: Json.ObjectValue })
 export const Tasks = Json.Struct({ tasks: Schema.Array(Json.ObjectValue) })
-export const HeaderValue = Schema.String.check(Schema.isPattern(/^[ -~]+$/))
-export const SessionId = Json.Struct({ sid: Schema.String })
 
 export const Tools = Json.Struct({
   tools: Schema.Array(
     Json.Struct({ name: Schema.String, description: nullish(Schema.String), input_schema: nullish(Json.Value) })
-  )
+  ),
+  terminal_tool: nullish(Json.Struct({ name: Schema.String, arg: nullish(Schema.String) }))
 })
 
-export const toSpecs = ({ tools }: typeof Tools.Type): ReadonlyArray<ToolSpec> =>
-  tools.map((tool) => ({
-    name: tool.name,
-    description: tool.description ?? "",
-    inputSchema: tool.input_schema ?? null
-  }))
+export interface Toolset {
+  /** What the model is offered. */
+  readonly tools: ReadonlyArray<ToolSpec>
+  /** A tool that the model never sees. It is called with the final reply, as `argument` unless that is null. */
+  readonly terminal?: { readonly name: string; readonly argument: string | null } | undefined
+}
 
-export const Blocks = Schema.Array(
-  Json.Struct({ type: Schema.optionalKey(Schema.String), text: nullish(Schema.String) })
-)
+export const toToolset = ({ terminal_tool: terminal, tools }: typeof Tools.Type): Toolset => ({
+  tools: tools
+    .filter(({ name }) => name !== terminal?.name)
+    .map((tool) => ({ name: tool.name, description: tool.description ?? "", inputSchema: tool.input_schema ?? null })),
+  terminal: terminal ? { name: terminal.name, argument: terminal.arg ?? null } : undefined
+})
+
+export const Blocks = Schema.Array(Json.Struct({ type: nullish(Schema.String), text: nullish(Schema.String) }))
 
 /** A block without text, such as an image, leaves its type in brackets. */
 export const toText = (blocks: typeof Blocks.Type): string =>

@@ -1,16 +1,15 @@
 /** The routes of the Open Reward Standard, for one definition. */
 import { type Definition, Json, type ToolResult, type ToolSpec } from "@effect-grpo/core"
-import { Effect, Exit, Fiber, Schema, Stream } from "effect"
+import { Effect, Exit, Fiber, type Redacted, Schema, Stream } from "effect"
 import { HttpServerRequest, HttpServerResponse } from "effect/http"
 import { randomUUID } from "node:crypto"
 import { nullish } from "../nullish.ts"
 import { event, heartbeat, resultEvents } from "../sse.ts"
-import { Rejection, type Sessions } from "./sessions.ts"
+import { body, checkKey, type Handler, reject, secrets, sessionId } from "./request.ts"
+import type { Sessions } from "./sessions.ts"
 
-type Handler<A> = Effect.Effect<A, Rejection, HttpServerRequest.HttpServerRequest>
 type Response = HttpServerResponse.HttpServerResponse
 
-// Unknown fields are ignored, so both ways of sending secrets are accepted.
 const SplitBody = Json.Struct({ split: Schema.String })
 const TaskBody = Json.Struct({ split: Schema.String, index: Schema.Int })
 const RangeBody = Json.Struct({ split: Schema.String, start: nullish(Schema.Int), stop: nullish(Schema.Int) })
@@ -19,22 +18,9 @@ const CreateBody = Json.Struct({
   env_name: nullish(Schema.String),
   task_spec: nullish(Json.ObjectValue),
   split: nullish(Schema.String),
-  index: nullish(Schema.Int)
+  index: nullish(Schema.Int),
+  secrets: nullish(Json.ObjectValue)
 })
-
-const reject = (status: number, detail: string): Effect.Effect<never, Rejection> =>
-  Effect.fail(new Rejection({ status, detail }))
-
-const body = <A>(schema: Schema.ConstraintDecoder<A>): Handler<A> =>
-  HttpServerRequest.HttpServerRequest.use((request) => request.text).pipe(
-    Effect.flatMap((text) => Effect.fromResult(Json.parse(text))),
-    Effect.flatMap(Schema.decodeEffect(schema)),
-    Effect.catch((error) => reject(422, error.message))
-  )
-
-const sessionId: Handler<string> = HttpServerRequest.HttpServerRequest.use(({ headers }) =>
-  headers["x-session-id"] ? Effect.succeed(headers["x-session-id"]) : reject(400, "X-Session-ID header is required")
-)
 
 const json = (value: unknown, status = 200): Response =>
   HttpServerResponse.text(Json.stringify(value), { status, contentType: "application/json" })
@@ -63,7 +49,8 @@ const encodeResult = ({ finished, isError, reward, text }: ToolResult): unknown 
 export const makeRoutes = (
   definition: Definition.Definition,
   sharedTools: ReadonlyArray<ToolSpec>,
-  sessions: Sessions
+  sessions: Sessions,
+  apiKey: Redacted.Redacted | undefined
 ): Effect.Effect<Response, never, HttpServerRequest.HttpServerRequest> => {
   const name = definition.name.toLowerCase()
   const splits = [...definition.splits.keys()].map((split) => ({
@@ -100,7 +87,7 @@ export const makeRoutes = (
     const sid = yield* sessionId
     const request = yield* body(CreateBody)
     yield* checkName(request.env_name ?? name)
-    yield* sessions.create(sid, yield* chosenTask(request))
+    yield* sessions.create(sid, yield* chosenTask(request), yield* secrets(request.secrets))
     return json({ sid })
   })
 
@@ -110,10 +97,9 @@ export const makeRoutes = (
     const id = request.task_id ?? (yield* session.start({ name: request.name, arguments: request.input }))
     const running = session.calls.get(id)
     if (running === undefined) return events(Stream.make(event("error", "unknown task_id")))
+    // When the session is deleted under a call, the stream just stops: an `error` would be read as the tool's.
     const outcome = Effect.map(Fiber.await(running), (exit) =>
-      Exit.isSuccess(exit)
-        ? resultEvents(Json.stringify(encodeResult(exit.value)))
-        : [event("error", "Session deleted")]
+      Exit.isSuccess(exit) ? resultEvents(Json.stringify(encodeResult(exit.value))) : []
     )
     const rest = Stream.merge(Stream.fromIterableEffect(outcome), heartbeats, { haltStrategy: "left" })
     return events(Stream.concat(Stream.make(event("task_id", id)), rest))
@@ -142,7 +128,7 @@ export const makeRoutes = (
     "GET prompt": Effect.map(ready, ({ episode }) => json(encodeText(episode.prompt))),
     "GET task_tools": Effect.map(ready, ({ episode }) => json(encodeTools(episode.tools))),
     "POST call": call,
-    "POST ping": sessionId.pipe(Effect.flatMap(sessions.check), Effect.as(json({ status: "ok" }))),
+    "POST ping": sessionId.pipe(Effect.flatMap(sessions.renew), Effect.as(json({ status: "ok" }))),
     "POST delete": sessionId.pipe(
       Effect.tap(sessions.remove),
       Effect.map((sid) => json({ sid }))
@@ -153,6 +139,8 @@ export const makeRoutes = (
   // With one environment to serve, a path means the same with or without its name.
   return HttpServerRequest.HttpServerRequest.use(({ method, url }) => {
     const [, envName = name, route] = /^(?:\/([^/?]+))?\/(\w+)\/?(?:\?.*)?$/.exec(url) ?? []
-    return Effect.andThen(checkName(envName), routes[`${method} ${route}`] ?? reject(404, "Not Found"))
+    const admitted = apiKey === undefined || route === "health" ? Effect.void : checkKey(apiKey)
+    const handler = routes[`${method} ${route}`] ?? reject(404, "Not Found")
+    return admitted.pipe(Effect.andThen(checkName(envName)), Effect.andThen(handler))
   }).pipe(Effect.catch(({ detail, status }) => Effect.succeed(json({ detail }, status))))
 }

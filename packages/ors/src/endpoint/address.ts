@@ -1,0 +1,67 @@
+/** Reads what a user gives as an address. No message quotes it: a mistyped one can still hold a secret. */
+import { InputError } from "@effect-grpo/core"
+import { shortestSecret } from "@effect-grpo/core/internal"
+import { Config, Effect, Predicate, Redacted } from "effect"
+import { unescape } from "node:querystring"
+import { secretValues } from "../client/credentials.ts"
+import type { Credentials, Lease } from "./Lease.ts"
+
+const refuse = (message: string, remedy: string): Effect.Effect<never, InputError> =>
+  Effect.fail(new InputError({ message, remedy }))
+
+/** An owner has no dot, so that `example.com/gym` is taken for a mistyped URL and not sent to the platform. */
+export const isHostedName = (text: string): boolean => /^(?!localhost\/)\w[\w-]*\/\w[\w.-]*$/.test(text)
+
+export const parseUrl = (text: string): Effect.Effect<Pick<Lease, "url" | "login">, InputError> => {
+  const url = URL.parse(text)
+  if (url === null || !["http:", "https:"].includes(url.protocol)) {
+    return refuse(
+      "The environment's address is not an http or https URL.",
+      "Write it like http://127.0.0.1:8080, or name one hosted environment as owner/name."
+    )
+  }
+  // An unescaped / or # in a password ends the host early, and leaves the rest of the password behind it.
+  if (url.search !== "" || url.hash !== "" || url.pathname.includes("@")) {
+    return refuse(
+      "The environment's URL has a query, a fragment or an @ in its path.",
+      "Remove it, or percent-encode the password. Pass other credentials as an API key or as secrets."
+    )
+  }
+  const login = { user: unescape(url.username), password: Redacted.make(unescape(url.password)) }
+  return Effect.succeed({
+    url: url.origin + url.pathname.replace(/\/+$/, ""),
+    login: url.username === "" && url.password === "" ? undefined : login
+  })
+}
+
+/** An empty variable counts as unset. */
+export const variable = (name: string): Effect.Effect<string | undefined> =>
+  Effect.map(
+    Effect.orElseSucceed(Config.String(name), () => ""),
+    (value) => value || undefined
+  )
+
+/** Fills in the default key, and refuses what could not be sent. */
+export const resolveCredentials = Effect.fnUntraced(function* ({
+  apiKey: given,
+  secrets
+}: Credentials): Effect.fn.Return<Credentials, InputError> {
+  const fallback = given === undefined ? yield* variable("OPENREWARD_API_KEY") : undefined
+  const apiKey = fallback === undefined ? (given ?? undefined) : Redacted.make(fallback)
+  const values = Object.values(secrets ?? {}).map((one) =>
+    Predicate.hasProperty(one, "allowedDomains") ? one.value : one
+  )
+  if (![apiKey ?? [], values].flat().every(Redacted.isRedacted)) {
+    return yield* refuse("The API key or a secret is not Redacted.", "Wrap each value with Redacted.make.")
+  }
+  if (apiKey !== undefined && /[^ -~]/.test(Redacted.value(apiKey))) {
+    return yield* refuse(
+      "The API key has a character that cannot be sent in a header.",
+      "Copy the key again, without a line break."
+    )
+  }
+  if (secretValues({ apiKey, secrets }).some((value) => value !== "" && value.length < shortestSecret)) {
+    yield* Effect.logWarning(`A secret of under ${shortestSecret} characters is not removed from a server's replies.`)
+  }
+  return { apiKey, secrets }
+})

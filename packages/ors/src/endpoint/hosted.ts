@@ -1,0 +1,51 @@
+/** A catalog name on the OpenReward platform, addressed as the official client does it. */
+import { InputError } from "@effect-grpo/core"
+import { Effect, Redacted } from "effect"
+import { isHostedName, parseUrl, resolveCredentials, variable } from "./address.ts"
+import type { Credentials, Lease } from "./Lease.ts"
+
+export interface HostedOptions extends Credentials {
+  /** The default is `OPENREWARD_SESSION_URL`, else the `sessions.` host of `OPENREWARD_URL` or of openreward.ai. */
+  readonly sessionUrl?: string | undefined
+}
+
+const platformUrl = Effect.gen(function* () {
+  const site = (yield* variable("OPENREWARD_URL")) ?? "https://openreward.ai"
+  return (yield* variable("OPENREWARD_SESSION_URL")) ?? site.replace("://", "://sessions.")
+})
+
+/** Where the platform may put the real key in place of its placeholder: its own services. */
+const platformDomains = (url: string): ReadonlyArray<string> => {
+  const host = new URL(url).hostname
+  if (!host.startsWith("sessions.")) return [host]
+  const services = ["sessions", "api", "search"]
+  return services.flatMap((name) => [host.replace("sessions", name), `${name}.openreward.internal`])
+}
+
+export const hostedLease = Effect.fnUntraced(function* (
+  deployment: string,
+  options: HostedOptions
+): Effect.fn.Return<Lease, InputError> {
+  if (!isHostedName(deployment)) {
+    return yield* new InputError({
+      message: "That is not a hosted environment's name.",
+      remedy: "Write it as owner/name."
+    })
+  }
+  const { apiKey, secrets = {} } = yield* resolveCredentials(options)
+  if (!apiKey) {
+    return yield* new InputError({
+      message: `The hosted environment ${deployment} needs an API key.`,
+      remedy: "Set OPENREWARD_API_KEY. For a server of your own, give its URL instead."
+    })
+  }
+  const address = yield* parseUrl(options.sessionUrl ?? (yield* platformUrl))
+  for (const [name, secret] of Object.entries(secrets)) {
+    if (!Redacted.isRedacted(secret)) continue
+    yield* Effect.logWarning(
+      `The secret ${name} has no allowed domains, so a hosted environment may be unable to use it.`
+    )
+  }
+  const ownKey = { api_key: { value: apiKey, allowedDomains: platformDomains(address.url) } }
+  return { ...address, deployment, apiKey, secrets: Object.keys(secrets).length > 0 ? secrets : ownKey }
+})
