@@ -69,6 +69,9 @@ importers:
       '@effect-grpo/model':
         specifier: workspace:*
         version: link:../model
+      '@effect-grpo/ors':
+        specifier: workspace:*
+        version: link:../ors
 
   packages/chat:
     dependencies:

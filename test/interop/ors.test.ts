@@ -1,19 +1,20 @@
 import { expect, it } from "@effect/vitest"
-import { Effect, Redacted, Schema } from "effect"
+import { Effect, Option, Redacted, Schema } from "effect"
 import { Definition, Environment, Json } from "effect-grpo"
 import { Discovery, OrsServer } from "effect-grpo/ors"
 import { spawn } from "node:child_process"
 import { fileURLToPath } from "node:url"
 import { call, names, openReward } from "../../packages/ors/test/support.ts"
+import { badNetwork } from "../support/badNetwork.ts"
 import { oracle } from "../support/oracle.ts"
 
 /** Long enough for many chunks, most of which begin with whitespace. */
 const long = "   \u2028\u00a0\u0085 😀".repeat(4000)
 
-const officialServer = Effect.gen(function* () {
+const officialServer = Effect.fnUntraced(function* (sdk: string) {
   const script = fileURLToPath(new URL("../oracle/ors_server.py", import.meta.url))
   const child = yield* Effect.acquireRelease(
-    Effect.sync(() => spawn(process.env.ORACLE_PYTHON!, [script], { stdio: ["ignore", "pipe", "inherit"] })),
+    Effect.sync(() => spawn(process.env.ORACLE_PYTHON!, [script, sdk], { stdio: ["ignore", "pipe", "inherit"] })),
     (child) => Effect.sync(() => child.kill())
   )
   return yield* Effect.callback<string>((resume) => {
@@ -22,9 +23,12 @@ const officialServer = Effect.gen(function* () {
   })
 })
 
-it.live("our client plays an episode on the official server", () =>
+const open = Environment.use((environment) => environment.open({ index: 0, spec: new Map() }))
+const sdks = ["openreward", "ors-sdk"]
+
+it.live.each(sdks)("our client plays an episode on the server of %s", (sdk) =>
   Effect.gen(function* () {
-    const url = yield* officialServer
+    const url = yield* officialServer(sdk)
     yield* Effect.gen(function* () {
       expect(names(yield* (yield* Discovery).tools)).toEqual(["echo", "hint"])
       const environment = yield* Environment
@@ -32,8 +36,8 @@ it.live("our client plays an episode on the official server", () =>
       expect(Json.stringify(task!.spec)).toBe('{"word":"green","weight":2.0}')
 
       const episode = yield* environment.open(task!)
-      // One session, so the probe's has been deleted.
-      expect(episode.prompt).toBe("sessions=1 secret_length=11")
+      // The probe's session has been deleted.
+      expect(episode.prompt).toBe("open=1 all=2 secret_length=11")
       expect((yield* episode.call(call("echo", { text: long }))).text).toBe(long)
       expect(yield* episode.call(call("echo", { text: 1 }))).toMatchObject({ isError: true })
       expect(yield* episode.call(call("echo", { text: "raise" }))).toMatchObject({ isError: true })
@@ -48,7 +52,53 @@ it.live("our client plays an episode on the official server", () =>
   })
 )
 
-it.live("the official client plays an episode on our server", () =>
+it.live.each(sdks)("on the server of %s, discovery can be off, and an index costs one probe", (sdk) =>
+  Effect.gen(function* () {
+    const url = yield* officialServer(sdk)
+    yield* Effect.gen(function* () {
+      const episode = yield* open
+      expect([episode.prompt, names(episode.tools)]).toEqual(["open=1 all=1 secret_length=0", ["echo"]])
+      expect(yield* episode.call(call("hint"))).toMatchObject({ isError: true })
+    }).pipe(Effect.scoped, Effect.provide(openReward(url, { discoverTaskTools: false })))
+
+    yield* Effect.gen(function* () {
+      expect(names(yield* (yield* Discovery).tools)).toEqual(["echo", "hint"])
+      yield* Effect.replicateEffect(Effect.scoped(open), 3, { concurrency: 3 })
+      const last = yield* open
+      // The episode above, one probe and four episodes.
+      expect(last.prompt).toBe("open=1 all=6 secret_length=0")
+      expect((yield* last.call(call("hint"))).text).toBe("red")
+    }).pipe(Effect.scoped, Effect.provide(openReward(url, { indices: [0, 1], taskToolsDiscoveryIndex: 1 })))
+  })
+)
+
+it.live.each(sdks)("on the server of %s, results come whole through a bad network, and no session is left", (sdk) =>
+  Effect.gen(function* () {
+    const url = yield* officialServer(sdk)
+    const network = badNetwork(url, 3, 0.3)
+    const play = Effect.scoped(Effect.flatMap(open, (episode) => episode.call(call("echo", { text: long }))))
+    const outcomes = yield* Effect.replicateEffect(Effect.option(play), 60, { concurrency: 6 }).pipe(
+      Effect.provide(openReward(yield* network.url, { retries: { attempts: 20, pause: 1 } }))
+    )
+    const results = outcomes.filter(Option.isSome)
+    expect(results.length).toBeGreaterThan(40)
+    expect(results.every(({ value }) => value.text === long)).toBe(true)
+    expect((yield* Effect.provide(Effect.scoped(open), openReward(url))).prompt).toMatch(/^open=1 /)
+  })
+)
+
+it.live("a reply goes to the terminal tool of the server's second environment", () =>
+  Effect.gen(function* () {
+    const url = yield* officialServer("openreward")
+    yield* Effect.gen(function* () {
+      const episode = yield* open
+      expect(names(episode.tools)).toEqual(["echo", "hint"])
+      expect(yield* episode.submit!("red")).toMatchObject({ reward: 1, finished: true })
+    }).pipe(Effect.scoped, Effect.provide(openReward(url, { envName: "Graded" })))
+  })
+)
+
+it.live("both official clients and TRL's OpenRewardSpec play episodes on our server", () =>
   Effect.gen(function* () {
     let teardowns = 0
     const tasks = [{ word: "red" }, { word: "green" }]
@@ -67,14 +117,14 @@ it.live("the official client plays an episode on our server", () =>
       ],
       taskTools: ({ word }, tool) => [tool({ name: "hint", description: "Show the word.", handler: () => word })]
     })
-    const { url } = yield* OrsServer.serve(definition)
+    const { url } = yield* OrsServer.serve(definition, { apiKey: Redacted.make("fake-key") })
     const calls = [
       ["echo", { text: long }],
       ["echo", { text: 1 }],
       ["hint", {}],
       ["echo", { text: "green" }]
     ]
-    expect(yield* Effect.promise(() => oracle("ors_client.py", { url, name: "echo", calls }))).toEqual({
+    const seen = {
       splits: ["train"],
       tasks,
       shared: ["echo"],
@@ -86,7 +136,13 @@ it.live("the official client plays an episode on our server", () =>
         { text: "green", reward: null, finished: false },
         { text: "green", reward: 1, finished: true }
       ]
+    }
+    expect(yield* Effect.promise(() => oracle("ors_client.py", { url, name: "echo", calls }))).toEqual({
+      openreward: seen,
+      "ors-sdk": seen,
+      trl: { word: "green", prompt: "Echo the hint.", echoed: "green", rewards: [1] }
     })
-    expect(teardowns).toBe(1)
+    // Three episodes and TRL's probe.
+    expect(teardowns).toBe(4)
   })
 )

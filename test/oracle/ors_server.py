@@ -1,15 +1,21 @@
-"""An environment on the official `openreward` server, on a free loopback port. Prints its URL, then serves."""
+"""Environments on the server of `openreward` or of `ors-sdk`, as the argument says. Prints a loopback URL, then serves."""
 
 import os
 import socket
+import sys
 
 os.environ["OPENREWARD_DISABLE_UPDATE_CHECK"] = "1"
 os.environ["OPENREWARD_LOG_LEVEL"] = "CRITICAL"
 
 import uvicorn
-from openreward.environments import Environment, Server, TextBlock, ToolOutput, tool
-from openreward.environments.types import ListToolsOutput, ToolSpec
 from pydantic import BaseModel
+
+IS_PLATFORM_SDK = sys.argv[1] == "openreward"
+if IS_PLATFORM_SDK:
+    from openreward.environments import Environment, Server, TextBlock, ToolOutput, terminal, tool
+    from openreward.environments.types import ListToolsOutput, ToolSpec
+else:
+    from ors import Environment, ListToolsOutput, Server, TextBlock, ToolOutput, ToolSpec, tool
 
 
 class EchoInput(BaseModel):
@@ -18,6 +24,7 @@ class EchoInput(BaseModel):
 
 class Echo(Environment):
     open_sessions = 0
+    all_sessions = 0
 
     def __init__(self, task_spec, secrets):
         super().__init__(task_spec)
@@ -25,6 +32,7 @@ class Echo(Environment):
 
     def setup(self):
         Echo.open_sessions += 1
+        Echo.all_sessions += 1
 
     def teardown(self):
         Echo.open_sessions -= 1
@@ -38,7 +46,8 @@ class Echo(Environment):
         return [{"word": "red", "weight": 1.0}, {"word": "green", "weight": 2.0}]
 
     def get_prompt(self):
-        return [TextBlock(text=f"sessions={Echo.open_sessions} secret_length={len(self.secrets.get('token', ''))}")]
+        secret = self.secrets.get("token", "")
+        return [TextBlock(text=f"open={Echo.open_sessions} all={Echo.all_sessions} secret_length={len(secret)}")]
 
     def list_task_tools(self):
         return ListToolsOutput(tools=[ToolSpec(name="hint", description="Show the word.", input_schema=None)])
@@ -57,6 +66,20 @@ class Echo(Environment):
         return ToolOutput(blocks=[TextBlock(text=self.task_spec["word"])])
 
 
+environments = [Echo]
+if IS_PLATFORM_SDK:
+
+    class Graded(Echo):
+        @terminal
+        @tool
+        def grade(self, params: EchoInput) -> ToolOutput:
+            """Grade the reply."""
+            return ToolOutput(blocks=[], reward=float(params.text == self.task_spec["word"]), finished=True)
+
+    environments.append(Graded)
+
 listener = socket.create_server(("127.0.0.1", 0))
 print(f"http://127.0.0.1:{listener.getsockname()[1]}", flush=True)
-uvicorn.Server(uvicorn.Config(Server([Echo]).app, log_level="critical")).run(sockets=[listener])
+# Both servers log to stdout, which nobody reads from here on.
+os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+uvicorn.Server(uvicorn.Config(Server(environments).app, log_level="critical")).run(sockets=[listener])

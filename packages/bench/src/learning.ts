@@ -6,6 +6,7 @@ import { Console, Duration, Effect, type Scope } from "effect"
 import { mkdtempDisposableSync } from "node:fs"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
+import { printRow } from "./table.ts"
 
 export interface Options {
   readonly seeds: ReadonlyArray<number>
@@ -37,7 +38,7 @@ export const learning = Effect.fnUntraced(function* ({
         Effect.timed
       )
       const outcomes = [before, after].map(({ summary }) => summary.outcome.toFixed(2))
-      yield* Console.log(`| ${[seed, name, ...outcomes, Math.round(Duration.toSeconds(time))].join(" | ")} |`)
+      yield* printRow([seed, name, ...outcomes, Math.round(Duration.toSeconds(time))])
     }
   }
 }, Effect.scoped)

@@ -1,10 +1,11 @@
 import { Dawn } from "@effect-grpo/compute"
 import * as NodeRuntime from "@effect/platform-node/NodeRuntime"
 import * as NodeServices from "@effect/platform-node/NodeServices"
-import { Effect, Logger, Option } from "effect"
+import { Console, Effect, Logger, Option } from "effect"
 import { Command, Flag } from "effect/cli"
 import { learning } from "./learning.ts"
 import { matmul } from "./matmul.ts"
+import { ors } from "./ors.ts"
 
 const learningCommand = Command.make(
   "learning",
@@ -20,9 +21,17 @@ const learningCommand = Command.make(
     )
 ).pipe(Command.withDescription("Run the demo on several seeds, and again with the advantages negated"))
 
-Command.make("bench", {}, () => Effect.provide(matmul, Dawn.layer)).pipe(
-  Command.withDescription("Time matmul, forward and backward, against PyTorch"),
-  Command.withSubcommands([learningCommand]),
+const onDevice = Effect.provide(matmul, Dawn.layer)
+
+Command.make("bench", {}, () => Effect.all([onDevice, Console.log(), ors], { discard: true })).pipe(
+  Command.withDescription("Run matmul and ors, or the benchmark that is named"),
+  Command.withSubcommands([
+    Command.make("matmul", {}, () => onDevice).pipe(Command.withDescription("Time matmul against PyTorch")),
+    Command.make("ors", {}, () => ors).pipe(
+      Command.withDescription("Time the ORS client and server against the official pair")
+    ),
+    learningCommand
+  ]),
   Command.run({ version: "unreleased" }),
   Effect.provide(NodeServices.layer),
   Effect.provideService(Logger.LogToStderr, true),

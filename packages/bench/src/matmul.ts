@@ -3,6 +3,7 @@ import { currentDevice, timeMatmul } from "@effect-grpo/compute/internal"
 import { type ComputeError, Gpu } from "@effect-grpo/core"
 import { Console, Effect } from "effect"
 import { startPeer } from "./peer.ts"
+import { median, printRow } from "./table.ts"
 
 const rounds = 15
 
@@ -18,7 +19,6 @@ const sizes = {
   ]
 } as const
 
-const median = (values: ReadonlyArray<number>): number => values.toSorted((a, b) => a - b)[values.length >> 1]!
 const giga = (rates: ReadonlyArray<number>): number => Math.round(median(rates) / 1e9)
 
 export const matmul: Effect.Effect<void, ComputeError, Gpu> = Effect.gen(function* () {
@@ -26,7 +26,7 @@ export const matmul: Effect.Effect<void, ComputeError, Gpu> = Effect.gen(functio
   const { info } = yield* Gpu
   const kind = info.software ? "cpu" : "gpu"
   const peer = yield* startPeer("matmul.py", [kind])
-  yield* Console.log(`${info.name} (${info.kernels} kernels) against ${peer.name}; medians of ${rounds} rounds\n`)
+  yield* Console.log(`${info.name} (${info.kernels} kernels) against ${peer.greeting}; medians of ${rounds} rounds\n`)
   yield* Console.log("| Rows × inputs × outputs | Pass | Ours, GFLOP/s | PyTorch | Ratio |\n|---|---|--:|--:|--:|")
   for (const [rows, inputs, outputs] of sizes[kind]) {
     for (const backward of [false, true]) {
@@ -40,7 +40,7 @@ export const matmul: Effect.Effect<void, ComputeError, Gpu> = Effect.gen(functio
         giga(results.map(({ theirs }) => theirs)),
         median(results.map(({ ours, theirs }) => ours / theirs)).toFixed(2)
       ]
-      yield* Console.log(`| ${cells.join(" | ")} |`)
+      yield* printRow(cells)
     }
   }
 }).pipe(Effect.scoped)

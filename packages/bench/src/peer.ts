@@ -4,21 +4,21 @@ import { createInterface } from "node:readline"
 import { fileURLToPath } from "node:url"
 
 export interface Peer {
-  /** The first line that the script prints. */
-  readonly name: string
+  /** The first line that the program prints. */
+  readonly greeting: string
+  /** Sends a line of JSON, and reads the number that comes back. */
   readonly ask: (question: unknown) => Effect.Effect<number>
 }
 
-/** A script of `peers/` that stays running, so that its rounds can alternate with ours. */
-export const startPeer = Effect.fnUntraced(function* (
+/** A program that stays running, so that its rounds can alternate with ours. */
+export const startProgram = Effect.fnUntraced(function* (
+  command: string,
   script: string,
-  args: ReadonlyArray<string>
+  args: ReadonlyArray<string> = []
 ): Effect.fn.Return<Peer, never, Scope.Scope> {
-  const python = process.env.ORACLE_PYTHON
-  if (!python) return yield* Effect.die("ORACLE_PYTHON is not set. Run the benchmarks with `./run bench`.")
-  const path = fileURLToPath(new URL(`../peers/${script}`, import.meta.url))
+  const path = fileURLToPath(new URL(script, import.meta.url))
   const child = yield* Effect.acquireRelease(
-    Effect.sync(() => spawn(python, [path, ...args], { stdio: ["pipe", "pipe", "inherit"] })),
+    Effect.sync(() => spawn(command, [path, ...args], { stdio: ["pipe", "pipe", "inherit"] })),
     (running) => Effect.sync(() => running.kill())
   )
   const lines = createInterface({ input: child.stdout })[Symbol.asyncIterator]()
@@ -27,7 +27,7 @@ export const startPeer = Effect.fnUntraced(function* (
     (line) => (line.done ? Effect.die(`${script} ended early.`) : Effect.succeed(line.value))
   )
   return {
-    name: yield* nextLine,
+    greeting: yield* nextLine,
     ask: (question) =>
       Effect.sync(() => child.stdin.write(`${JSON.stringify(question)}\n`)).pipe(
         Effect.andThen(nextLine),
@@ -35,3 +35,14 @@ export const startPeer = Effect.fnUntraced(function* (
       )
   }
 })
+
+/** A Python script of `peers/`. */
+export const startPeer = (
+  script: string,
+  args: ReadonlyArray<string> = []
+): Effect.Effect<Peer, never, Scope.Scope> => {
+  const python = process.env.ORACLE_PYTHON
+  return python
+    ? startProgram(python, `../peers/${script}`, args)
+    : Effect.die("ORACLE_PYTHON is not set. Run the benchmarks with `./run bench`.")
+}

@@ -52,9 +52,18 @@ interface Definition {
   readonly pre_tokenizer?: PreTokenizer | null
 }
 
+/** The package's own declarations do not resolve under `nodenext`. */
+interface Loaded {
+  encode(text: string, options: { add_special_tokens: boolean }): { readonly ids: Array<number> }
+  decode(ids: ReadonlyArray<number>): string
+  id_to_token(id: number): string | undefined
+  token_to_id(token: string): number | undefined
+  get_added_tokens_decoder(): ReadonlyMap<number, AddedToken>
+}
+
 const isControl = ({ content, special }: AddedToken): boolean => special === true || /^(?:<.+>|\[.+\])$/.test(content)
 
-const load = (text: string, keep: (token: AddedToken) => boolean): Tokenizers.Tokenizer => {
+const load = (text: string, keep: (token: AddedToken) => boolean): Loaded => {
   const definition = JSON.parse(text) as Definition
   return new Tokenizers.Tokenizer(
     {
@@ -72,7 +81,7 @@ const load = (text: string, keep: (token: AddedToken) => boolean): Tokenizers.To
 const build = (text: string): Tokenizer => {
   const tokenizer = load(text, () => true)
   // Few runs need this second copy.
-  let literal: Tokenizers.Tokenizer | undefined
+  let literal: Loaded | undefined
   const added = tokenizer.get_added_tokens_decoder()
   return {
     encode: (text) => tokenizer.encode(text, { add_special_tokens: false }).ids,

@@ -17,7 +17,7 @@ const escapes = {
   everyByte: (text: string) => [...Buffer.from(text)].map((byte) => `%${hex(byte, 2)}`).join("")
 }
 
-const characters = [..."abcXYZ0189 \"'\\/%+=&<>\n\té😀$.*", "%41", "\\n"]
+const characters = [...Array.from("abcXYZ0189 \"'\\/%+=&<>\n\té😀$.*"), "%41", "\\n"]
 const randomSecret = (random: ReturnType<typeof seeded>) =>
   `k${Array.from({ length: random.int(8, 40) }, () => random.pick(characters)).join("")}k`
 

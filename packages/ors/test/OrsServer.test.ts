@@ -167,7 +167,7 @@ it.live.each([
       name: "keeper",
       splits: { train: [{}] },
       setup: (_, { token }) =>
-        Effect.acquireRelease(Effect.succeed(Redacted.value(token)), (held) => Effect.die(`lost ${held}`)),
+        Effect.acquireRelease(Effect.succeed(Redacted.value(token)), (held) => Effect.die(`lost ${String(held)}`)),
       prompt: (_, held) => `${held.length} characters`,
       tools: (tool) => [
         tool({ name: "spill", description: "", handler: (_, { state }) => Effect.fail(`bad ${state}`) })

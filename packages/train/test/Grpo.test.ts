@@ -4,7 +4,6 @@ import { Progress, Reward, RunStoreError, Trainer } from "effect-grpo"
 import {
   MockAgent,
   MockChat,
-  MockEnvironment,
   MockGroups,
   MockLearner,
   MockPolicy,
