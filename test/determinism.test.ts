@@ -6,10 +6,19 @@ import { Dawn } from "effect-grpo/compute"
 import { Hub } from "effect-grpo/hub"
 import { Model } from "effect-grpo/model"
 import { Grpo, RunFolder } from "effect-grpo/train"
-import { readFileSync } from "node:fs"
+import { readFileSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
+import { randomLlama } from "../packages/model/src/internal.ts"
 import { newPath, readRows, tinyModel } from "./support/cli.ts"
 import { seeded } from "./support/random.ts"
+
+/** The tiny model with nothing wired in, so that every token is about as likely as any other. */
+const randomModel = async () => {
+  const folder = await tinyModel()
+  const files = randomLlama(JSON.parse(readFileSync(join(folder, "config.json"), "utf8")), seeded(2).next)
+  writeFileSync(join(folder, "model.safetensors"), files["model.safetensors"])
+  return folder
+}
 
 /** An untrained model never writes a call. So a quarter of the ids end a turn, and every turn is read as a call. */
 const AlwaysCalling = Layer.effect(
@@ -65,7 +74,7 @@ const run = Effect.fnUntraced(function* (model: string, seed: number, delay: () 
 
 it.live("one seed gives the same tokens and adapter whatever the tools' delays, and another seed does not", () =>
   Effect.gen(function* () {
-    const model = yield* Effect.promise(tinyModel)
+    const model = yield* Effect.promise(randomModel)
     const random = seeded(1)
     const prompt = yield* run(model, 1, () => 0)
     const delayed = yield* run(model, 1, () => random.pick([0, 30, 300]))
