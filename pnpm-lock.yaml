@@ -87,6 +87,9 @@ importers:
       '@effect-grpo/compute':
         specifier: workspace:*
         version: link:../compute
+      '@effect-grpo/container':
+        specifier: workspace:*
+        version: link:../container
       '@effect-grpo/core':
         specifier: workspace:*
         version: link:../core
@@ -107,6 +110,12 @@ importers:
         version: link:../train
 
   packages/compute:
+    dependencies:
+      '@effect-grpo/core':
+        specifier: workspace:*
+        version: link:../core
+
+  packages/container:
     dependencies:
       '@effect-grpo/core':
         specifier: workspace:*

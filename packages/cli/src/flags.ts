@@ -29,18 +29,6 @@ export const model = required("model", "ID|DIR", "A hub id, or a folder that tra
 export const out = required("out", "DIR", "A new folder for the run")
 export const data = required("data", "FILE", "A JSON Lines file")
 
-export const server = {
-  urls: required("env", "URL|OWNER/NAME", "An ORS server or a hosted environment; repeat it for several servers").pipe(
-    Flag.atLeast(1)
-  ),
-  secrets: text("secret", "NAME[:DOMAINS]").pipe(
-    Flag.withDescription(
-      "The name of a variable whose value the environment needs, with the domains at which a hosted one may use it; repeat for more"
-    ),
-    Flag.atLeast(0)
-  )
-}
-
 export const discovery = {
   envName: maybe(text("env-name", "NAME"), "Which environment on the server (default: its first)"),
   split: maybe(text("split", "NAME"), "Which split (default: train)"),

@@ -49,13 +49,22 @@ export const Console: Layer.Layer<never> = Layer.mergeAll(
   Layer.succeed(Progress, textProgress(process.stderr))
 )
 
-const isExplained = Schema.is(Schema.Struct({ _tag: Schema.String, message: Schema.String, remedy: Schema.String }))
+const isExplained = Schema.is(
+  Schema.Struct({
+    _tag: Schema.String,
+    message: Schema.String,
+    remedy: Schema.String,
+    logs: Schema.optional(Schema.Array(Schema.String))
+  })
+)
 
-/** A typed error is two lines. Anything else is a fault of ours, so it keeps its stack. */
+/** A typed error is two lines, after a container's log if it has one. Anything else is a fault of ours, so it keeps its stack. */
 export const reportFailure = (cause: Cause.Cause<unknown>): Effect.Effect<void> =>
   Effect.sync(() => {
     const error = Cause.squash(cause)
     // The parser's errors have been presented already.
     if (Cause.hasInterruptsOnly(cause) || CliError.isCliError(error)) return
-    notify(isExplained(error) ? `${error._tag}: ${error.message}\n${error.remedy}` : Cause.pretty(cause))
+    if (!isExplained(error)) return notify(Cause.pretty(cause))
+    for (const line of error.logs ?? []) notify(`log | ${line}`)
+    notify(`${error._tag}: ${error.message}\n${error.remedy}`)
   })

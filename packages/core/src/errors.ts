@@ -64,3 +64,26 @@ export class RunStoreError extends Schema.TaggedError<RunStoreError>()("RunStore
 
 /** A setting, an argument or a row of data is not valid. */
 export class InputError extends Schema.TaggedError<InputError>()("InputError", explained) {}
+
+/** A container engine is missing or refused, or the container did not come up. */
+export class ContainerError extends Schema.TaggedError<ContainerError>()("ContainerError", {
+  reason: Schema.Literals([
+    "NoEngine",
+    "EngineUnreachable",
+    "NotPermitted",
+    "RemoteEngine",
+    "ImageNotFound",
+    "PullDenied",
+    "PullFailed",
+    "PortTaken",
+    "NameTaken",
+    "Exited",
+    "Unhealthy",
+    "EngineFailed"
+  ]),
+  ...explained,
+  /** For `Exited` and `Unhealthy`: null while the container was still running. */
+  exitCode: Schema.optionalKey(Schema.NullOr(Schema.Int)),
+  /** For `Exited` and `Unhealthy`: the last 200 lines, without secrets. */
+  logs: Schema.optionalKey(Schema.Array(Schema.String))
+}) {}

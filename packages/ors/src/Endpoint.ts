@@ -1,23 +1,13 @@
-import { type EnvironmentError, InputError } from "@effect-grpo/core"
-import { Array as Arr, Context, Effect, Layer, type Scope } from "effect"
+import { InputError } from "@effect-grpo/core"
+import { type Credentials, Endpoint as EndpointService, resolveCredentials } from "@effect-grpo/core/internal"
+import { Array as Arr, Effect, Layer } from "effect"
 import { scrubFor } from "./client/credentials.ts"
-import { isHostedName, parseUrl, resolveCredentials } from "./endpoint/address.ts"
+import { isHostedName, parseUrl } from "./endpoint/address.ts"
 import { hostedLease, type HostedOptions } from "./endpoint/hosted.ts"
-import type { Credentials, Lease, TaskAddress } from "./endpoint/Lease.ts"
 import { rotation } from "./endpoint/rotation.ts"
 
-/** Where an ORS server is, and what it takes to use it. */
-export class Endpoint extends Context.Service<
-  Endpoint,
-  {
-    /** For the run's record. It holds no secret. */
-    readonly description: Readonly<Record<string, unknown>>
-    /** Its leases are the hosted platform's. */
-    readonly hosted?: boolean | undefined
-    /** A server for one session of `task`, or without one for a question such as the list of tasks. */
-    readonly lease: (task?: TaskAddress) => Effect.Effect<Lease, EnvironmentError, Scope.Scope>
-  }
->()("effect-grpo/Endpoint") {
+/** The service of `core`, with the Layers for servers that are already running. */
+export class Endpoint extends EndpointService {
   /** A server that is already running, or several that serve the same tasks and take the sessions in turn. */
   static readonly layerUrl = (
     urls: string | ReadonlyArray<string>,

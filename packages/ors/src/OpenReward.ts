@@ -1,9 +1,9 @@
 /** An environment on an ORS server. */
 import { Environment, type EnvironmentError, type Episode, type InputError, type ToolResult } from "@effect-grpo/core"
-import { notScorable } from "@effect-grpo/core/internal"
+import { count, notScorable } from "@effect-grpo/core/internal"
 import { Effect, Exit, Layer, Scope } from "effect"
 import { Binding } from "./Binding.ts"
-import { type ClientOptions, count } from "./client/settings.ts"
+import type { ClientOptions } from "./client/settings.ts"
 import { Discovery, type DiscoveryOptions } from "./Discovery.ts"
 import { Endpoint } from "./Endpoint.ts"
 import { OrsClient } from "./OrsClient.ts"

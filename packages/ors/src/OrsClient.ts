@@ -1,5 +1,5 @@
 import type { EnvironmentError, InputError, Json } from "@effect-grpo/core"
-import { Redaction } from "@effect-grpo/core/internal"
+import { Redaction, type TaskAddress } from "@effect-grpo/core/internal"
 import * as NodeHttpClient from "@effect/platform-node/NodeHttpClient"
 import { Context, Effect, Exit, identity, Layer, type Schema, Scope } from "effect"
 import { HttpClient } from "effect/http"
@@ -12,7 +12,6 @@ import { retry } from "./client/retry.ts"
 import { openSession, type Session } from "./client/session.ts"
 import { type ClientOptions, resolveSettings } from "./client/settings.ts"
 import { Endpoint } from "./Endpoint.ts"
-import type { TaskAddress } from "./endpoint/Lease.ts"
 
 type Answer<A> = Effect.Effect<A, EnvironmentError>
 

@@ -1,11 +1,11 @@
 /** Serves an environment written in TypeScript to any ORS client. */
 import { type Definition, InputError } from "@effect-grpo/core"
+import { milliseconds } from "@effect-grpo/core/internal"
 import * as NodeHttpServer from "@effect/platform-node/NodeHttpServer"
 import { type Duration, Effect, Predicate, Redacted, type Scope } from "effect"
 import { HttpMiddleware } from "effect/http"
 import { createServer } from "node:http"
 import { type AddressInfo, isIPv6 } from "node:net"
-import { milliseconds } from "./client/settings.ts"
 import { makeRoutes } from "./server/routes.ts"
 import { makeSessions } from "./server/sessions.ts"
 

@@ -5,7 +5,7 @@ export type { ClientOptions, Deadlines, Limits, Retries } from "./client/setting
 export { Discovery } from "./Discovery.ts"
 export type { DiscoveryReport, ProbeFailure } from "./discovery/probes.ts"
 export { Endpoint } from "./Endpoint.ts"
-export type { Credentials, Lease, Secret, TaskAddress } from "./endpoint/Lease.ts"
+export type { Credentials, Lease, Secret, TaskAddress } from "@effect-grpo/core/internal"
 export * as OpenReward from "./OpenReward.ts"
 export { OrsClient } from "./OrsClient.ts"
 export * as OrsServer from "./OrsServer.ts"

@@ -2,9 +2,10 @@ import { Json, type ToolSpec } from "@effect-grpo/core"
 import { Discovery } from "@effect-grpo/ors"
 import { Effect } from "effect"
 import { Command } from "effect/cli"
-import { discovery, server, toggle } from "../flags.ts"
-import { environmentLayer } from "../layers.ts"
+import { environmentLayer } from "../environmentLayer.ts"
+import { discovery, toggle } from "../flags.ts"
 import { harmless, harmlessJson, print } from "../output.ts"
+import { server } from "../serverFlags.ts"
 
 const asText = ({ description, inputSchema, name }: ToolSpec): string =>
   harmless(`${name}\n  ${description}\n  ${inputSchema === null ? "no arguments" : Json.stringify(inputSchema)}`)

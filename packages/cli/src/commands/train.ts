@@ -3,9 +3,11 @@ import { Grpo, RunFolder } from "@effect-grpo/train"
 import { Effect, Layer, Stream } from "effect"
 import { Command } from "effect/cli"
 import { join } from "node:path"
-import { adapter, discovery, grpo, lora, model, out, server } from "../flags.ts"
-import { chatModelLayer, environmentLayer } from "../layers.ts"
+import { environmentLayer } from "../environmentLayer.ts"
+import { adapter, discovery, grpo, lora, model, out } from "../flags.ts"
+import { chatModelLayer } from "../layers.ts"
 import { print } from "../output.ts"
+import { server } from "../serverFlags.ts"
 
 export const train = Command.make(
   "train",

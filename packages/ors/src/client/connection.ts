@@ -1,9 +1,8 @@
 /** Single attempts at requests to one server. Whatever comes back is bounded in size, and scrubbed of credentials. */
 import { Json } from "@effect-grpo/core"
-import { quote, type Scrub } from "@effect-grpo/core/internal"
+import { type Lease, quote, type Scrub } from "@effect-grpo/core/internal"
 import { Clock, Effect, Option, Predicate, Result, Schema, Stream } from "effect"
 import { HttpClient, HttpClientRequest, type HttpClientResponse } from "effect/http"
-import type { Lease } from "../endpoint/Lease.ts"
 import { readReply, type Reply } from "../sse.ts"
 import { authHeaders, scrubDeep } from "./credentials.ts"
 import * as Faults from "./Fault.ts"
@@ -104,7 +103,8 @@ export class Connection {
 
   /** Credentials go with every request, so a redirect is followed only within the server's own origin. */
   #exchange(request: Request, url = this.lease.url + request.path, redirects = 0): Effect.Effect<Response, Fault> {
-    const { deployment } = this.lease
+    const { deployment, isGone } = this.lease
+    if (isGone?.()) return Effect.fail({ error: Faults.broken(this.target(request), "the server has ended").error })
     // The platform finds a session that is being deleted by its id alone.
     const routing = deployment === undefined || request.path.startsWith("/delete") ? {} : { "x-deployment": deployment }
     const headers = { ...authHeaders(this.lease), ...routing, ...request.headers }

@@ -1,12 +1,10 @@
 /** Where the client unwraps credentials: to send them, and to find them again in a reply. */
 import { Json } from "@effect-grpo/core"
-import { makeScrub, redactedMark, type Scrub } from "@effect-grpo/core/internal"
+import { type Lease, makeScrub, redactedMark, type Scrub, secretValue, secretValues } from "@effect-grpo/core/internal"
 import { Predicate, Record, Redacted } from "effect"
-import type { Credentials, Lease, Secret } from "../endpoint/Lease.ts"
 
 type Headers = Readonly<Record<string, string>>
 
-const valueOf = (secret: Secret): string => Redacted.value(Redacted.isRedacted(secret) ? secret : secret.value)
 const base64 = (text: string): string => Buffer.from(text).toString("base64")
 
 /** For every request. */
@@ -17,25 +15,23 @@ export const authHeaders = ({ apiKey, login }: Lease): Headers => ({
 
 /** As servers built on `ors-sdk` read them, in the body of `/create`. Undefined when there are none. */
 export const secretsField = ({ secrets = {} }: Lease): Readonly<Record<string, string>> | undefined =>
-  Record.isEmptyRecord(secrets) ? undefined : Record.map(secrets, valueOf)
+  Record.isEmptyRecord(secrets) ? undefined : Record.map(secrets, secretValue)
 
 /** As servers built on `openreward` read them. */
 export const secretsHeader = ({ deployment, secrets = {} }: Lease): Headers => {
   if (Record.isEmptyRecord(secrets)) return {}
   const entries = Record.map(secrets, (secret) => ({
-    value: valueOf(secret),
+    value: secretValue(secret),
     allowed_domains: Redacted.isRedacted(secret) ? deployment && [] : secret.allowedDomains
   }))
   return { "x-secrets": base64(JSON.stringify(entries)) }
 }
 
-export const secretValues = ({ apiKey, secrets = {} }: Credentials): ReadonlyArray<string> =>
-  [...(apiKey ? [apiKey] : []), ...Object.values(secrets)].map(valueOf)
-
 /** Whole headers are listed too, so that an echo of one leaves no fragment. A login without a password is a token. */
 export const scrubFor = (lease: Lease): Scrub =>
   makeScrub([
     ...secretValues(lease),
+    ...(lease.hidden ?? []).map(Redacted.value),
     ...Object.values({ ...authHeaders(lease), ...secretsHeader(lease) }),
     ...(lease.login ? [Redacted.value(lease.login.password) || lease.login.user] : [])
   ])

@@ -1,7 +1,7 @@
 /** How a session is made and unmade. Each request here is safe to repeat. */
 import { Json } from "@effect-grpo/core"
+import type { TaskAddress } from "@effect-grpo/core/internal"
 import { Effect, Fiber, Option, Predicate, Result, type Scope } from "effect"
-import type { TaskAddress } from "../endpoint/Lease.ts"
 import type { Connection, Request } from "./connection.ts"
 import { secretsField, secretsHeader } from "./credentials.ts"
 import type { Fault } from "./Fault.ts"
@@ -99,7 +99,9 @@ export const acquireEpisode = Effect.fnUntraced(function* (
   const { deadlines, pingInterval } = connection.settings
   let abandoned = false
   const remove = Effect.catch(notify(connection, "/delete", headers), ({ error }) =>
-    error.reason === "NotFound" ? Effect.void : Effect.logWarning(`A session may be left open. ${error.message}`)
+    error.reason === "NotFound" || connection.lease.isGone?.()
+      ? Effect.void
+      : Effect.logWarning(`A session may be left open. ${error.message}`)
   )
   // An interrupted create is left to finish: a delete that overtook it would leave the session behind.
   const creating = yield* Effect.acquireRelease(

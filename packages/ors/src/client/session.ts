@@ -1,7 +1,7 @@
 /** One episode on a server, as the wire has it: nothing here orders calls or stops them after `finished`. */
 import type { EnvironmentError, ToolCall, ToolResult } from "@effect-grpo/core"
+import type { TaskAddress } from "@effect-grpo/core/internal"
 import { Effect, type Schema, type Scope } from "effect"
-import type { TaskAddress } from "../endpoint/Lease.ts"
 import { callTool } from "./call.ts"
 import { type Connection, envPath } from "./connection.ts"
 import { type Fault, orError } from "./Fault.ts"

@@ -1,6 +1,7 @@
 /** How long the client waits, how often it tries, and how much it accepts. */
-import { InputError } from "@effect-grpo/core"
-import { Duration, Effect, Option } from "effect"
+import type { InputError } from "@effect-grpo/core"
+import { count, milliseconds } from "@effect-grpo/core/internal"
+import { type Duration, Effect } from "effect"
 
 /** Each covers a request with all its retries. */
 export interface Deadlines {
@@ -53,17 +54,6 @@ export interface Settings {
 
 const mebibyte = 2 ** 20
 export const defaultRequestBytes = 16 * mebibyte
-
-export const count = (name: string, value: number): Effect.Effect<number, InputError> =>
-  Number.isSafeInteger(value) && value > 0
-    ? Effect.succeed(value)
-    : Effect.fail(new InputError({ message: `${name} is ${value}.`, remedy: "Give a whole number of at least 1." }))
-
-export const milliseconds = (name: string, value: Duration.Input): Effect.Effect<number, InputError> =>
-  Effect.fromOption(
-    Option.filter(Option.map(Duration.fromInput(value), Duration.toMillis), (time) => time > 0),
-    () => new InputError({ message: `${name} is not a time above 0.`, remedy: 'Write it like "30 seconds".' })
-  )
 
 export const resolveSettings = ({
   deadlines = {},

@@ -1,10 +1,8 @@
 /** Reads what a user gives as an address. No message quotes it: a mistyped one can still hold a secret. */
 import { InputError } from "@effect-grpo/core"
-import { shortestSecret } from "@effect-grpo/core/internal"
-import { Config, Effect, Predicate, Redacted } from "effect"
+import type { Lease } from "@effect-grpo/core/internal"
+import { Effect, Redacted } from "effect"
 import { unescape } from "node:querystring"
-import { secretValues } from "../client/credentials.ts"
-import type { Credentials, Lease } from "./Lease.ts"
 
 const refuse = (message: string, remedy: string): Effect.Effect<never, InputError> =>
   Effect.fail(new InputError({ message, remedy }))
@@ -33,35 +31,3 @@ export const parseUrl = (text: string): Effect.Effect<Pick<Lease, "url" | "login
     login: url.username === "" && url.password === "" ? undefined : login
   })
 }
-
-/** An empty variable counts as unset. */
-export const variable = (name: string): Effect.Effect<string | undefined> =>
-  Effect.map(
-    Effect.orElseSucceed(Config.String(name), () => ""),
-    (value) => value || undefined
-  )
-
-/** Fills in the default key, and refuses what could not be sent. */
-export const resolveCredentials = Effect.fnUntraced(function* ({
-  apiKey: given,
-  secrets
-}: Credentials): Effect.fn.Return<Credentials, InputError> {
-  const fallback = given === undefined ? yield* variable("OPENREWARD_API_KEY") : undefined
-  const apiKey = fallback === undefined ? (given ?? undefined) : Redacted.make(fallback)
-  const values = Object.values(secrets ?? {}).map((one) =>
-    Predicate.hasProperty(one, "allowedDomains") ? one.value : one
-  )
-  if (![apiKey ?? [], values].flat().every(Redacted.isRedacted)) {
-    return yield* refuse("The API key or a secret is not Redacted.", "Wrap each value with Redacted.make.")
-  }
-  if (apiKey !== undefined && /[^ -~]/.test(Redacted.value(apiKey))) {
-    return yield* refuse(
-      "The API key has a character that cannot be sent in a header.",
-      "Copy the key again, without a line break."
-    )
-  }
-  if (secretValues({ apiKey, secrets }).some((value) => value !== "" && value.length < shortestSecret)) {
-    yield* Effect.logWarning(`A secret of under ${shortestSecret} characters is not removed from a server's replies.`)
-  }
-  return { apiKey, secrets }
-})

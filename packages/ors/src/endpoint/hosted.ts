@@ -1,8 +1,8 @@
 /** A catalog name on the OpenReward platform, addressed as the official client does it. */
 import { InputError } from "@effect-grpo/core"
+import { type Credentials, type Lease, resolveCredentials, variable } from "@effect-grpo/core/internal"
 import { Effect, Redacted } from "effect"
-import { isHostedName, parseUrl, resolveCredentials, variable } from "./address.ts"
-import type { Credentials, Lease } from "./Lease.ts"
+import { isHostedName, parseUrl } from "./address.ts"
 
 export interface HostedOptions extends Credentials {
   /** The default is `OPENREWARD_SESSION_URL`, else the `sessions.` host of `OPENREWARD_URL` or of openreward.ai. */

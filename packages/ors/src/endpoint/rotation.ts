@@ -1,6 +1,6 @@
 import { EnvironmentError } from "@effect-grpo/core"
+import type { Lease } from "@effect-grpo/core/internal"
 import { Clock, Effect, Exit, Option, Schema, type Scope } from "effect"
-import type { Lease } from "./Lease.ts"
 
 const restMilliseconds = 60_000
 

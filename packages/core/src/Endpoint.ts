@@ -1,4 +1,5 @@
-import type { Redacted } from "effect"
+import { Context, type Effect, type Redacted, type Scope } from "effect"
+import type { EnvironmentError } from "./errors.ts"
 
 /** One task on a server. */
 export interface TaskAddress {
@@ -27,4 +28,21 @@ export interface Lease extends Credentials {
   readonly login?: { readonly user: string; readonly password: Redacted.Redacted } | undefined
   /** The hosted `owner/name`, if `url` is the platform's. */
   readonly deployment?: string | undefined
+  /** Secrets that the server holds already. They are not sent, but are removed from its replies. */
+  readonly hidden?: ReadonlyArray<Redacted.Redacted> | undefined
+  /** True once the server is known to have ended, with its sessions. Nothing more is sent to `url`. */
+  readonly isGone?: (() => boolean) | undefined
 }
+
+/** Where an ORS server is, and what it takes to use it. */
+export class Endpoint extends Context.Service<
+  Endpoint,
+  {
+    /** For the run's record. It holds no secret. */
+    readonly description: Readonly<Record<string, unknown>>
+    /** Its leases are the hosted platform's. */
+    readonly hosted?: boolean | undefined
+    /** A server for one session of `task`, or without one for a question such as the list of tasks. */
+    readonly lease: (task?: TaskAddress) => Effect.Effect<Lease, EnvironmentError, Scope.Scope>
+  }
+>()("effect-grpo/Endpoint") {}

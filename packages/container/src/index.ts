@@ -1,0 +1,1 @@
+export * as Container from "./Container.ts"
