@@ -3,9 +3,9 @@ import { defineConfig } from "vitest/config"
 
 const packages = fileURLToPath(new URL("packages", import.meta.url))
 
-const project = (name: string, include: Array<string>, testTimeout: number) => ({
+const project = (name: string, include: Array<string>, testTimeout: number, more = {}) => ({
   extends: true as const,
-  test: { name, include, testTimeout, hookTimeout: testTimeout }
+  test: { name, include, testTimeout, hookTimeout: testTimeout, ...more }
 })
 
 export default defineConfig({
@@ -21,7 +21,13 @@ export default defineConfig({
     maxWorkers: 2,
     projects: [
       project("quick", ["packages/*/test/**/*.test.ts", "test/*.test.ts"], 180_000),
-      project("interop", ["test/interop/*.test.ts"], 900_000)
+      project("interop", ["test/interop/*.test.ts"], 900_000),
+      // One file at a time, since each checks that the engine is left empty.
+      project("containers", ["test/containers/*.test.ts"], 180_000, {
+        globalSetup: "test/containers/setup.ts",
+        fileParallelism: false,
+        sequence: { groupOrder: 1 }
+      })
     ]
   }
 })

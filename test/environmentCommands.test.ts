@@ -42,6 +42,13 @@ it("call prints the text alone on stdout, or the whole result as JSON", async ()
   expect(result).toEqual({ text: "Ordered 4.", reward: 0, finished: true })
 })
 
+it("an environment is a URL or an image, and a container's flag needs an image", async () => {
+  const said = async (...flags: Array<string>) => (await cli("tools", ...flags)).stderr.split("\n")[0]
+  expect(await said()).toBe("InputError: No environment was given.")
+  expect(await said("--env", url, "--image", "env")).toBe("InputError: Both --env and --image were given.")
+  expect(await said("--env", url, "--replicas", "2")).toBe("InputError: A container's flag was given with --env.")
+})
+
 it("serve prints only its URL, and Ctrl-C stops it", async () => {
   const server = await serve()
   expect(await server.interrupt()).toMatchObject({ status: 130, stdout: `${server.url}\n` })

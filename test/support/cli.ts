@@ -41,6 +41,7 @@ export const readRows = (...path: Array<string>) => jsonLines(readFileSync(join(
 /** Runs a script of the repository from source, without the hub and without the user's key. */
 export const start = (script: string, args: Array<string>, env = {}) => {
   const child = spawn(process.execPath, ["--conditions=effect-grpo-source", inRepository(script), ...args], {
+    detached: true,
     env: { ...process.env, HF_HUB_OFFLINE: "1", OPENREWARD_API_KEY: undefined, ...env }
   })
   running.add(child)
@@ -63,7 +64,12 @@ export const start = (script: string, args: Array<string>, env = {}) => {
     child.kill("SIGINT")
     return result
   }
-  return { result, waitFor, interrupt }
+  /** As a terminal's Ctrl-C or a batch system does it. */
+  const signalGroup = (signal: string) => {
+    process.kill(-child.pid!, signal)
+    return result
+  }
+  return { result, waitFor, interrupt, signalGroup }
 }
 
 export const startCli = (args: Array<string>, env = {}) => start("packages/cli/src/bin.ts", args, env)
