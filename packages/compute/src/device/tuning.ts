@@ -1,4 +1,4 @@
-/** The shapes that kernels take on each kind of device. `docs/compute.md` has the measurements behind them. */
+/** The shapes that kernels take on each kind of device. */
 
 export interface MatmulTile {
   /** `registers` keeps a tile in each invocation; `shared` stages operands in workgroup memory. */
@@ -45,6 +45,7 @@ export const softwareWide: Tuning = {
   matmul: (rows) => ({ family: "registers", rows: rows <= 16 ? 16 : 32, across: 16, down: 1 })
 }
 
+/** Conventional sizes for a discrete card. They have not been tuned on one. */
 export const gpu: Tuning = {
   name: "gpu",
   lanes: 128,
