@@ -42,6 +42,7 @@ it.live.each([
   ["cut within its id", [sse("event: task_id\r\ndata: c"), whole], unknown, [null]],
   ["answered 502", [refuse(502), whole], unknown, [null]],
   ["answered a bare 503", [refuse(503), whole], unknown, [null]],
+  ["answered 408", [refuse(408), whole], /^done$/, [null, null]],
   ["answered 429", [refuse(429), whole], /^done$/, [null, null]],
   ["answered 503 with Retry-After", [refuse(503, "", { "retry-after": "0" }), whole], /^done$/, [null, null]],
   ["forgotten", [sse(id), sse("event: error\r\ndata: unknown task_id\r\n\r\n")], unknown, [null, "c1"]],

@@ -64,7 +64,7 @@ export const tooLarge = ({ name }: Target, problem: string): Fault => ({
   })
 })
 
-const busy = new Set([429, 502, 503, 504])
+const busy = new Set([408, 429, 502, 503, 504])
 
 const byStatus = (status: number): Pick<EnvironmentError, "reason" | "remedy"> => {
   if (status === 401 || status === 403) return { reason: "Unauthorized", remedy: "Check the API key." }
@@ -105,5 +105,5 @@ export const refused = (
   retryAfter,
   transient: busy.has(status),
   // A gateway also answers 503 when it loses a request that it has passed on. It does not then invite another.
-  untouched: status === 429 || (status === 503 && retryAfter !== undefined)
+  untouched: status === 408 || status === 429 || (status === 503 && retryAfter !== undefined)
 })
