@@ -1,16 +1,12 @@
 /** Results go to stdout. Progress, logs and failures go to stderr. */
 import { Json, Progress } from "@effect-grpo/core"
+import { harmless, unicodeEscape } from "@effect-grpo/core/internal"
 import { Cause, Effect, Formatter, Layer, Logger, Predicate, Schema } from "effect"
 import { CliError, CliOutput } from "effect/cli"
-import { stripVTControlCharacters } from "node:util"
 import { clearLine, textProgress } from "./progress.ts"
 
-/** Text from a server or a model must not drive the user's terminal. */
-export const harmless = (text: string): string => stripVTControlCharacters(text).replaceAll(/[^\P{Cc}\n\t]/gu, "")
-
 /** JSON leaves DEL and the C1 controls as they are, and a terminal obeys some of those. */
-export const harmlessJson = (value: unknown): string =>
-  Json.stringify(value).replaceAll(/\p{Cc}/gu, (code) => `\\u${code.charCodeAt(0).toString(16).padStart(4, "0")}`)
+export const harmlessJson = (value: unknown): string => Json.stringify(value).replaceAll(/\p{Cc}/gu, unicodeEscape)
 
 /** Waits until the line is written, so that a pipe receives all of it before the process exits. */
 export const print = (line: string): Effect.Effect<void> =>

@@ -1,7 +1,7 @@
 import { expect, it } from "@effect/vitest"
 import { Effect } from "effect"
 import { TestClock } from "effect/testing"
-import { harmless } from "../src/output.ts"
+import { harmless } from "../../core/src/redaction.ts"
 import { clearLine, textProgress } from "../src/progress.ts"
 
 const steps = { label: "GRPO", total: 4, unit: "steps" }

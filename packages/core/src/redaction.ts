@@ -1,5 +1,6 @@
 /** Makes text from outside safe to keep: without secrets, however they are encoded, and without terminal codes. */
 import { Context } from "effect"
+import { stripVTControlCharacters } from "node:util"
 
 export type Scrub = (text: string) => string
 
@@ -15,9 +16,11 @@ export const shortestSecret = 4
 
 const jsonEscaped = (text: string): string => JSON.stringify(text).slice(1, -1)
 
+/** One UTF-16 unit as JSON escapes it. */
+export const unicodeEscape = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`
+
 /** As Python's `json.dumps` writes it. */
-const asciiEscaped = (text: string): string =>
-  jsonEscaped(text).replaceAll(/[^ -~]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`)
+const asciiEscaped = (text: string): string => jsonEscaped(text).replaceAll(/[^ -~]/g, unicodeEscape)
 
 /** For each alignment, the base64 characters that depend on `text` alone. */
 const base64Cores = (text: string): ReadonlyArray<string> =>
@@ -136,3 +139,6 @@ export const quote = (text: string): string => {
     .trim()
   return line.length > longestQuote ? `${line.slice(0, longestQuote).toWellFormed()}…` : line
 }
+
+/** Text from a server or a model must not drive the user's terminal. */
+export const harmless = (text: string): string => stripVTControlCharacters(text).replaceAll(/[^\P{Cc}\n\t]/gu, "")

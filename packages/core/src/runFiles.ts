@@ -2,12 +2,10 @@
 import { Schema, String } from "effect"
 import { encodeMessage, encodeTool } from "./conversation.ts"
 import * as Json from "./Json.ts"
+import { nullish } from "./nullish.ts"
 import type { RunRecord } from "./RunStore.ts"
 import type { TrainedTrajectory } from "./Trainer.ts"
 import { endings } from "./trajectory.ts"
-
-const nullish = <S extends Schema.Top>(schema: S): Schema.optional<Schema.NullOr<S>> =>
-  Schema.optional(Schema.NullOr(schema))
 
 const Natural = Json.NumberValue.check(Schema.isInt(), Schema.isGreaterThanOrEqualTo(0))
 

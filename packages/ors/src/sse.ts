@@ -2,6 +2,7 @@
  * How ORS frames a reply as server-sent events: `task_id`, any number of `chunk`s, then `end`, whose data completes
  * the text. `error` ends it instead when the tool raised.
  */
+import { unicodeEscape } from "@effect-grpo/core/internal"
 import { Effect, Stream } from "effect"
 import { Sse } from "effect/encoding"
 
@@ -55,8 +56,7 @@ const piece = /.{1,4096}/gsu
  * The official clients strip whitespace from the start of a chunk. In compact JSON, whitespace occurs only inside
  * strings, where an escape means the same.
  */
-const protectStart = (chunk: string): string =>
-  chunk.replace(/^[\s\u0085]/, (space) => `\\u${space.charCodeAt(0).toString(16).padStart(4, "0")}`)
+const protectStart = (chunk: string): string => chunk.replace(/^[\s\u0085]/, unicodeEscape)
 
 /** The events that carry a compact JSON text. */
 export const resultEvents = (json: string): ReadonlyArray<string> =>

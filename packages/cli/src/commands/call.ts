@@ -1,10 +1,11 @@
 import { Environment, InputError, Json, type ToolCall } from "@effect-grpo/core"
 import { Discovery } from "@effect-grpo/ors"
+import { harmless } from "@effect-grpo/core/internal"
 import { Effect } from "effect"
 import { Argument, Command, Flag } from "effect/cli"
 import { environmentLayer } from "../environmentLayer.ts"
 import { discovery, toggle } from "../flags.ts"
-import { harmless, harmlessJson, print } from "../output.ts"
+import { harmlessJson, print } from "../output.ts"
 import { server } from "../serverFlags.ts"
 
 const remedy = `Write the arguments in single quotes, like '{"n": 1}'.`

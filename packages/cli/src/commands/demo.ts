@@ -1,11 +1,12 @@
 import { Dawn } from "@effect-grpo/compute"
 import { Json, type Message, Reward, type Trajectory } from "@effect-grpo/core"
 import { Demo } from "@effect-grpo/demo"
+import { harmless } from "@effect-grpo/core/internal"
 import { DateTime, Effect } from "effect"
 import { Command, Flag } from "effect/cli"
 import { join } from "node:path"
 import { adapter, discovery, grpo, lora, maybe, toggle } from "../flags.ts"
-import { harmless, print } from "../output.ts"
+import { print } from "../output.ts"
 
 const line = (message: Message): string => {
   const calls = message.role === "assistant" ? (message.toolCalls ?? []) : []

@@ -1,10 +1,11 @@
 import { Json, type ToolSpec } from "@effect-grpo/core"
 import { Discovery } from "@effect-grpo/ors"
+import { harmless } from "@effect-grpo/core/internal"
 import { Effect } from "effect"
 import { Command } from "effect/cli"
 import { environmentLayer } from "../environmentLayer.ts"
 import { discovery, toggle } from "../flags.ts"
-import { harmless, harmlessJson, print } from "../output.ts"
+import { harmlessJson, print } from "../output.ts"
 import { server } from "../serverFlags.ts"
 
 const asText = ({ description, inputSchema, name }: ToolSpec): string =>

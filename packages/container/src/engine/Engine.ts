@@ -1,15 +1,11 @@
 /** The few things that are asked of Docker or Podman, in the words that both understand. Names follow `--`. */
 import { ContainerError } from "@effect-grpo/core"
-import type { Scrub } from "@effect-grpo/core/internal"
+import { harmless, nullish, type Scrub } from "@effect-grpo/core/internal"
 import { Effect, Schema } from "effect"
-import { stripVTControlCharacters } from "node:util"
 import { type Output, run, type RunOptions } from "./command.ts"
 import { explain } from "./failures.ts"
 
 type Answer<A> = Effect.Effect<A, ContainerError>
-
-const nullish = <S extends Schema.Top>(schema: S): Schema.optional<Schema.NullOr<S>> =>
-  Schema.optional(Schema.NullOr(schema))
 
 const Inspected = Schema.Struct({
   Id: Schema.String,
@@ -101,7 +97,7 @@ export class Engine {
         lines.sort((a, b) => Number(stampOf(a) > stampOf(b)) - Number(stampOf(a) < stampOf(b)))
         const text = lines.map((line) => line.slice(stampOf(line).length)).join("\n")
         // Twice, since removing terminal codes could join the pieces of a secret, or take a part of one.
-        const plain = stripVTControlCharacters(this.scrub(text)).replaceAll(/[^\P{Cc}\n\t]/gu, "")
+        const plain = harmless(this.scrub(text))
         return text === ""
           ? []
           : this.scrub(plain)

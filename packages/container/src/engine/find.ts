@@ -1,6 +1,6 @@
 /** Chooses the engine's command, and checks that its containers' ports would be on this machine. */
 import { ContainerError } from "@effect-grpo/core"
-import { quote, variable } from "@effect-grpo/core/internal"
+import { nullish, quote, variable } from "@effect-grpo/core/internal"
 import { Effect, Option, Result, Schema } from "effect"
 import { run } from "./command.ts"
 import { explain } from "./failures.ts"
@@ -12,9 +12,7 @@ export interface EngineInfo {
 }
 
 const Versioned = Schema.Struct({ Version: Schema.String })
-const Version = Schema.fromJsonString(
-  Schema.Struct({ Client: Versioned, Server: Schema.optional(Schema.NullOr(Versioned)) })
-)
+const Version = Schema.fromJsonString(Schema.Struct({ Client: Versioned, Server: nullish(Versioned) }))
 const Contexts = Schema.fromJsonString(
   Schema.NonEmptyArray(Schema.Struct({ Endpoints: Schema.Struct({ docker: Schema.Struct({ Host: Schema.String }) }) }))
 )

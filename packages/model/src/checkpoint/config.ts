@@ -1,21 +1,19 @@
 /** `config.json`, as transformers 4 or 5 writes it. */
 import { CheckpointError, ModelFiles, ModelFilesError } from "@effect-grpo/core"
-import { readModelText } from "@effect-grpo/core/internal"
+import { nullish, readModelText } from "@effect-grpo/core/internal"
 import { Effect, Option, Schema } from "effect"
 
 const Size = Schema.Int.check(Schema.isGreaterThan(0))
 const Positive = Schema.Finite.check(Schema.isGreaterThan(0))
-const maybe = <S extends Schema.Top>(schema: S): Schema.optional<Schema.NullOr<S>> =>
-  Schema.optional(Schema.NullOr(schema))
 
 const Rope = Schema.Struct({
-  rope_type: maybe(Schema.String),
-  type: maybe(Schema.String),
-  rope_theta: maybe(Positive),
-  factor: maybe(Positive),
-  low_freq_factor: maybe(Positive),
-  high_freq_factor: maybe(Positive),
-  original_max_position_embeddings: maybe(Size)
+  rope_type: nullish(Schema.String),
+  type: nullish(Schema.String),
+  rope_theta: nullish(Positive),
+  factor: nullish(Positive),
+  low_freq_factor: nullish(Positive),
+  high_freq_factor: nullish(Positive),
+  original_max_position_embeddings: nullish(Size)
 })
 
 export const Config = Schema.Struct({
@@ -24,18 +22,18 @@ export const Config = Schema.Struct({
   intermediate_size: Size,
   num_hidden_layers: Size,
   num_attention_heads: Size,
-  num_key_value_heads: maybe(Size),
-  head_dim: maybe(Size),
+  num_key_value_heads: nullish(Size),
+  head_dim: nullish(Size),
   max_position_embeddings: Size,
-  rms_norm_eps: maybe(Positive),
-  hidden_act: maybe(Schema.String),
-  tie_word_embeddings: maybe(Schema.Boolean),
-  attention_bias: maybe(Schema.Boolean),
-  mlp_bias: maybe(Schema.Boolean),
-  use_sliding_window: maybe(Schema.Boolean),
-  rope_theta: maybe(Positive),
-  rope_scaling: maybe(Rope),
-  rope_parameters: maybe(Rope),
+  rms_norm_eps: nullish(Positive),
+  hidden_act: nullish(Schema.String),
+  tie_word_embeddings: nullish(Schema.Boolean),
+  attention_bias: nullish(Schema.Boolean),
+  mlp_bias: nullish(Schema.Boolean),
+  use_sliding_window: nullish(Schema.Boolean),
+  rope_theta: nullish(Positive),
+  rope_scaling: nullish(Rope),
+  rope_parameters: nullish(Rope),
   quantization_config: Schema.optional(Schema.Unknown)
 })
 export type Config = typeof Config.Type

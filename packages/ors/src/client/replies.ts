@@ -1,8 +1,7 @@
 /** What a server answers. Unknown fields are ignored, and schemas and task specs stay lossless. */
 import { Json, type ToolResult, type ToolSpec } from "@effect-grpo/core"
 import { Predicate, Schema } from "effect"
-import { nullish } from "../nullish.ts"
-import { errorResult } from "@effect-grpo/core/internal"
+import { errorResult, nullish } from "@effect-grpo/core/internal"
 
 export const Environments = Schema.Array(Schema.String)
 export const Splits = Schema.Array(Json.Struct({ name: Schema.String }))

@@ -1,9 +1,9 @@
 /** The routes of the Open Reward Standard, for one definition. */
 import { type Definition, Json, type ToolResult, type ToolSpec } from "@effect-grpo/core"
+import { nullish } from "@effect-grpo/core/internal"
 import { Effect, Exit, Fiber, type Redacted, Schema, Stream } from "effect"
 import { HttpServerRequest, HttpServerResponse } from "effect/http"
 import { randomUUID } from "node:crypto"
-import { nullish } from "../nullish.ts"
 import { event, heartbeat, resultEvents } from "../sse.ts"
 import { body, checkKey, type Handler, reject, secrets, sessionId } from "./request.ts"
 import type { Sessions } from "./sessions.ts"
