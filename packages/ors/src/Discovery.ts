@@ -94,6 +94,8 @@ const make = Effect.fnUntraced(function* (
   const probe = (index: number): Answer<Toolset> =>
     checkIndex(index).pipe(
       Effect.andThen(client.openSession({ envName, split, index })),
+      // `openreward` lists tools without waiting for the set-up, and skips the teardown of one that is cut short.
+      Effect.tap((session) => session.prompt),
       Effect.flatMap(sessionTools),
       Effect.timeoutOrElse({ duration: deadline, orElse: () => probeTooSlow(deadline) }),
       Effect.scoped

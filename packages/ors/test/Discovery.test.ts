@@ -3,7 +3,7 @@ import { Effect, Layer, Logger, Schema } from "effect"
 import { Definition, Environment, EnvironmentError, Json } from "effect-grpo"
 import { Binding, Discovery, OpenReward } from "effect-grpo/ors"
 import { MockEndpoint, MockOrsClient } from "effect-grpo/testing"
-import { call, names } from "./support.ts"
+import { call, names, openReward, scripted } from "./support.ts"
 
 const definition = Definition.make({
   name: "gym",
@@ -64,6 +64,24 @@ it.effect("keeps the first schema of a name, and warns about a conflict and abou
     expect(names(found)).toEqual(["finish", "own1", "varies", "own2"])
     expect(Json.stringify(found[2]!.inputSchema)).toContain("arg1")
     expect(warnings).toEqual([/No\./, /no task 7/, /"varies"/].map((pattern) => expect.stringMatching(pattern)))
+  })
+)
+
+it.live("lists a probe's tools, and deletes its session, only after the set-up", () =>
+  Effect.gen(function* () {
+    let isSetUp = false
+    const server = yield* scripted({
+      "/env/tools": '{"tools":[]}',
+      "/env/num_tasks": '{"num_tasks":1}',
+      "/env/prompt": (response) =>
+        setTimeout(() => {
+          isSetUp = true
+          response.end("[]")
+        }, 50),
+      "/env/task_tools": (response) => response.end(`{"tools":[${isSetUp ? '{"name":"made_by_set_up"}' : ""}]}`)
+    })
+    expect(names(yield* Effect.provide(tools, openReward(server.url)))).toEqual(["made_by_set_up"])
+    expect(server.paths().slice(-4)).toEqual(["/env/prompt", "/env/task_tools", "/delete", "/delete_session"])
   })
 )
 
