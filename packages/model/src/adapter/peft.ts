@@ -1,26 +1,42 @@
 /** Adapters as peft saves them: a folder with a config and one safetensors file. */
 import { byteLength, type Device, widen } from "@effect-grpo/compute/internal"
 import { AdapterError, type CheckpointError, type ComputeError, type ModelFilesError } from "@effect-grpo/core"
+import { nullish } from "@effect-grpo/core/internal"
 import { Effect, Predicate, Schema } from "effect"
 import { readFile } from "node:fs/promises"
 import { join } from "node:path"
 import type { Projection } from "../checkpoint/Manifest.ts"
-import { dtypeOf, encodeSafetensors, readHeader, type StoredTensor } from "../checkpoint/safetensors.ts"
+import {
+  encodeSafetensors,
+  readHeader,
+  readTensor,
+  type StoredTensor,
+  type TensorToStore
+} from "../checkpoint/safetensors.ts"
 import type { Adapter, AdapterShape } from "./Adapter.ts"
+import { inForm, type KeyForm } from "./keyForm.ts"
 import { matching, targetsFor } from "./targets.ts"
 
-const configFile = "adapter_config.json"
+export const configFile = "adapter_config.json"
 const weightsFile = "adapter_model.safetensors"
 
 const sides = ["a", "b"] as const
-const keyOf = (name: string, side: "a" | "b"): string => `base_model.model.${name}.lora_${side.toUpperCase()}.weight`
+type Side = (typeof sides)[number]
+
+const keyOf = (form: KeyForm, name: string, side: Side): string =>
+  `base_model.model.${inForm(form, name)}.lora_${side.toUpperCase()}.weight`
+
+const hasForm = (form: KeyForm, { name }: StoredTensor): boolean =>
+  name.startsWith(`base_model.model.${inForm(form, "model.layers.")}`)
 
 const PeftConfig = Schema.fromJsonString(
   Schema.StructWithRest(
     Schema.Struct({
       peft_type: Schema.Literal("LORA"),
       r: Schema.Int.check(Schema.isGreaterThan(0)),
-      lora_alpha: Schema.Finite
+      lora_alpha: Schema.Finite,
+      base_model_name_or_path: nullish(Schema.String),
+      revision: nullish(Schema.String)
     }),
     [Schema.Record(Schema.String, Schema.Unknown)]
   )
@@ -54,40 +70,40 @@ const promised = (config: typeof PeftConfig.Type, all: ReadonlyArray<Projection>
     ? matching(all, config.target_modules)
     : []
 
-export interface SavedAdapter {
-  readonly shape: AdapterShape
-  readonly tensors: ReadonlyMap<string, StoredTensor>
+export interface BaseModel {
+  /** A hub id or a folder. */
+  readonly model: string
+  /** Null for a folder, and where the adapter does not say. */
+  readonly revision: string | null
 }
 
-/** Reads an adapter, and checks that every tensor in it has a place in the model. */
-export const readAdapter = Effect.fnUntraced(function* (
-  folder: string,
-  all: ReadonlyArray<Projection>
-): Effect.fn.Return<SavedAdapter, AdapterError | CheckpointError | ModelFilesError> {
-  const read = (name: string): Effect.Effect<Uint8Array, AdapterError> =>
-    Effect.tryPromise({
-      try: () => readFile(join(folder, name)),
-      catch: (error) =>
-        new AdapterError({
-          reason: "NotFound",
-          message: `${join(folder, name)} cannot be read (${(error as NodeJS.ErrnoException).code}).`,
-          remedy: "Name a folder that peft saved, or the adapter/ folder of a run."
-        })
-    })
+export interface SavedAdapter {
+  readonly shape: AdapterShape
+  /** By the library's name for the projection, whichever form the file has. */
+  readonly factors: ReadonlyMap<string, Readonly<Record<Side, StoredTensor>>>
+}
+
+const read = (folder: string, name: string): Effect.Effect<Uint8Array, AdapterError> =>
+  Effect.tryPromise({
+    try: () => readFile(join(folder, name)),
+    catch: (error) =>
+      new AdapterError({
+        reason: "NotFound",
+        message: `${join(folder, name)} cannot be read (${(error as NodeJS.ErrnoException).code}).`,
+        remedy: "Name a folder that peft saved, or the adapter/ folder of a run."
+      })
+  })
+
+const readConfig = Effect.fnUntraced(function* (
+  folder: string
+): Effect.fn.Return<typeof PeftConfig.Type, AdapterError> {
   const unsupported = (problem: string): AdapterError =>
     new AdapterError({
       reason: "Unsupported",
       message: `${join(folder, configFile)} is not a plain LoRA config: ${problem.replaceAll(/\s+/g, " ")}.`,
       remedy: "Use a plain adapter with one rank and one alpha, or merge this one into its model with peft."
     })
-  const mismatch = (problem: string): AdapterError =>
-    new AdapterError({
-      reason: "Mismatch",
-      message: `The adapter in ${folder} does not fit the model: ${problem}.`,
-      remedy: "Use the model that the adapter was trained on, and an adapter of decoder projections only."
-    })
-
-  const config = yield* Schema.decodeEffect(PeftConfig)(new TextDecoder().decode(yield* read(configFile))).pipe(
+  const config = yield* Schema.decodeEffect(PeftConfig)(new TextDecoder().decode(yield* read(folder, configFile))).pipe(
     Effect.mapError(({ message }) => unsupported(message))
   )
   const method = otherMethods.find((setting) => isSet(config[setting]))
@@ -96,67 +112,93 @@ export const readAdapter = Effect.fnUntraced(function* (
   if (Predicate.isString(start) && rewritingStarts.test(start)) {
     return yield* unsupported(`its init_lora_weights, "${start}", changes the base weights`)
   }
+  return config
+})
 
-  const bytes = yield* read(weightsFile)
+/** Undefined for an adapter of a model that was built in memory, which peft saves without a name. */
+export const readBaseModel = (folder: string): Effect.Effect<BaseModel | undefined, AdapterError> =>
+  Effect.map(readConfig(folder), ({ base_model_name_or_path: model, revision }) =>
+    model ? { model, revision: revision ?? null } : undefined
+  )
+
+/** Reads an adapter in either key form, and checks that every tensor in it has a place in the model. */
+export const readAdapter = Effect.fnUntraced(function* (
+  folder: string,
+  all: ReadonlyArray<Projection>
+): Effect.fn.Return<SavedAdapter, AdapterError | CheckpointError | ModelFilesError> {
+  const mismatch = (
+    problem: string,
+    remedy = "Use the model that the adapter was trained on, and an adapter of decoder projections only."
+  ): AdapterError =>
+    new AdapterError({
+      reason: "Mismatch",
+      message: `The adapter in ${folder} does not fit the model: ${problem}.`,
+      remedy
+    })
+
+  const config = yield* readConfig(folder)
+  const bytes = yield* read(folder, weightsFile)
   const stored = yield* readHeader({
     location: join(folder, weightsFile),
     size: bytes.length,
     read: (offset, length) => Effect.succeed(bytes.subarray(offset, offset + length))
   })
+  if (stored.length === 0) return yield* mismatch("it holds no tensors")
+
+  const plain = stored.find((tensor) => hasForm("causal-lm", tensor))
+  const nested = stored.find((tensor) => hasForm("language-model", tensor))
+  if (plain && nested) {
+    return yield* mismatch(
+      `it has keys of both forms, ${plain.name} and ${nested.name}`,
+      "Keep the keys of one form: peft would load only those of its class, and drop the rest."
+    )
+  }
+  const form = nested ? "language-model" : "causal-lm"
+
   const tensors = new Map(stored.map((tensor) => [tensor.name, tensor]))
   const required = new Set(promised(config, all))
   const projections = all.filter(
-    (projection) => required.has(projection) || sides.some((side) => tensors.has(keyOf(projection.name, side)))
+    (projection) => required.has(projection) || sides.some((side) => tensors.has(keyOf(form, projection.name, side)))
   )
   const expected = new Map(
     projections.flatMap(({ inputs, name, outputs }) => [
-      [keyOf(name, "a"), `${config.r} × ${inputs}`],
-      [keyOf(name, "b"), `${outputs} × ${config.r}`]
+      [keyOf(form, name, "a"), `${config.r} × ${inputs}`],
+      [keyOf(form, name, "b"), `${outputs} × ${config.r}`]
     ])
   )
   const stray = stored.find(({ name }) => !expected.has(name))
   if (stray) return yield* mismatch(`${stray.name} matches no projection`)
-  if (stored.length === 0) return yield* mismatch("it holds no tensors")
   for (const [key, shape] of expected) {
     const found = tensors.get(key)?.shape.join(" × ") ?? "missing"
     if (found !== shape) return yield* mismatch(`${key} is ${found}, and should be ${shape}`)
   }
+  const factor = (name: string, side: Side): StoredTensor => tensors.get(keyOf(form, name, side))!
   return {
     shape: { r: config.r, alpha: config.lora_alpha, targets: targetsFor(all, projections), projections },
-    tensors
+    factors: new Map(projections.map(({ name }) => [name, { a: factor(name, "a"), b: factor(name, "b") }]))
   }
 })
 
 export const loadAdapter = Effect.fnUntraced(function* (
   device: Device,
   adapter: Adapter,
-  { tensors }: SavedAdapter
+  { factors }: SavedAdapter
 ): Effect.fn.Return<void, CheckpointError | ModelFilesError | ComputeError> {
   for (const { name } of adapter.shape.projections) {
     for (const side of sides) {
-      const stored = tensors.get(keyOf(name, side))!
-      const dtype = yield* dtypeOf(stored)
-      const bytes = yield* stored.file.read(stored.offset, stored.length)
+      const { data, dtype } = yield* readTensor(factors.get(name)![side])
       const factor = adapter.factors(adapter.values, name)[side]
-      yield* device.run((arena) => device.copy(widen(arena, factor.cols, dtype, bytes), factor))
+      yield* device.run((arena) => device.copy(widen(arena, factor.cols, dtype, data), factor))
     }
   }
 })
 
-/** `values` is a copy of the adapter's flat tensor. */
-export const encodeAdapter = (
-  adapter: Adapter,
-  values: Float32Array,
-  base: { readonly model: string; readonly revision: string | null }
+const encodeFiles = (
+  { alpha, r, targets }: AdapterShape,
+  form: KeyForm,
+  tensors: ReadonlyArray<TensorToStore>,
+  base: BaseModel
 ): ReadonlyMap<string, Uint8Array> => {
-  const { alpha, projections, r, targets } = adapter.shape
-  const tensors = projections.flatMap(({ name }) =>
-    sides.map((side) => {
-      const factor = adapter.factors(adapter.values, name)[side]
-      const data = values.subarray(factor.offset / 4, (factor.offset + byteLength(factor)) / 4)
-      return { name: keyOf(name, side), dtype: "F32" as const, shape: [factor.rows, factor.cols], data }
-    })
-  )
   const config = {
     peft_type: "LORA",
     task_type: "CAUSAL_LM",
@@ -165,7 +207,7 @@ export const encodeAdapter = (
     r,
     lora_alpha: alpha,
     lora_dropout: 0,
-    target_modules: targets,
+    target_modules: targets.map((target) => inForm(form, target)),
     bias: "none",
     inference_mode: true
   }
@@ -174,3 +216,32 @@ export const encodeAdapter = (
     [weightsFile, encodeSafetensors(tensors)]
   ])
 }
+
+/** `values` is a copy of the adapter's flat tensor. */
+export const encodeAdapter = (
+  adapter: Adapter,
+  values: Float32Array,
+  base: BaseModel
+): ReadonlyMap<string, Uint8Array> => {
+  const tensors = adapter.shape.projections.flatMap(({ name }) =>
+    sides.map((side) => {
+      const factor = adapter.factors(adapter.values, name)[side]
+      const data = values.subarray(factor.offset / 4, (factor.offset + byteLength(factor)) / 4)
+      return { name: keyOf("causal-lm", name, side), dtype: "F32" as const, shape: [factor.rows, factor.cols], data }
+    })
+  )
+  return encodeFiles(adapter.shape, "causal-lm", tensors, base)
+}
+
+/** The files of a saved adapter under the keys of `form`. Its values keep their bytes. */
+export const encodeSavedAdapter = Effect.fnUntraced(function* (
+  { factors, shape }: SavedAdapter,
+  form: KeyForm,
+  base: BaseModel
+): Effect.fn.Return<ReadonlyMap<string, Uint8Array>, CheckpointError | ModelFilesError> {
+  const tensors: Array<TensorToStore> = []
+  for (const [name, stored] of factors) {
+    for (const side of sides) tensors.push({ ...(yield* readTensor(stored[side])), name: keyOf(form, name, side) })
+  }
+  return encodeFiles(shape, form, tensors, base)
+})

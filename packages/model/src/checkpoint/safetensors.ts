@@ -65,7 +65,7 @@ export const readHeader = Effect.fnUntraced(function* (
   return wrong ? yield* malformed(`the size of ${wrong.name} does not fit its shape`) : tensors
 })
 
-const isDtype = (dtype: string): dtype is Dtype => Object.hasOwn(bytesPerValue, dtype)
+export const isDtype = (dtype: string): dtype is Dtype => Object.hasOwn(bytesPerValue, dtype)
 
 /** The tensor's type, if the kernels can read it. */
 export const dtypeOf = ({ dtype, file, name }: StoredTensor): Effect.Effect<Dtype, CheckpointError> =>
@@ -86,18 +86,29 @@ export interface TensorToStore {
   readonly data: ArrayBufferView
 }
 
-export const encodeSafetensors = (tensors: ReadonlyArray<TensorToStore>): Uint8Array => {
+export const readTensor = Effect.fnUntraced(function* (
+  tensor: StoredTensor
+): Effect.fn.Return<TensorToStore & { readonly data: Uint8Array }, CheckpointError | ModelFilesError> {
+  const { file, length, name, offset, shape } = tensor
+  return { name, shape, dtype: yield* dtypeOf(tensor), data: yield* file.read(offset, length) }
+})
+
+/** All that comes before the tensors' bytes, which follow in the same order. */
+export const encodeHeader = (tensors: ReadonlyArray<Omit<StoredTensor, "file" | "offset">>): Uint8Array => {
   let end = 0
-  const entries = tensors.map(({ data, dtype, name, shape }) => [
+  const entries = tensors.map(({ dtype, length, name, shape }) => [
     name,
-    { dtype, shape, data_offsets: [end, (end += data.byteLength)] }
+    { dtype, shape, data_offsets: [end, (end += length)] }
   ])
   const json = Buffer.from(JSON.stringify({ __metadata__: { format: "pt" }, ...Object.fromEntries(entries) }))
   const header = Buffer.alloc(8 + Math.ceil(json.length / 8) * 8, " ")
   header.writeBigUInt64LE(BigInt(header.length - 8))
   json.copy(header, 8)
-  return Buffer.concat([
-    header,
+  return header
+}
+
+export const encodeSafetensors = (tensors: ReadonlyArray<TensorToStore>): Uint8Array =>
+  Buffer.concat([
+    encodeHeader(tensors.map((tensor) => ({ ...tensor, length: tensor.data.byteLength }))),
     ...tensors.map(({ data }) => new Uint8Array(data.buffer, data.byteOffset, data.byteLength))
   ])
-}
