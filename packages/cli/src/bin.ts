@@ -7,6 +7,7 @@ import manifest from "../../../package.json" with { type: "json" }
 import { call } from "./commands/call.ts"
 import { demo } from "./commands/demo.ts"
 import { doctor } from "./commands/doctor.ts"
+import { exportCommand } from "./commands/export.ts"
 import { score } from "./commands/score.ts"
 import { serve } from "./commands/serve.ts"
 import { sft } from "./commands/sft.ts"
@@ -23,7 +24,7 @@ const builtIns = [GlobalFlag.Help, GlobalFlag.Version, GlobalFlag.Completions, G
 
 Command.make("effect-grpo").pipe(
   Command.withDescription(manifest.description),
-  Command.withSubcommands([demo, doctor, train, sft, score, tools, call, serve]),
+  Command.withSubcommands([demo, doctor, train, sft, score, exportCommand, tools, call, serve]),
   Command.run({ version: manifest.version }),
   Effect.tapCause(reportFailure),
   Effect.provide([NodeServices.layer, Console, CliConfig.layer({ builtIns })]),

@@ -1,0 +1,78 @@
+/** The files of a checkpoint, which a merged model keeps so that it loads wherever its base did. */
+import type { Dtype } from "@effect-grpo/compute/internal"
+import { type CheckpointError, type ModelFile, ModelFiles, type ModelFilesError } from "@effect-grpo/core"
+import { readModelText } from "@effect-grpo/core/internal"
+import { Effect, Option, Schema } from "effect"
+import { missingFile, readJson } from "../checkpoint/config.ts"
+import { readHeader, type StoredTensor } from "../checkpoint/safetensors.ts"
+
+const single = "model.safetensors"
+export const indexFile = `${single}.index.json`
+
+const Fields = Schema.Record(Schema.String, Schema.Unknown)
+const Index = Schema.Struct({
+  metadata: Schema.optional(Fields),
+  weight_map: Schema.Record(Schema.String, Schema.String)
+})
+
+/** What tokenizers, processors and generation read. `ModelFiles` opens by name, and cannot list. */
+const companionNames = [
+  "generation_config.json",
+  "tokenizer.json",
+  "tokenizer_config.json",
+  "tokenizer.model",
+  "special_tokens_map.json",
+  "added_tokens.json",
+  "vocab.json",
+  "merges.txt",
+  "chat_template.jinja",
+  "chat_template.json",
+  "additional_chat_templates/tool_use.jinja",
+  "preprocessor_config.json",
+  "video_preprocessor_config.json",
+  "processor_config.json",
+  "LICENSE",
+  "LICENSE.txt"
+]
+
+export interface Layout {
+  readonly config: string
+  readonly companions: ReadonlyMap<string, ModelFile>
+  /** Undefined when the weights are one file. */
+  readonly index: typeof Index.Type | undefined
+  readonly shards: ReadonlyMap<string, ReadonlyArray<StoredTensor>>
+}
+
+/** Like transformers, this prefers a single file to an index. */
+export const readLayout: Effect.Effect<Layout, CheckpointError | ModelFilesError, ModelFiles> = Effect.gen(
+  function* () {
+    const { open } = yield* ModelFiles
+    const config = yield* readModelText("config.json")
+    if (Option.isNone(config)) return yield* missingFile("config.json")
+
+    const companions = new Map<string, ModelFile>()
+    for (const name of companionNames) {
+      const file = yield* open(name)
+      if (Option.isSome(file)) companions.set(name, file.value)
+    }
+
+    const index = Option.isSome(yield* open(single))
+      ? undefined
+      : Option.getOrUndefined(yield* readJson(indexFile, Index))
+    const shards = new Map<string, ReadonlyArray<StoredTensor>>()
+    for (const name of new Set(index ? Object.values(index.weight_map) : [single])) {
+      const file = yield* open(name)
+      shards.set(name, Option.isSome(file) ? yield* readHeader(file.value) : yield* missingFile(name))
+    }
+    return { config: config.value, companions, index, shards }
+  }
+)
+
+const torchNames: Readonly<Record<Dtype, string>> = { BF16: "bfloat16", F16: "float16", F32: "float32" }
+
+/** Edits the text, in nested configs too. Parsing it would turn 1.0 into 1, which transformers' checks tell apart. */
+export const configIn = (dtype: Dtype, config: string): string =>
+  config.replaceAll(/("(?:torch_)?dtype"\s*:\s*)"\w+"/g, `$1"${torchNames[dtype]}"`)
+
+export const indexOfSize = (size: number, index: typeof Index.Type): string =>
+  `${JSON.stringify({ ...index, metadata: { ...index.metadata, total_size: size } }, null, 2)}\n`
