@@ -27,8 +27,8 @@ export interface AgentTurn extends Turn {
 /** The agent's side of one episode. */
 export interface Conversation {
   /**
-   * Takes the messages that are new, first the prompt and then each round's results, and gives the next turn. None
-   * when even cut results leave no room for one; a prompt that leaves none is a `ContextOverflow`.
+   * Takes the messages that are new, first the prompt and then each round's results or a nudge, and gives the next
+   * turn. None when even cut results leave no room for one; a prompt that leaves none is a `ContextOverflow`.
    */
   readonly next: (messages: ReadonlyArray<Message>) => Effect.Effect<Option.Option<AgentTurn>, AgentError>
   readonly transcript: Effect.Effect<Transcript>

@@ -2,9 +2,22 @@ import { Context, type Effect, type Scope } from "effect"
 import type { AgentError } from "./Agent.ts"
 import type { Task } from "./Environment.ts"
 import type { EnvironmentError } from "./errors.ts"
+import type { JsonObject } from "./Json.ts"
 import type { Gradient, LearnerError } from "./Learner.ts"
 import type { RewardError } from "./Reward.ts"
 import type { ScoredTrajectory } from "./trajectory.ts"
+
+/** What a turn without a call does, unless the environment grades it and finishes. */
+export type OnReply =
+  | { readonly action: "end" }
+  /** Answers with a user's message, at most `limit` times in an episode. */
+  | { readonly action: "nudge"; readonly message: string; readonly limit: number }
+  /** Calls a tool on the model's behalf, and ends the episode. */
+  | {
+      readonly action: "call"
+      readonly tool: string
+      readonly arguments: JsonObject | Readonly<Record<string, unknown>>
+    }
 
 /** How each episode is sampled, and where it is cut off. */
 export interface PlaySettings {
@@ -15,6 +28,7 @@ export interface PlaySettings {
   readonly maxToolResultLength: number
   /** Rounds of calls; null for no limit. */
   readonly maxToolCallingIterations: number | null
+  readonly onReply: OnReply
 }
 
 /** All that is needed to play a group, in any process. */

@@ -43,6 +43,9 @@ export const TrajectoryRow = Json.Struct({
   advantage: Json.NumberValue,
   messages: Schema.Array(MessageData),
   tools: Schema.Array(ToolData),
+  automatic_calls: Schema.optional(
+    Schema.Array(Json.Struct({ name: Schema.String, text: Schema.String, reward: Schema.NullOr(Json.NumberValue) }))
+  ),
   tokens: Tokens,
   mask: Mask,
   logprobs: Schema.Array(Json.NumberValue)
@@ -62,6 +65,10 @@ export const encodeTrajectory = (
   advantage: trajectory.advantage,
   messages: trajectory.messages.map(encodeMessage),
   tools: trajectory.tools.map(encodeTool),
+  automatic_calls:
+    trajectory.automaticCalls.length === 0
+      ? undefined
+      : trajectory.automaticCalls.map(({ name, reward, text }) => ({ name, text, reward })),
   tokens: trajectory.tokens,
   mask: trajectory.mask,
   logprobs: trajectory.logprobs

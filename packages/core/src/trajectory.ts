@@ -19,8 +19,10 @@ interface Played extends Transcript {
   /** Long results are cut, as the model saw them. It ends with the last results, although the tokens stop at the model's last turn. */
   readonly messages: ReadonlyArray<Message>
   readonly tools: ReadonlyArray<ToolSpec>
-  /** Each call that was answered, in order, with its whole text. A malformed one has `isError`. A graded reply has no name. */
+  /** Each of the model's calls that was answered, in order, with its whole text. A malformed one has `isError`. */
   readonly calls: ReadonlyArray<ToolResult & { readonly name: string }>
+  /** The calls that a reply caused, which are in neither the messages nor the tokens. A graded reply has no name. */
+  readonly automaticCalls: ReadonlyArray<ToolResult & { readonly name: string }>
   /** The last turn was cut short. */
   readonly clipped: boolean
 }

@@ -58,7 +58,13 @@ export const run = Effect.fn("Demo.run")(function* (
   const pipeline = Effect.fnUntraced(function* (url: string) {
     const Train = OpenReward.layer(options.environment).pipe(Layer.provide(Endpoint.layerUrl(url)))
     const HeldOut = OpenReward.layer({ split: "test" }).pipe(Layer.provide(Endpoint.layerUrl(url)))
-    const limits = Struct.pick(training, ["seed", "temperature", "maxCompletionLength", "maxToolCallingIterations"])
+    const limits = Struct.pick(training, [
+      "seed",
+      "temperature",
+      "maxCompletionLength",
+      "maxToolCallingIterations",
+      "onReply"
+    ])
     const evaluate = (name: string) =>
       Effect.provide(Evaluation.run({ name, concurrency: 96, ...limits }), [HeldOut, ChatAgent.layer])
 

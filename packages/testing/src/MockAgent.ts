@@ -9,7 +9,7 @@ export interface Cue {
   readonly key: SampleKey
   /** How many turns came before this one. */
   readonly turn: number
-  /** The prompt, or the results of the last turn's calls. */
+  /** The prompt, the results of the last turn's calls, or a nudge. */
   readonly messages: ReadonlyArray<Message>
 }
 

@@ -14,6 +14,8 @@ export interface Options {
   readonly prompt?: (task: Task) => string
   /** By default, `answer` finishes the episode, with reward 1 when its `value` is "yes" and otherwise 0. */
   readonly tools?: Readonly<Record<string, Tool>> | ((task: Task) => Readonly<Record<string, Tool>>)
+  /** Grades a reply, as a terminal tool does. By default, nothing does. */
+  readonly submit?: (reply: string, task: Task) => ReturnType<Tool>
   /** Runs as a session opens, to delay or fail it. Sessions are numbered from 0. */
   readonly setup?: (task: Task, session: number) => Effect.Effect<void, EnvironmentError>
   /** The most sessions open at once; others wait. */
@@ -32,10 +34,20 @@ export class Sessions extends Context.Service<
 
 const answer: Tool = (input) => ({ text: "Done.", reward: input.get("value") === "yes" ? 1 : 0, finished: true })
 
+const complete = (result: ReturnType<Tool>): Effect.Effect<ToolResult, EnvironmentError> =>
+  Effect.map(Effect.isEffect(result) ? result : Effect.succeed(result), (given) => ({
+    text: "",
+    reward: null,
+    finished: false,
+    isError: false,
+    ...given
+  }))
+
 export const layer = ({
   prompt = (task) => `Task ${task.index}.`,
   setup = () => Effect.void,
   slots = Number.MAX_SAFE_INTEGER,
+  submit,
   tasks = 4,
   tools = { answer }
 }: Options = {}): Layer.Layer<Environment | Sessions> =>
@@ -59,13 +71,16 @@ export const layer = ({
       const call = Effect.fnUntraced(function* (call: ToolCall) {
         calls.push(call)
         const tool = offered.get(call.name) ?? (() => ({ text: `There is no tool ${call.name}.`, isError: true }))
-        const result = tool(call.arguments, task)
-        const given = Effect.isEffect(result) ? yield* result : result
-        return { text: "", reward: null, finished: false, isError: false, ...given }
+        return yield* complete(tool(call.arguments, task))
       })
 
       const specs = [...offered.keys()].map((name) => ({ name, description: "", inputSchema: null }))
-      return { prompt: prompt(task), tools: specs, call }
+      return {
+        prompt: prompt(task),
+        tools: specs,
+        call,
+        submit: submit && ((reply: string) => Effect.suspend(() => complete(submit(reply, task))))
+      }
     })
 
     return Context.make(Environment, {

@@ -17,6 +17,7 @@ const trajectory = ({ settings, task }: GroupPlan, reward: number | null): Score
     messages: [],
     tools: [],
     calls: [],
+    automaticCalls: [],
     clipped: false,
     tokens: [task.index, MockChat.endToken],
     mask: [0, 1],

@@ -5,7 +5,7 @@ import type { Layer } from "effect"
 export interface Options {
   /** The reward of each task, by its index. A task that is not listed gets its outcome. */
   readonly byTask?: Readonly<Record<number, number>>
-  /** Added for each call. */
+  /** Added for each of the model's calls. */
   readonly perCall?: number
 }
 

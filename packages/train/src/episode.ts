@@ -19,14 +19,20 @@ import {
   type Transcript
 } from "@effect-grpo/core"
 import { Effect, Option, Result, type Scope } from "effect"
+import { checkReplyTool, handIn } from "./reply.ts"
 import { shortenResults } from "./shorten.ts"
+
+type Answered = Trajectory["calls"][number]
 
 /** What has happened so far. It outlives the loop, so that a failed episode still shows how far it got. */
 interface Log {
   readonly messages: Array<Message>
   /** What has come since the model's last turn, whole. */
   unseen: Array<Message>
-  readonly calls: Array<Trajectory["calls"][number]>
+  readonly calls: Array<Answered>
+  readonly automaticCalls: Array<Answered>
+  /** The last reward that the environment gave. */
+  outcome: number
   tools: ReadonlyArray<ToolSpec>
   transcript: Transcript
   clipped: boolean
@@ -46,16 +52,14 @@ const assistantMessage = ({ calls, content }: AgentTurn): Message => {
   return toolCalls.length === 0 ? { role: "assistant", content } : { role: "assistant", content, toolCalls }
 }
 
-/** A template may open the reasoning in the prompt, so only its end is sure to be in the turn. */
-const withoutReasoning = (content: string): string => content.replace(/^.*?<\/think>\s*/s, "")
-
 const converse = Effect.fnUntraced(function* (
   task: Task,
   key: SampleKey,
-  { maxCompletionLength, maxToolCallingIterations, maxToolResultLength, temperature }: PlaySettings,
+  { maxCompletionLength, maxToolCallingIterations, maxToolResultLength, onReply, temperature }: PlaySettings,
   log: Log
 ): Effect.fn.Return<CompletedTrajectory["ending"], AgentError | EnvironmentError, Agent | Environment | Scope.Scope> {
   const episode = yield* (yield* Environment).open(task)
+  yield* checkReplyTool(onReply, task, episode)
   const conversation = yield* (yield* Agent).open({
     key,
     tools: episode.tools,
@@ -66,7 +70,14 @@ const converse = Effect.fnUntraced(function* (
   log.tools = episode.tools
   log.unseen.push({ role: "user", content: episode.prompt })
 
-  for (let round = 0; ; round++) {
+  const record = (list: Array<Answered>, call: Answered): void => {
+    list.push(call)
+    log.outcome = call.reward ?? log.outcome
+  }
+
+  let rounds = 0
+  let nudges = 0
+  while (true) {
     const next = yield* conversation.next(log.unseen)
     if (Option.isNone(next)) return "token_limit"
     const turn = next.value
@@ -76,17 +87,21 @@ const converse = Effect.fnUntraced(function* (
     log.clipped = turn.clipped
 
     if (turn.clipped) return "token_limit"
-    if (turn.calls.length === 0) {
-      const graded = yield* episode.submit?.(withoutReasoning(turn.content)) ?? Effect.undefined
-      if (graded) log.calls.push({ ...graded, name: "" })
-      return graded?.finished ? "finished" : "replied"
-    }
     // As in TRL, the model has one more turn after its last round, in which it can only reply.
-    if (round === maxToolCallingIterations) return "turn_limit"
+    const mayCall = rounds !== maxToolCallingIterations
+    if (turn.calls.length === 0) {
+      if (yield* handIn(episode, turn.content, onReply, (call) => record(log.automaticCalls, call))) return "finished"
+      if (onReply.action !== "nudge" || nudges === onReply.limit || !mayCall) return "replied"
+      nudges++
+      log.unseen.push({ role: "user", content: onReply.message })
+      continue
+    }
+    if (!mayCall) return "turn_limit"
 
+    rounds++
     for (const call of turn.calls) {
       const result = isWellFormed(call) ? yield* episode.call(call) : refusal(call)
-      log.calls.push({ ...result, name: call.name })
+      record(log.calls, { ...result, name: call.name })
       log.unseen.push({ role: "tool", name: call.name, content: result.text })
       if (result.finished) return "finished"
     }
@@ -114,6 +129,8 @@ export const playEpisode = Effect.fn("playEpisode")(function* (
     messages: [],
     unseen: [],
     calls: [],
+    automaticCalls: [],
+    outcome: 0,
     tools: [],
     transcript: { tokens: [], mask: [], logprobs: [] },
     clipped: false
@@ -123,12 +140,12 @@ export const playEpisode = Effect.fn("playEpisode")(function* (
     Effect.map(Result.succeed),
     Effect.catchTag("EnvironmentError", (error) => Effect.succeed(Result.fail(error)))
   )
-  const { transcript, unseen, ...rest } = log
+  const { outcome, transcript, unseen, ...rest } = log
   const messages = [...rest.messages, ...shortenResults(unseen, settings.maxToolResultLength)]
   const played = { task, ...rest, ...transcript, messages }
 
   if (Result.isFailure(ending)) return yield* asFailed(played, ending.failure)
-  return { ...played, ending: ending.success, outcome: log.calls.findLast((call) => call.reward !== null)?.reward ?? 0 }
+  return { ...played, ending: ending.success, outcome }
 })
 
 export const isCompleted = <T extends Trajectory>(trajectory: T): trajectory is Exclude<T, { ending: "failed" }> =>

@@ -60,7 +60,8 @@ export const episodeMetrics = (groups: ReadonlyArray<Group>, scaling: RewardScal
     ...lengths("terminated_length", scored.filter((row) => !row.clipped).map(sampledLength)),
     "completions/clipped_ratio": scored.filter((row) => row.clipped).length / scored.length,
     "tools/call_frequency": calls.length / scored.length,
-    "tools/failure_frequency": calls.filter((call) => call.isError).length / Math.max(1, calls.length)
+    "tools/failure_frequency": calls.filter((call) => call.isError).length / Math.max(1, calls.length),
+    "tools/automatic_call_frequency": mean(scored.map((row) => row.automaticCalls.length))
   }
 }
 

@@ -1,5 +1,5 @@
 /** The settings that GRPO, SFT and evaluation share. Names and defaults are TRL's unless a comment says otherwise. */
-import { InputError } from "@effect-grpo/core"
+import { InputError, Json } from "@effect-grpo/core"
 import { Effect, Schema } from "effect"
 import { describeIssue } from "./issue.ts"
 
@@ -14,6 +14,23 @@ const Decay = NonNegative.check(Schema.isLessThan(1))
 
 export const seed = withDefault(atLeast(0).check(Schema.isLessThan(2 ** 32)), 42)
 
+const OnReply = Schema.Union([
+  Schema.Struct({ action: Schema.Literal("end") }),
+  Schema.Struct({
+    action: Schema.Literal("nudge"),
+    message: withDefault(
+      Schema.NonEmptyString,
+      "A reply does not finish the task. Call a tool to go on, or to hand in your work if it is done."
+    ),
+    limit: withDefault(atLeast(1), 2)
+  }),
+  Schema.Struct({
+    action: Schema.Literal("call"),
+    tool: Schema.NonEmptyString,
+    arguments: withDefault(Schema.Union([Json.ObjectValue, Schema.Record(Schema.String, Schema.Json)]), {})
+  })
+]).annotate({ expected: 'an object whose action is "end", "nudge" or "call"' })
+
 export const playFields = {
   seed,
   temperature: withDefault(Positive, 1),
@@ -22,7 +39,9 @@ export const playFields = {
   /** The most characters of one result that the model sees. */
   maxToolResultLength: withDefault(atLeast(1), 16_000),
   /** Rounds of calls; null for no limit. */
-  maxToolCallingIterations: withDefault(Schema.NullOr(atLeast(0)), null)
+  maxToolCallingIterations: withDefault(Schema.NullOr(atLeast(0)), null),
+  /** Ours. */
+  onReply: withDefault(OnReply, { action: "end" })
 }
 
 export const optimizerFields = {
@@ -53,7 +72,7 @@ export const resolve = <S extends Schema.Decoder<unknown> & { readonly fields: S
       const issue = describeIssue(error)
       return new InputError({
         message: `Invalid setting ${issue}.`,
-        remedy: issue.endsWith("no such name")
+        remedy: /^[^.]*: no such name$/.test(issue)
           ? `Use one of: ${Object.keys(schema.fields).join(", ")}.`
           : "Correct the setting."
       })

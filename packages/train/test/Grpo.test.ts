@@ -47,6 +47,7 @@ describe("settings", () => {
         maxToolResultLength: 16_000,
         maxFailedSteps: 3,
         maxToolCallingIterations: null,
+        onReply: { action: "end" },
         numGenerations: 8,
         tasksPerStep: 1,
         scaleRewards: "group",

@@ -7,6 +7,7 @@ import { Command, Flag } from "effect/cli"
 import { join } from "node:path"
 import { adapter, discovery, grpo, lora, maybe, toggle } from "../flags.ts"
 import { print } from "../output.ts"
+import { reply, toOnReply } from "../replyFlags.ts"
 
 const line = (message: Message): string => {
   const calls = message.role === "assistant" ? (message.toolCalls ?? []) : []
@@ -43,11 +44,13 @@ export const demo = Command.make(
     environment: discovery,
     adapter,
     lora,
-    training: grpo
+    grpo,
+    reply
   },
   Effect.fnUntraced(
-    function* ({ out, ...options }) {
-      const result = yield* Demo.run({ ...options, out: out ?? (yield* newFolder) })
+    function* ({ grpo, out, reply, ...options }) {
+      const training = { ...grpo, onReply: yield* toOnReply(reply) }
+      const result = yield* Demo.run({ ...options, training, out: out ?? (yield* newFolder) })
       yield* print(summary(result))
     },
     Effect.provide([Dawn.layer, Reward.layerOutcome])

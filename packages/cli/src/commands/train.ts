@@ -7,15 +7,17 @@ import { environmentLayer } from "../environmentLayer.ts"
 import { adapter, discovery, grpo, lora, model, out } from "../flags.ts"
 import { chatModelLayer } from "../layers.ts"
 import { print } from "../output.ts"
+import { reply, toOnReply } from "../replyFlags.ts"
 import { server } from "../serverFlags.ts"
 
 export const train = Command.make(
   "train",
-  { model, out, server, discovery, adapter, lora, grpo },
-  Effect.fnUntraced(function* ({ adapter, discovery, grpo, lora, model, out, server }) {
-    yield* Grpo.validate(grpo)
+  { model, out, server, discovery, adapter, lora, grpo, reply },
+  Effect.fnUntraced(function* ({ adapter, discovery, grpo, lora, model, out, reply, server }) {
+    const settings = { ...grpo, onReply: yield* toOnReply(reply) }
+    yield* Grpo.validate(settings)
     // Built from the bottom up, so that a taken folder or a wrong URL fails before the model is fetched.
-    const Training = Grpo.layer(grpo).pipe(
+    const Training = Grpo.layer(settings).pipe(
       Layer.provide(chatModelLayer(model, { adapter, lora, seed: grpo.seed })),
       Layer.provide([environmentLayer(server, discovery), Reward.layerOutcome]),
       Layer.provide(RunFolder.layer(out))
