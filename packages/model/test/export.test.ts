@@ -108,7 +108,7 @@ describe("a merge", () => {
           const expected = data.map((value, at) => value + update(at))
           expect(largestDifference(toFloats("F32", found), expected)).toBeLessThan(1e-6)
           expect(Math.max(...reads)).toBeLessThan(data.byteLength)
-        } else expect(Buffer.from(data.buffer).equals(found), tensor).toBe(true)
+        } else expect(Buffer.from(data.buffer).equals(found), `${tensor} is copied`).toBe(true)
       }
     })
   )
