@@ -33,10 +33,14 @@ export interface Weight {
 }
 
 const blockRows = 128
-/** Keeps the host's copy of a part small while it is uploaded: 256 MiB. */
-const largestPartTexels = 2 ** 24
+/** Keeps the host's copy of a part small while it is uploaded: 64 MiB. */
+const largestPartTexels = 2 ** 22
 
 const texelsPerRow = (cols: number, dtype: Dtype): number => (ceilDiv(cols, 8) * bytesPerValue[dtype]) / 2
+
+/** What a matrix takes on the device, with its padding. */
+export const weightBytes = (rows: number, cols: number, dtype: Dtype): number =>
+  16 * ceilDiv(rows, blockRows) * blockRows * texelsPerRow(cols, dtype)
 
 /** How many rows go into each part. */
 export const rowsPerPart = (device: Device, cols: number, dtype: Dtype): number => {

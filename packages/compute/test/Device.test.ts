@@ -73,8 +73,11 @@ onDevice({ limits: { submissionWork: 1 } })((it) => {
       }
       const one = upload(arena, [[1]])
       for (let count = 0; count < 300; count++) total = add(arena, total, one)
-      arena.device.trim()
-      arena.device.trim()
+      // Sizes that the pool lacks, which make it free what it holds.
+      for (const rows of [2 ** 22, 2 ** 23, 2 ** 24]) {
+        using scratch = arena.device.arena()
+        scratch.empty(rows, 1)
+      }
       expect(await download(arena, total)).toEqual([[45_450]])
     })
   )

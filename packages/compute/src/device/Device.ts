@@ -5,8 +5,10 @@ import type { Kernel } from "../Kernel.ts"
 import { byteLength, sliceRows, type Tensor } from "../Tensor.ts"
 import { Arena } from "./Arena.ts"
 import { BufferPool } from "./BufferPool.ts"
+import { Meter } from "./Meter.ts"
 import { type Limits, rowWindows, tooLarge } from "./plan.ts"
-import { Recorder } from "./Recorder.ts"
+import { Profiler } from "./Profiler.ts"
+import { dispatchesPerSubmission, Recorder } from "./Recorder.ts"
 import type { Tuning } from "./tuning.ts"
 import { mapForReading, Usage } from "./usage.ts"
 
@@ -30,6 +32,7 @@ export class Device {
   readonly tuning: Tuning
   readonly recorder: Recorder
   readonly pool: BufferPool
+  readonly meter = new Meter()
 
   readonly software: boolean
   readonly #turn = Semaphore.makeUnsafe(1)
@@ -43,7 +46,7 @@ export class Device {
     this.limits = limits
     this.tuning = tuning
     this.recorder = new Recorder(gpu, limits)
-    this.pool = new BufferPool(gpu, limits.bufferBytes)
+    this.pool = new BufferPool(gpu, limits.bufferBytes, () => this.recorder.submit())
     this.software = software
     this.#unused = gpu.createBuffer({ size: 16, usage: Usage.storage })
     void gpu.lost.then(({ message }) => (this.#lost = message))
@@ -62,6 +65,19 @@ export class Device {
         )
         return Effect.promise(() => settled)
       })
+    )
+  }
+
+  /** Also gives the seconds that each kernel took meanwhile. Timing them slows the whole. */
+  profile<A, E, R>(effect: Effect.Effect<A, E, R>): Effect.Effect<[A, Map<string, number>], E, R> {
+    return Effect.acquireUseRelease(
+      Effect.sync(() => (this.recorder.profiler = new Profiler(this.gpu, dispatchesPerSubmission))),
+      (profiler) =>
+        Effect.zip(
+          effect,
+          Effect.promise(() => profiler.seconds())
+        ),
+      () => Effect.sync(() => (this.recorder.profiler = undefined))
     )
   }
 
@@ -124,12 +140,6 @@ export class Device {
     this.#signal?.throwIfAborted()
   }
 
-  /** Frees the memory that has not been used since the last trim. */
-  trim(): void {
-    this.recorder.submit()
-    this.pool.trim()
-  }
-
   #bind(resource: Tensor | GPUTextureView | undefined, kernel: Kernel): GPUBindingResource {
     if (resource === undefined) return { buffer: this.#unused }
     if (!("buffer" in resource)) return resource
@@ -144,12 +154,14 @@ export class Device {
   async #guarded<A>(batch: (arena: Arena) => A | Promise<A>, signal: AbortSignal): Promise<A> {
     this.#throwIfLost()
     this.#signal = signal
+    const start = performance.now()
     const filters = ["internal", "validation", "out-of-memory"] as const
     for (const filter of filters) this.gpu.pushErrorScope(filter)
     using arena = this.arena()
     const [outcome] = await Promise.allSettled([Promise.try(batch, arena)])
     this.recorder.submit()
     const [memory, ...others] = await Promise.all(filters.map(() => this.gpu.popErrorScope().catch(() => null)))
+    this.meter.busySeconds += (performance.now() - start) / 1000
     if (memory) {
       throw new ComputeError({
         reason: "OutOfMemory",

@@ -1,6 +1,7 @@
 /** Turns dispatches into command buffers, and submits them in pieces of bounded work. */
 import { type Kernel, source } from "../Kernel.ts"
 import { foldGrid, type Limits } from "./plan.ts"
+import type { Profiler } from "./Profiler.ts"
 import { Usage } from "./usage.ts"
 
 interface Pipeline {
@@ -11,13 +12,15 @@ interface Pipeline {
 const computeStage = 4
 const paramBytes = 256
 /** Few enough that the device starts while the host is still recording. */
-const dispatchesPerSubmission = 128
+export const dispatchesPerSubmission = 128
 
 export class Recorder {
   /** The most work that any one submission has held. */
   largestSubmission = 0
   /** All the work dispatched so far. */
   totalWork = 0
+  /** While there is one, every dispatch is timed. */
+  profiler: Profiler | undefined
 
   readonly #device: GPUDevice
   readonly #limits: Limits
@@ -68,6 +71,7 @@ export class Recorder {
 
     const { layout, pipeline } = this.#compile(kernel)
     const entries = resources.map((resource, binding) => ({ binding, resource }))
+    if (this.profiler) this.#pass = this.commands().beginComputePass(this.profiler.timing(kernel.name))
     this.#pass ??= this.commands().beginComputePass()
     this.#pass.setPipeline(pipeline)
     this.#pass.setBindGroup(0, this.#device.createBindGroup({ layout, entries }))
@@ -84,9 +88,11 @@ export class Recorder {
 
   submit(): void {
     if (this.#encoder === undefined) return
+    const collect = this.profiler?.resolve(this.commands())
     const commands = this.commands().finish()
     this.#device.queue.writeBuffer(this.#paramBuffer, 0, this.#params.buffer, 0, paramBytes * this.#dispatches)
     this.#device.queue.submit([commands])
+    collect?.()
     this.largestSubmission = Math.max(this.largestSubmission, this.#work)
     this.#encoder = undefined
     this.#dispatches = 0

@@ -50,7 +50,7 @@ export const findAdapter: Effect.Effect<GPUAdapter, ComputeError> = Effect.tryPr
     if (hasWideVectors()) process.env.LP_NATIVE_VECTOR_WIDTH ??= "512"
     addInstalledDriver()
     const { create } = await import("webgpu")
-    const instance = create([])
+    const instance = create(["disable-dawn-features=timestamp_quantization"])
     instances.push(instance)
     return instance.requestAdapter({ powerPreference: "high-performance" })
   },

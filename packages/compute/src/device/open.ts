@@ -46,9 +46,10 @@ export const open = Effect.fnUntraced(function* (
     maxTextureDimension2D,
     minStorageBufferOffsetAlignment
   }
+  const requiredFeatures = (["timestamp-query"] as const).filter((feature) => adapter.features.has(feature))
   const handle = yield* Effect.acquireRelease(
     Effect.tryPromise({
-      try: () => adapter.requestDevice({ requiredLimits }),
+      try: () => adapter.requestDevice({ requiredFeatures, requiredLimits }),
       catch: (error) => noDevice(`The WebGPU device would not open: ${String(error).split("\n")[0]}`)
     }),
     (handle) => Effect.sync(() => handle.destroy())

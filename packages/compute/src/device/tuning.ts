@@ -23,6 +23,8 @@ export interface Tuning {
   readonly projectRows: number
   /** Rows that one invocation sums for a LoRA gradient. */
   readonly slabRows: number
+  /** The most tokens that go through the model together. */
+  readonly batchRows: number
   readonly submissionWork: number
 }
 
@@ -35,6 +37,7 @@ export const software: Tuning = {
   matmul: () => ({ family: "registers", rows: 16, across: 16, down: 1 }),
   projectRows: 16,
   slabRows: 512,
+  batchRows: 512,
   submissionWork: 2e10
 }
 
@@ -57,5 +60,6 @@ export const gpu: Tuning = {
       : { family: "shared", rows: 1, across: 4, down: 16 },
   projectRows: 1,
   slabRows: 64,
+  batchRows: 2048,
   submissionWork: 1e11
 }

@@ -8,10 +8,10 @@
  * that every load in the loop has a uniform address. Scores are never stored: memory is linear in the length.
  */
 import type { Arena } from "../device/Arena.ts"
-import { type Element, unroll, variants } from "../Kernel.ts"
+import { variants } from "../Kernel.ts"
 import { ceilDiv, reshape, type Tensor } from "../Tensor.ts"
 import type { AttentionLayout } from "./attentionLayout.ts"
-import { lowest } from "./wgsl.ts"
+import { lowest, type Registers, registers } from "./wgsl.ts"
 
 interface Shape {
   readonly size: number
@@ -20,25 +20,10 @@ interface Shape {
   readonly lanes: number
 }
 
-/** A head as named vectors. Its size is even, since rotary positions pair its values. */
-const headOf = (
-  size: number
-): {
-  readonly vector: Element
-  readonly constants: string
-  readonly each: (line: (i: number) => string) => string
-  readonly dot: (a: (i: number) => string, b: (i: number) => string) => string
-} => {
-  const width = size % 4 === 0 ? 4 : 2
-  const vector = width === 4 ? "vec4f" : "vec2f"
-  const count = size / width
-  return {
-    vector,
-    constants: `alias V = ${vector}; const HEAD = ${count}u; const SCALE = ${1 / Math.sqrt(size)};`,
-    each: (line) => unroll(count, line),
-    dot: (a, b) =>
-      `dot(${Array.from({ length: count }).reduce<string>((sum, _, i) => `fma(${a(i)}, ${b(i)}, ${sum})`, "V()")}, V(1.0))`
-  }
+const headOf = (size: number): Registers => {
+  const head = registers(size)
+  const constants = `const HEAD = ${size}u / WIDTH; const SCALE = ${1 / Math.sqrt(size)};`
+  return { ...head, declarations: head.declarations + constants }
 }
 
 /** Lanes past the tile's last row repeat that row, so that the loop stays uniform; they store nothing. */
@@ -51,7 +36,7 @@ const queryPrologue = (share: number): string => /* wgsl */ `
   let query = ((tile.x + offset) * p.keyHeads + keyHead) * ${share}u + lane % ${share}u;`
 
 const forwardKernel = variants(({ lanes, share, size }: Shape) => {
-  const { constants, dot, each, vector } = headOf(size)
+  const { declarations, dot, each, element: vector } = headOf(size)
   const read = `read ${vector}` as const
   return {
     name: "attention",
@@ -66,7 +51,7 @@ const forwardKernel = variants(({ lanes, share, size }: Shape) => {
       o: `write ${vector}`,
       logSums: "write f32"
     },
-    declarations: constants,
+    declarations,
     main: /* wgsl */ `
       ${queryPrologue(share)}
       ${each((i) => `let q${i} = q[query * HEAD + ${i}u] * SCALE; var o${i} = V();`)}
@@ -74,10 +59,7 @@ const forwardKernel = variants(({ lanes, share, size }: Shape) => {
       var total = 0.0;
       for (var j = 0u; j < tile.z + tile.y; j++) {
         let key = (paths[tile.w + j] * p.keyHeads + keyHead) * HEAD;
-        let score = ${dot(
-          (i) => `q${i}`,
-          (i) => `k[key + ${i}u]`
-        )};
+        ${dot("score", "q#", "k[key + #u]")}
         // An unseen key keeps exactly 1 and adds exactly 0, so a row's result does not depend on its tile.
         let seen = j <= position;
         let rises = seen && score > highest;
@@ -95,7 +77,7 @@ const forwardKernel = variants(({ lanes, share, size }: Shape) => {
 })
 
 const queryKernel = variants(({ lanes, share, size }: Shape) => {
-  const { constants, dot, each, vector } = headOf(size)
+  const { declarations, dot, each, element: vector } = headOf(size)
   const read = `read ${vector}` as const
   return {
     name: "attention backward (queries)",
@@ -111,21 +93,15 @@ const queryKernel = variants(({ lanes, share, size }: Shape) => {
       statistics: "read vec2f",
       dQ: `write ${vector}`
     },
-    declarations: constants,
+    declarations,
     main: /* wgsl */ `
       ${queryPrologue(share)}
       ${each((i) => `let q${i} = q[query * HEAD + ${i}u] * SCALE; let dO${i} = dO[query * HEAD + ${i}u]; var dQ${i} = V();`)}
       let own = statistics[query];
       for (var j = 0u; j < tile.z + tile.y; j++) {
         let key = (paths[tile.w + j] * p.keyHeads + keyHead) * HEAD;
-        let score = ${dot(
-          (i) => `q${i}`,
-          (i) => `k[key + ${i}u]`
-        )};
-        let dWeight = ${dot(
-          (i) => `dO${i}`,
-          (i) => `v[key + ${i}u]`
-        )};
+        ${dot("score", "q#", "k[key + #u]")}
+        ${dot("dWeight", "dO#", "v[key + #u]")}
         let dScore = select(0.0, exp(min(score - own.x, 0.0)) * (dWeight - own.y), j <= position);
         ${each((i) => `dQ${i} = fma(V(dScore), k[key + ${i}u], dQ${i});`)}
       }
@@ -135,7 +111,7 @@ const queryKernel = variants(({ lanes, share, size }: Shape) => {
 })
 
 const keyKernel = variants(({ lanes, share, size }: Shape) => {
-  const { constants, dot, each, vector } = headOf(size)
+  const { declarations, dot, each, element: vector } = headOf(size)
   const read = `read ${vector}` as const
   const write = `write ${vector}` as const
   return {
@@ -143,7 +119,7 @@ const keyKernel = variants(({ lanes, share, size }: Shape) => {
     lanes,
     params: { keyHeads: "u32" },
     bindings: {
-      viewers: "read u32",
+      viewers: "read vec4u",
       q: read,
       k: read,
       v: read,
@@ -152,34 +128,27 @@ const keyKernel = variants(({ lanes, share, size }: Shape) => {
       dK: write,
       dV: write
     },
-    declarations: constants,
+    declarations,
     main: /* wgsl */ `
-      let tile = group / p.keyHeads * (LANES + 2u);
+      let tile = group / p.keyHeads * (LANES + 1u);
       let keyHead = group % p.keyHeads;
-      let first = viewers[tile];
-      let last = viewers[tile + 1u];
-      let end = viewers[tile + 2u + lane];
-      let key = ((first + lane) * p.keyHeads + keyHead) * HEAD;
+      let span = viewers[tile];
+      let viewer = viewers[tile + 1u + lane];
+      let key = (viewer.z * p.keyHeads + keyHead) * HEAD;
       ${each((i) => `let k${i} = k[key + ${i}u] * SCALE; let v${i} = v[key + ${i}u]; var dK${i} = V(); var dV${i} = V();`)}
-      for (var step = first * ${share}u; step < last * ${share}u; step++) {
+      for (var step = span.x * ${share}u; step < span.y * ${share}u; step++) {
         let row = step / ${share}u;
         let query = (row * p.keyHeads + keyHead) * ${share}u + step % ${share}u;
         let own = statistics[query];
-        let score = ${dot(
-          (i) => `k${i}`,
-          (i) => `q[query * HEAD + ${i}u]`
-        )};
-        let dWeight = ${dot(
-          (i) => `v${i}`,
-          (i) => `dO[query * HEAD + ${i}u]`
-        )};
-        let weight = select(0.0, exp(min(score - own.x, 0.0)), first + lane <= row && row < end);
+        ${dot("score", "k#", "q[query * HEAD + #u]")}
+        ${dot("dWeight", "v#", "dO[query * HEAD + #u]")}
+        let weight = select(0.0, exp(min(score - own.x, 0.0)), viewer.x <= row && row < viewer.y);
         let dScore = weight * (dWeight - own.y);
         ${each((i) => `dK${i} = fma(V(dScore), q[query * HEAD + ${i}u], dK${i});`)}
         ${each((i) => `dV${i} = fma(V(weight), dO[query * HEAD + ${i}u], dV${i});`)}
       }
-      if (end == 0u) { return; }
-      ${each((i) => `dK[key + ${i}u] = dK${i} * SCALE; dV[key + ${i}u] = dV${i};`)}`
+      if (viewer.y == 0u) { return; }
+      ${each((i) => `dK[key + ${i}u] += dK${i} * SCALE; dV[key + ${i}u] += dV${i};`)}`
   }
 })
 
@@ -224,13 +193,17 @@ export const attention = (arena: Arena, layout: AttentionLayout, q: Tensor, k: T
   return { q, k, v, o, logSums }
 }
 
-/** `viewers` comes from `viewerTiles`. A shared key receives the sum over every branch that sees it. */
+/**
+ * `viewers` comes from `viewerTiles`. A shared key receives the sum over every branch that sees it, added to `into`
+ * if there is one.
+ */
 export const attentionBackward = (
   arena: Arena,
   layout: AttentionLayout,
   viewers: Tensor,
   { k, logSums, o, q, v }: Attended,
-  dO: Tensor
+  dO: Tensor,
+  into?: { readonly dK: Tensor; readonly dV: Tensor }
 ): { readonly dQ: Tensor; readonly dK: Tensor; readonly dV: Tensor } => {
   const { device } = arena
   const { heads, pairs, paths, tiles } = layout
@@ -242,8 +215,7 @@ export const attentionBackward = (
   })
 
   const dQ = arena.empty(q.rows, q.cols)
-  const dK = arena.empty(k.rows, k.cols)
-  const dV = arena.empty(v.rows, v.cols)
+  const { dK, dV } = into ?? { dK: arena.zeros(k.rows, k.cols), dV: arena.zeros(v.rows, v.cols) }
   const launch = {
     whole: { paths, q, k, v, dO, statistics, dQ, dK, dV },
     params: { keyHeads: heads.keyValues },
@@ -252,6 +224,6 @@ export const attentionBackward = (
   }
   const shape = queryShape(layout)
   device.dispatch(queryKernel(shape), { ...launch, split: { tiles } })
-  device.dispatch(keyKernel({ ...shape, lanes: viewers.cols - 2 }), { ...launch, split: { viewers } })
+  device.dispatch(keyKernel({ ...shape, lanes: viewers.cols / 4 - 1 }), { ...launch, split: { viewers } })
   return { dQ, dK, dV }
 }

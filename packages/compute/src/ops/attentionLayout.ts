@@ -2,6 +2,7 @@
  * Says which keys each query sees. Sequences that start alike share those tokens, so a batch is a tree, and a token
  * attends to the path from the root to itself. Prefill, decode and training differ only in where the keys are kept.
  */
+import { Array as Arr } from "effect"
 import type { Arena } from "../device/Arena.ts"
 import type { Tensor } from "../Tensor.ts"
 
@@ -49,21 +50,26 @@ export const attentionLayout = (arena: Arena, heads: Heads, branches: ReadonlyAr
 }
 
 /**
- * For the backward pass, where the keys are the batch's own rows in depth-first order: row j is seen by exactly the
- * rows from j up to `ends[j]`. One row of the result is one workgroup's keys: the first key, the last end, and each end.
+ * For the backward pass. The branches are in depth-first order, so the rows that see a key are consecutive. One row of
+ * the result is one workgroup's keys, as vectors: the span of rows that see any, then each key's own span and slot.
  */
 export const viewerTiles = (arena: Arena, branches: ReadonlyArray<Branch>): Tensor => {
   const lanes = arena.device.tuning.attentionLanes
-  const ends: Array<number> = []
+  const spans = new Map<number, { readonly slot: number; readonly first: number; end: number }>()
   let row = 0
   for (const { path, rows } of branches) {
+    path.forEach((slot, position) => {
+      if (!spans.has(slot)) spans.set(slot, { slot, first: row + Math.max(0, position - path.length + rows), end: 0 })
+      spans.get(slot)!.end = row + rows
+    })
     row += rows
-    for (const key of path) ends[key] = row
   }
-  const tiles: Array<number> = []
-  for (let first = 0; first < row; first += lanes) {
-    const own = Array.from({ length: lanes }, (_, lane) => ends[first + lane] ?? 0)
-    tiles.push(first, Math.max(...own), ...own)
-  }
-  return arena.indices(tiles, lanes + 2)
+  const tiles = Arr.chunksOf(spans.values(), lanes).flatMap((keys) => [
+    [Math.min(...keys.map(({ first }) => first)), Math.max(...keys.map(({ end }) => end)), 0, 0],
+    ...Arr.makeBy(lanes, (lane) => {
+      const { end, first, slot } = keys[lane] ?? { slot: keys[0].slot, first: 0, end: 0 }
+      return [first, end, slot, 0]
+    })
+  ])
+  return arena.indices(tiles.flat(), 4 * (lanes + 1))
 }

@@ -2,9 +2,7 @@
 import type { Arena } from "../device/Arena.ts"
 import type { Tensor } from "../Tensor.ts"
 import { elementwise } from "./elementwise.ts"
-
-/** WGSL leaves an overflowing `exp` undefined. */
-const sigmoid = /* wgsl */ `fn sigmoid(x: f32) -> f32 { return 1.0 / (1.0 + exp(min(-x, 80.0))); }`
+import { sigmoid } from "./wgsl.ts"
 
 const forward = elementwise({
   name: "swiglu",

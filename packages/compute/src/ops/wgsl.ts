@@ -29,6 +29,42 @@ export const reduction = (name: string, type: string, combine: string): string =
     return a;
   }`
 
+/** A run of values as named vectors, which stay in registers where an array would not. */
+export interface Registers {
+  readonly element: Element
+  /** `V` is the element, and `WIDTH` its count of values. */
+  readonly declarations: string
+  readonly each: (line: (i: number) => string) => string
+  /** Declares `name` as the inner product of two expressions, in which # stands for a vector's number. */
+  readonly dot: (name: string, a: string, b: string) => string
+  /** Vector i, from an expression for each value. */
+  readonly gather: (i: number, value: (at: number) => string) => string
+  /** A statement for each value of the vectors with this name. */
+  readonly scatter: (name: string, statement: (at: number, value: string) => string) => string
+}
+
+/** The vectors are the widest that divide both `size` and the `stride` at which such runs are stored. */
+export const registers = (size: number, stride = size): Registers => {
+  const width = [4, 2, 1].find((width) => size % width === 0 && stride % width === 0)!
+  const element = width === 4 ? "vec4f" : width === 2 ? "vec2f" : "f32"
+  const count = size / width
+  return {
+    element,
+    declarations: `alias V = ${element}; const WIDTH = ${width}u;`,
+    each: (line) => unroll(count, line),
+    dot: (name, a, b) => /* wgsl */ `
+      var ${name}Parts = V();
+      ${unroll(count, (i) => `${name}Parts = fma(${a}, ${b}, ${name}Parts);`.replaceAll("#", String(i)))}
+      let ${name} = ${width === 1 ? `${name}Parts` : `dot(${name}Parts, V(1.0))`};`,
+    gather: (i, value) => `V(${unroll(width, (c) => value(i * width + c), ", ")})`,
+    scatter: (name, statement) =>
+      unroll(size, (at) => statement(at, width === 1 ? name + at : `${name}${Math.floor(at / width)}[${at % width}]`))
+  }
+}
+
+/** WGSL leaves an overflowing `exp` undefined. */
+export const sigmoid = /* wgsl */ `fn sigmoid(x: f32) -> f32 { return 1.0 / (1.0 + exp(min(-x, 80.0))); }`
+
 /** Stands for −∞, which WGSL may assume never occurs. */
 export const lowest = "-3e38"
 
