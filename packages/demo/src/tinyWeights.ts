@@ -3,7 +3,7 @@
  * first layer's heads each look a fixed distance back, and the second layer copies the token that it attends to.
  * What to attend to, and what to say when, is left to the adapter.
  */
-import { randomLlama, type Values } from "@effect-grpo/model/internal"
+import { randomCheckpoint, type Values } from "@effect-grpo/model/internal"
 
 const width = 128
 const heads = 4
@@ -16,7 +16,7 @@ const turnedBack = (col: number, distance: number): number => {
   return 6 * (col % (2 * pairs) < pairs ? Math.cos(angle) : Math.sin(angle))
 }
 
-export const weightFiles = (vocabulary: number, random: () => number): ReturnType<typeof randomLlama> => {
+export const weightFiles = (vocabulary: number, random: () => number): ReturnType<typeof randomCheckpoint> => {
   const signs = Array.from({ length: vocabulary * width }, () => (random() < 0.5 ? -1 : 1))
   const embedding: Values = (token, col) => signs[token * width + col]!
   // The head reads embeddings backwards, and only the copying layer writes them so. No token predicts itself.
@@ -33,16 +33,18 @@ export const weightFiles = (vocabulary: number, random: () => number): ReturnTyp
     rope_theta: ropeBase,
     attention_bias: true
   }
-  return randomLlama(sizes, random, {
-    "model.embed_tokens.weight": embedding,
-    "model.layers.0.self_attn.q_proj.weight": zero,
-    "model.layers.0.self_attn.k_proj.weight": zero,
-    "model.layers.0.self_attn.q_proj.bias": (_, col) => turnedBack(col, 1 + Math.floor(col / pairs / 2)),
-    "model.layers.0.self_attn.k_proj.bias": (_, col) => turnedBack(col, 0),
-    "model.layers.1.self_attn.q_proj.weight": small,
-    "model.layers.1.self_attn.k_proj.weight": small,
-    "model.layers.1.self_attn.v_proj.weight": (row, col) => (row === col ? 1 : 0),
-    "model.layers.1.self_attn.o_proj.weight": (row, col) => (row === mirror(col) ? 4 : 0),
-    "lm_head.weight": (token, col) => embedding(token, mirror(col)) / 4
+  return randomCheckpoint({ architectures: ["LlamaForCausalLM"], model_type: "llama", ...sizes }, random, {
+    fixed: {
+      "model.embed_tokens.weight": embedding,
+      "model.layers.0.self_attn.q_proj.weight": zero,
+      "model.layers.0.self_attn.k_proj.weight": zero,
+      "model.layers.0.self_attn.q_proj.bias": (_, col) => turnedBack(col, 1 + Math.floor(col / pairs / 2)),
+      "model.layers.0.self_attn.k_proj.bias": (_, col) => turnedBack(col, 0),
+      "model.layers.1.self_attn.q_proj.weight": small,
+      "model.layers.1.self_attn.k_proj.weight": small,
+      "model.layers.1.self_attn.v_proj.weight": (row, col) => (row === col ? 1 : 0),
+      "model.layers.1.self_attn.o_proj.weight": (row, col) => (row === mirror(col) ? 4 : 0),
+      "lm_head.weight": (token, col) => embedding(token, mirror(col)) / 4
+    }
   })
 }

@@ -1,4 +1,4 @@
-import { currentDevice } from "@effect-grpo/compute/internal"
+import { currentDevice, deviceMemory } from "@effect-grpo/compute/internal"
 import {
   AdapterError,
   type CheckpointError,
@@ -12,13 +12,18 @@ import {
 } from "@effect-grpo/core"
 import { Context, Effect, Layer, Schema } from "effect"
 import { Adapter, type AdapterShape } from "./adapter/Adapter.ts"
-import { loadAdapter, readAdapter } from "./adapter/peft.ts"
+import { loadAdapter, readAdapter, type SavedAdapter } from "./adapter/peft.ts"
 import { selectProjections, targetsFor } from "./adapter/targets.ts"
 import { chooseArchitecture } from "./architectures/choose.ts"
+import type { Decoder } from "./architectures/decoder.ts"
 import { loadWeights } from "./checkpoint/load.ts"
 import type { Projection } from "./checkpoint/Manifest.ts"
 import { makeLearner } from "./learner/learner.ts"
+import { footprint } from "./memory/footprint.ts"
+import { type Allowances, describePlan, type MemoryOptions, type MemoryPlan, planMemory } from "./memory/plan.ts"
 import { makePolicy } from "./sampler/policy.ts"
+
+export type { MemoryPlan }
 
 export interface LoraOptions {
   /** 16 by default. */
@@ -29,30 +34,33 @@ export interface LoraOptions {
   readonly targets?: ReadonlyArray<string> | undefined
 }
 
-export interface Options {
+export interface Options extends MemoryOptions {
   readonly lora?: LoraOptions | undefined
   /** A folder that peft or a run saved. It supplies rank, alpha and targets, and training continues from it. */
   readonly adapter?: string | undefined
   /** Fixes a new adapter's starting values. 42 by default, as for training. */
   readonly seed?: number | undefined
-  /** Memory for a backward pass's activations, 2 GiB by default. A longer row is recomputed layer by layer. */
-  readonly activationBytes?: number | undefined
 }
 
 export type LoadError = AdapterError | CheckpointError | ComputeError | InputError | ModelFilesError
 
 const Positive = Schema.Finite.check(Schema.isGreaterThan(0))
+const Count = Schema.optional(Schema.Int.check(Schema.isGreaterThan(0)))
 const Options = Schema.Struct({
   lora: Schema.optional(
     Schema.Struct({
-      r: Schema.optional(Schema.Int.check(Schema.isGreaterThan(0))),
+      r: Count,
       alpha: Schema.optional(Positive),
       targets: Schema.optional(Schema.NonEmptyArray(Schema.String))
     })
   ),
   adapter: Schema.optional(Schema.String),
   seed: Schema.optional(Schema.Int.check(Schema.isBetween({ minimum: 0, maximum: 2 ** 32 - 1 }))),
-  activationBytes: Schema.optional(Positive)
+  contextLength: Count,
+  completionLength: Count,
+  sequences: Count,
+  memoryBytes: Schema.optional(Positive),
+  activationBytes: Schema.optional(Schema.Finite.check(Schema.isGreaterThanOrEqualTo(0)))
 })
 
 const checkOptions = (options: Options): Effect.Effect<unknown, InputError> =>
@@ -61,7 +69,7 @@ const checkOptions = (options: Options): Effect.Effect<unknown, InputError> =>
     ({ message }) =>
       new InputError({
         message: `A model setting is not valid: ${message.replaceAll(/\s+/g, " ")}`,
-        remedy: "Correct it. The settings are lora (r, alpha, targets), adapter, seed and activationBytes."
+        remedy: `Correct it. The settings are ${Object.keys(Options.fields).join(", ")}; lora has r, alpha and targets.`
       })
   )
 
@@ -85,15 +93,43 @@ const adapterShape = Effect.fnUntraced(function* (
   })
 })
 
+interface Prepared {
+  readonly decoder: Decoder
+  readonly saved: SavedAdapter | undefined
+  readonly shape: AdapterShape
+  readonly plan: MemoryPlan
+  readonly allowances: Allowances
+}
+
+/** Everything that can be settled without the weights. */
+const prepare = Effect.fnUntraced(function* (
+  options: Options
+): Effect.fn.Return<Prepared, LoadError, ModelFiles | Gpu> {
+  yield* checkOptions(options)
+  const decoder = yield* chooseArchitecture
+  const { projections } = decoder.manifest
+  const saved = options.adapter === undefined ? undefined : yield* readAdapter(options.adapter, projections)
+  const shape = yield* adapterShape(projections, options.lora ?? {}, saved?.shape)
+  const device = yield* currentDevice
+  const setting = {
+    footprint: footprint(decoder, shape, device),
+    modelContext: decoder.contextLength,
+    deviceBytes: yield* deviceMemory((yield* Gpu).info),
+    software: device.software
+  }
+  return { decoder, saved, shape, ...(yield* Effect.fromResult(planMemory(setting, options))) }
+})
+
+/** The memory that `layer` would take, from `config.json` alone. It fails as `layer` would when that cannot fit. */
+export const plan = (options: Options = {}): Effect.Effect<MemoryPlan, LoadError, ModelFiles | Gpu> =>
+  Effect.map(prepare(options), ({ plan }) => plan)
+
 /** Loads the model once, with a LoRA adapter, as both the sampler and the learner. */
 export const layer = (options: Options = {}): Layer.Layer<Policy | Learner, LoadError, ModelFiles | Gpu> =>
   Layer.effectContext(
     Effect.gen(function* () {
-      yield* checkOptions(options)
-      const decoder = yield* chooseArchitecture
-      const { projections } = decoder.manifest
-      const saved = options.adapter === undefined ? undefined : yield* readAdapter(options.adapter, projections)
-      const shape = yield* adapterShape(projections, options.lora ?? {}, saved?.shape)
+      const { allowances, decoder, plan, saved, shape } = yield* prepare(options)
+      yield* Effect.logInfo(describePlan(plan))
 
       const device = yield* currentDevice
       const arena = device.arena()
@@ -106,10 +142,10 @@ export const layer = (options: Options = {}): Layer.Layer<Policy | Learner, Load
 
       const { id: model, revision } = yield* ModelFiles
       const lora = { r: shape.r, alpha: shape.alpha, targets: shape.targets, from: options.adapter ?? null }
-      const info = { model, revision, lora, contextLength: decoder.contextLength, device: (yield* Gpu).info }
-      const network = { device, decoder, adapter }
+      const info = { model, revision, lora, contextLength: plan.contextLength, device: (yield* Gpu).info }
+      const network = { device, decoder, adapter, plan: allowances }
       return Context.make(Policy, yield* makePolicy(network)).pipe(
-        Context.add(Learner, makeLearner(network, arena, info, options.activationBytes ?? 2 ** 31))
+        Context.add(Learner, makeLearner(network, arena, info))
       )
     })
   )

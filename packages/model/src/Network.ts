@@ -6,49 +6,63 @@ import {
   type Device,
   embedding,
   rotaryTable,
+  type Run,
+  scanLayout,
   type Tensor
 } from "@effect-grpo/compute/internal"
 import { ComputeError, ContextOverflow, InputError } from "@effect-grpo/core"
 import { Effect } from "effect"
 import type { Adapter } from "./adapter/Adapter.ts"
 import type { Decoder } from "./architectures/decoder.ts"
-import type { Backward, Pass } from "./blocks/Block.ts"
+import type { Backward, Memory, Pass } from "./blocks/Block.ts"
+import type { Allowances } from "./memory/plan.ts"
 
 export interface Network {
   readonly device: Device
   readonly decoder: Decoder
   readonly adapter: Adapter
+  readonly plan: Allowances
 }
 
 /** The tokens to compute, branch after branch. */
 export interface Batch {
   readonly tokens: ReadonlyArray<number>
   readonly branches: ReadonlyArray<Branch>
+  /** The same rows, as recurrent layers walk them. */
+  readonly runs: ReadonlyArray<Run>
 }
 
-/** Starts a pass, and embeds its tokens. Without `remember`, paths index the batch's own rows. */
+/** Starts a pass, and embeds its tokens. */
 export const begin = (
   { adapter, decoder }: Network,
   arena: Arena,
-  { branches, tokens }: Batch,
-  remember: Pass["remember"] = (_, rows) => rows
+  { branches, runs, tokens }: Batch,
+  memory: Memory,
+  training: boolean
 ): { readonly pass: Pass; readonly x: Tensor } => {
   const positions = branches.flatMap(({ path, rows }) =>
     Array.from({ length: rows }, (_, row) => path.length - rows + row)
   )
   const frequencies = arena.upload(decoder.frequencies, decoder.frequencies.length)
   const pass: Pass = {
+    ...memory,
     arena,
     layout: attentionLayout(arena, decoder.heads, branches),
+    scan: scanLayout(arena, runs, training),
     rotary: rotaryTable(arena, arena.indices(positions), frequencies),
-    lora: (name) => adapter.lora(name),
-    remember
+    lora: (name) => adapter.lora(name)
   }
   return { pass, x: embedding(arena, arena.indices(tokens), decoder.embedding()) }
 }
 
 /** Takes `x` through every layer, in place, and keeps nothing. */
-export const infer = async ({ decoder, device }: Network, pass: Pass, x: Tensor): Promise<void> => {
+export const infer = async (
+  { decoder, device }: Network,
+  pass: Pass,
+  x: Tensor,
+  purpose: "forward" | "sampler"
+): Promise<void> => {
+  device.meter.count(purpose, x.rows)
   for (const layer of decoder.layers) {
     using arena = device.arena()
     device.copy(layer({ ...pass, arena }, x).y, x)
@@ -62,22 +76,23 @@ export interface Trace {
   readonly backward: (context: Backward, dy: Tensor) => Promise<void>
 }
 
-/** Takes `x` through every layer for training. With `recompute`, only each layer's input is kept. */
-export const trace = async (
-  { decoder, device }: Network,
-  pass: Pass,
-  x: Tensor,
-  recompute: boolean
-): Promise<Trace> => {
+/**
+ * Takes `x` through every layer for training. The last `keptShare` of them keep their activations. The others keep
+ * only their input, and are computed again on the way back.
+ */
+export const trace = async ({ decoder, device }: Network, pass: Pass, x: Tensor, keptShare: number): Promise<Trace> => {
   const undo: Array<(context: Backward, dy: Tensor) => void> = []
   let y = x
-  for (const layer of decoder.layers) {
+  device.meter.count("forward", x.rows)
+  for (const [index, layer] of decoder.layers.entries()) {
+    const recompute = decoder.layers.length - index > keptShare * decoder.layers.length
     const input = y
     const own = { ...pass, arena: pass.arena.child() }
     const step = layer(own, input)
     y = recompute ? pass.arena.clone(step.y) : step.y
     if (recompute) own.arena.release()
     undo.unshift((context, dy) => {
+      if (recompute) device.meter.count("recompute", x.rows / decoder.layers.length)
       const { backward } = recompute ? layer(own, input) : step
       backward(context, dy)
       own.arena.release()
@@ -87,6 +102,7 @@ export const trace = async (
   return {
     y,
     backward: async (context, dy) => {
+      device.meter.count("backward", x.rows)
       for (const layer of undo) {
         layer(context, dy)
         await device.pace()
@@ -104,10 +120,11 @@ export const notANumber = (): ComputeError =>
 
 /** Checks `tokens` as the end of a sequence that already holds `before`. */
 export const checkTokens = (
-  { contextLength: limit, vocabulary }: Decoder,
+  { decoder, plan: { contextLength: limit } }: Network,
   tokens: ReadonlyArray<number>,
   before = 0
 ): Effect.Effect<void, ContextOverflow | InputError> => {
+  const { vocabulary } = decoder
   const total = before + tokens.length
   if (total > limit) {
     return Effect.fail(
@@ -115,7 +132,10 @@ export const checkTokens = (
         tokens: total,
         limit,
         message: `A sequence of ${total} tokens does not fit the model's context of ${limit}.`,
-        remedy: "Shorten it, or use a model with a longer context."
+        remedy:
+          limit < decoder.contextLength
+            ? `Shorten it, or raise contextLength (--context-length). With the memory for it, the model takes ${decoder.contextLength}.`
+            : "Shorten it, or use a model with a longer context."
       })
     )
   }

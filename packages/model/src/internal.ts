@@ -1,2 +1,2 @@
 /** For the demo and the benchmarks. Not exported to users. */
-export { randomLlama, type Values } from "./randomCheckpoint.ts"
+export { randomCheckpoint, type Values } from "./randomCheckpoint.ts"

@@ -1,31 +1,47 @@
-import { Schema } from "effect"
-import { llama } from "./architectures/llama.ts"
+import { Number, Schema } from "effect"
+import { architectures } from "./architectures/choose.ts"
 import { Config } from "./checkpoint/config.ts"
-import { encodeSafetensors } from "./checkpoint/safetensors.ts"
+import { encodeSafetensors, type TensorToStore } from "./checkpoint/safetensors.ts"
 
 /** A tensor's values by place. A vector is one row. */
 export type Values = (row: number, col: number) => number
 
-/**
- * `config.json` and `model.safetensors` of an untrained Llama. `random` gives values in [0, 1). The tensors in `fixed`
- * take their values from there instead.
- */
-export const randomLlama = (
-  sizes: Config,
+export interface RandomOptions {
+  /** F32 by default. */
+  readonly dtype?: "BF16" | "F32"
+  /** Tensors that take their values from here instead. */
+  readonly fixed?: Readonly<Record<string, Values>>
+}
+
+type ConfigFile = Config & { readonly model_type: string; readonly [key: string]: unknown }
+
+/** The tensors of an untrained model, one at a time. `random` gives values in [0, 1). */
+export function* randomTensors(
+  config: ConfigFile,
   random: () => number,
-  fixed: Readonly<Record<string, Values>> = {}
-): Readonly<Record<string, string | Uint8Array>> => {
-  const tensors = [...llama(Schema.decodeSync(Config)(sizes)).manifest.shapes].map(([name, shape]) => {
-    const [rows, cols] = shape[1] === undefined ? [1, shape[0]] : [shape[0], shape[1]]
+  { dtype = "F32", fixed = {} }: RandomOptions = {}
+): Generator<TensorToStore> {
+  const { manifest } = architectures.get(config.model_type)!(Schema.decodeSync(Config)(config))
+  for (const [name, shape] of manifest.shapes) {
+    const cols = shape.at(-1)!
+    const isZero = name.endsWith("bias") || manifest.zeroCentred.has(name)
     // A variance of 1 / cols keeps every layer's output near the size of its input.
-    const usual: Values =
-      shape[1] === undefined ? () => (name.endsWith(".bias") ? 0 : 1) : () => (2 * random() - 1) * Math.sqrt(3 / cols)
-    const values = fixed[name] ?? usual
-    const data = Float32Array.from({ length: rows * cols }, (_, at) => values(Math.floor(at / cols), at % cols))
-    return { name, dtype: "F32" as const, shape, data }
-  })
-  return {
-    "config.json": JSON.stringify({ architectures: ["LlamaForCausalLM"], model_type: "llama", ...sizes }, null, 2),
-    "model.safetensors": encodeSafetensors(tensors)
+    const spread: Values = () => (2 * random() - 1) * Math.sqrt(3 / cols)
+    const usual: Values = shape.length > 1 ? spread : name.endsWith("A_log") ? () => -6 * random() : () => +!isZero
+    const valueAt = fixed[name] ?? usual
+    const values = new Float32Array(Number.multiplyAll(shape))
+    for (let at = 0; at < values.length; at++) values[at] = valueAt(Math.floor(at / cols), at % cols)
+    const data = dtype === "F32" ? values : new Uint16Array(new Uint32Array(values.buffer).map((bits) => bits >>> 16))
+    yield { name, dtype, shape, data }
   }
 }
+
+/** `config.json` and `model.safetensors` of an untrained model. */
+export const randomCheckpoint = (
+  config: ConfigFile,
+  random: () => number,
+  options: RandomOptions = {}
+): Readonly<Record<string, string | Uint8Array>> => ({
+  "config.json": JSON.stringify({ ...config, dtype: options.dtype === "BF16" ? "bfloat16" : "float32" }, null, 2),
+  "model.safetensors": encodeSafetensors([...randomTensors(config, random, options)])
+})

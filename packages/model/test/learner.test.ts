@@ -8,7 +8,7 @@ import { Adapter } from "../src/adapter/Adapter.ts"
 import { chooseArchitecture } from "../src/architectures/choose.ts"
 import { loadWeights } from "../src/checkpoint/load.ts"
 import { makeLearner } from "../src/learner/learner.ts"
-import { checkpoint, gpu, largestDifference, nudge, randomTokens, tiny, update, wholeRow } from "./support.ts"
+import { checkpoint, gpu, hybrid, largestDifference, nudge, randomTokens, tiny, update, wholeRow } from "./support.ts"
 
 /** A model whose adapter has no zero factor, and can be overwritten. */
 const network = Effect.fnUntraced(function* (config = tiny) {
@@ -25,9 +25,11 @@ const network = Effect.fnUntraced(function* (config = tiny) {
 
   const lora = { ...shape, from: null }
   const info = { model: "tiny", revision: null, lora, contextLength: 0, device: (yield* Gpu).info }
-  const holding = (tokens: number) =>
-    makeLearner({ adapter, decoder, device }, arena, info, tokens * decoder.activationBytes)
-  return { adapter, values, write, holding, learner: holding(4096) }
+  const holding = (keptTokens: number, batchRows = 512) => {
+    const plan = { contextLength: 1024, cachedTokens: 0, cachedSequences: 0, batchRows, keptTokens }
+    return makeLearner({ adapter, decoder, device, plan }, arena, info)
+  }
+  return { adapter, values, write, holding, meter: device.meter, learner: holding(4096) }
 })
 
 const gradientOf = Effect.fnUntraced(function* (learner: Learner["Service"], objective: Objective) {
@@ -93,9 +95,9 @@ layer(gpu, { excludeTestServices: true })((it) => {
     })
   )
 
-  it.effect("rows that share a start give what they give apart", () =>
+  it.effect.each([tiny, hybrid])("$model_type: rows that share a start give what they give apart", (config) =>
     Effect.gen(function* () {
-      const { learner } = yield* network()
+      const { learner } = yield* network(config)
       const shared = yield* gradientOf(learner, grpo())
       const apart = yield* Effect.forEach(rows, (row) => gradientOf(learner, grpo([row])))
       expectSum(shared.values, ...apart.map(({ values }) => values))
@@ -108,12 +110,47 @@ layer(gpu, { excludeTestServices: true })((it) => {
     })
   )
 
-  it.effect("recomputing each layer changes nothing", () =>
+  it.effect.each([tiny, hybrid])("$model_type: recomputing each layer changes nothing", (config) =>
     Effect.gen(function* () {
-      const { holding, learner } = yield* network()
+      const { holding, learner } = yield* network(config)
       const one = grpo(rows.slice(0, 1))
       expect((yield* gradientOf(holding(1), one)).values).toEqual((yield* gradientOf(learner, one)).values)
       expectSum((yield* gradientOf(learner, grpo())).values, (yield* gradientOf(holding(1), grpo())).values)
+    })
+  )
+
+  it.effect.each([tiny, hybrid])(
+    "$model_type: pieces of any size compute each token once, to the same gradient",
+    (config) =>
+      Effect.gen(function* () {
+        const { holding, learner, meter } = yield* network(config)
+        const weighted = grpo(rows.filter(({ advantage }) => advantage !== 0))
+        const prefixes = weighted.rows.flatMap(({ tokens }) =>
+          tokens.slice(1).map((_, at) => String(tokens.slice(0, at + 1)))
+        )
+        const whole = yield* gradientOf(learner, weighted)
+        for (const batchRows of [2, 7, 22]) {
+          meter.reset()
+          const pieces = yield* gradientOf(holding(10, batchRows), weighted)
+          expectSum(whole.values, pieces.values)
+          expect(pieces.logprobs).toEqual(whole.logprobs)
+          expect([meter.counts.get("forward"), meter.counts.get("backward")]).toEqual(
+            Array(2).fill(new Set(prefixes).size)
+          )
+        }
+      })
+  )
+
+  it.effect("no state crosses from a short row into the row packed after it", () =>
+    Effect.gen(function* () {
+      const { learner } = yield* network(hybrid)
+      const b = episode(1, [39, ...randomTokens(seeded(7), 32)], randomTokens(seeded(8), 34))
+      const alone = yield* gradientOf(learner, grpo([b]))
+      for (const a of [episode(2, [0, 1], [2, 3, 4]), episode(-1, [38, 38], [38, 38, 38])]) {
+        const packed = yield* gradientOf(learner, grpo([a, b]))
+        expect(packed.logprobs[1]).toEqual(alone.logprobs[0])
+        expectSum(packed.values, alone.values, (yield* gradientOf(learner, grpo([a]))).values)
+      }
     })
   )
 
@@ -122,7 +159,7 @@ layer(gpu, { excludeTestServices: true })((it) => {
       const { holding } = yield* network()
       const uneven = grpo([episode(-1, prompt, [1, 2]), episode(-3, randomTokens(seeded(5), 50), [1, 2, 3, 4, 5, 6])])
       const whole = yield* gradientOf(holding(100), uneven)
-      const learner = holding(60)
+      const learner = holding(60, 60)
       const split = yield* gradientOf(learner, uneven)
       expect([whole, split].map(({ loss, tokens }) => loss / tokens)).toEqual([2.5, 2.5])
       expectSum(whole.values, split.values)

@@ -1,6 +1,7 @@
 import { expect, it } from "@effect/vitest"
 import { type Random, seeded } from "../../../test/support/random.ts"
-import { type PrefixTree, prefixTrees } from "../src/learner/prefixTree.ts"
+import { cutIntoPieces, loads, spanEnd } from "../src/learner/pieces.ts"
+import { type PrefixTree, prefixTree } from "../src/learner/prefixTree.ts"
 
 /** From three tokens, so that rows often share a start, repeat or contain one another. */
 const randomRows = (random: Random) =>
@@ -12,23 +13,35 @@ const randomRows = (random: Random) =>
 const cases = Array.from({ length: 300 }, (_, seed) => {
   const random = seeded(seed)
   const rows = randomRows(random)
-  const maxNodes = random.pick([0, 4, 10, 1000])
-  return { rows, maxNodes, trees: prefixTrees(rows, maxNodes) }
+  const mostRows = random.pick([1, 4, 10, 1000])
+  const tree = prefixTree(rows)
+  return { rows, mostRows, tree, pieces: cutIntoPieces(tree, mostRows) }
 })
 
-/** For each node, the nodes that it attends to. */
-const pathsOf = ({ branches }: PrefixTree) =>
+/** For each row, the nodes or slots that it attends to. */
+const pathsOf = ({ branches }: Pick<PrefixTree, "branches">) =>
   branches.flatMap(({ path, rows }) =>
     Array.from({ length: rows }, (_, row) => path.slice(0, path.length - rows + row + 1))
   )
 
 const contextsOf = (tree: PrefixTree) => pathsOf(tree).map((path) => path.map((node) => tree.tokens[node]))
 
-it("predicts every target once, from exactly the tokens before it", () => {
-  for (const { rows, trees } of cases) {
-    const found = trees.flatMap((tree) =>
-      [...tree.targets].flatMap(([node, own]) => own.map((target) => ({ ...target, context: contextsOf(tree)[node] })))
-    )
+it("predicts every target once, from exactly the tokens before it, through tables and through states", () => {
+  for (const { pieces, rows } of cases) {
+    const table: Array<number> = []
+    const states: Array<Array<number>> = []
+    const found = pieces.flatMap((piece) => {
+      piece.tokens.forEach((token, row) => (table[piece.slots.first + row] = token))
+      const attended = pathsOf(piece).map((path) => path.map((slot) => table[slot]))
+      const scanned = piece.runs.flatMap(({ first, from, rows, to }) => {
+        let state = from === undefined ? [] : states[from]!
+        const seen = piece.tokens.slice(first, first + rows).map((token) => (state = [...state, token]))
+        if (to !== undefined) states[to] = state
+        return seen
+      })
+      expect(scanned).toEqual(attended)
+      return piece.targets.flatMap(([row, own]) => own.map((target) => ({ ...target, context: attended[row] })))
+    })
     const wanted = rows.flatMap(({ index, mask, tokens, weight }) =>
       tokens.flatMap((token, position) =>
         mask[position] ? [{ token, weight, index, position, context: tokens.slice(0, position) }] : []
@@ -38,16 +51,17 @@ it("predicts every target once, from exactly the tokens before it", () => {
   }
 })
 
-it("computes nothing twice within a tree, and nothing that no target needs", () => {
-  for (const tree of cases.flatMap(({ trees }) => trees)) {
+it("computes nothing twice, and nothing that no target needs", () => {
+  for (const { pieces, tree } of cases) {
     const paths = pathsOf(tree)
     expect(new Set(contextsOf(tree).map(String)).size).toBe(tree.tokens.length)
     expect(new Set([...tree.targets.keys()].flatMap((node) => paths[node]!)).size).toBe(tree.tokens.length)
+    expect(pieces.flatMap(({ tokens }) => tokens)).toEqual(tree.tokens)
   }
 })
 
 it("numbers nodes depth first, so that those which see a node directly follow it", () => {
-  for (const paths of cases.flatMap(({ trees }) => trees.map(pathsOf))) {
+  for (const paths of cases.map(({ tree }) => pathsOf(tree))) {
     for (const node of paths.keys()) {
       const viewers = [...paths.keys()].filter((viewer) => paths[viewer]!.includes(node))
       expect(viewers).toEqual(viewers.map((_, at) => node + at))
@@ -55,17 +69,27 @@ it("numbers nodes depth first, so that those which see a node directly follow it
   }
 })
 
-it("splits only at the limit, and exceeds it only for a single path", () => {
-  for (const { maxNodes, trees } of cases) {
-    const sizes = trees.map(({ tokens }) => tokens.length)
-    expect(sizes.slice(1).filter((size, at) => sizes[at]! + size <= maxNodes)).toEqual([])
-    expect(trees.filter(({ branches, tokens }) => tokens.length > maxNodes && branches.length > 1)).toEqual([])
+it("stacks bounded pieces, each on exactly those that hold its past", () => {
+  for (const { mostRows, pieces } of cases) {
+    const stack: Array<number> = []
+    const tallest = pieces.map(() => 0)
+    for (const [index, piece] of pieces.entries()) {
+      expect(piece.depth).toBeLessThanOrEqual(stack.length)
+      stack.length = piece.depth
+      const past = pathsOf(piece)[0]!
+      for (const under of stack) expect(past).toContain(pieces[under]!.slots.first)
+      expect(piece.slots.first).toBe(stack.reduce((total, under) => total + pieces[under]!.tokens.length, 0))
+      expect(piece.tokens.length).toBeLessThanOrEqual(mostRows)
+      for (const under of stack) {
+        tallest[under] = Math.max(tallest[under]!, spanEnd(piece.slots) - spanEnd(pieces[under]!.slots))
+      }
+      stack.push(index)
+    }
+    expect(loads(pieces)).toEqual(tallest)
   }
 })
 
 it("gives the same nodes whatever the order of the rows", () => {
   const nodes = ({ branches, tokens }: PrefixTree) => ({ branches, tokens })
-  for (const { maxNodes, rows, trees } of cases) {
-    expect(prefixTrees(rows.toReversed(), maxNodes).map(nodes)).toEqual(trees.map(nodes))
-  }
+  for (const { rows, tree } of cases) expect(nodes(prefixTree(rows.toReversed()))).toEqual(nodes(tree))
 })

@@ -1,8 +1,11 @@
 import { expect, layer } from "@effect/vitest"
 import { Array as Arr, Effect, Fiber } from "effect"
 import type { Policy } from "effect-grpo"
+import { Model } from "effect-grpo/model"
+import { MockModelFiles } from "effect-grpo/testing"
 import { seeded } from "../../../test/support/random.ts"
-import { checkpoint, gpu, largestDifference, load, nudge, randomTokens, tiny } from "./support.ts"
+import { currentDevice } from "../../compute/src/internal.ts"
+import { checkpoint, gpu, hybrid, largestDifference, load, nudge, randomTokens, tiny } from "./support.ts"
 
 const prompt = randomTokens(seeded(1), 21)
 const result = [3, 1, 4]
@@ -33,55 +36,105 @@ const play = Effect.fnUntraced(function* (
 const together = { concurrency: "unbounded" } as const
 
 layer(gpu, { excludeTestServices: true })((it) => {
-  it.effect("log-probabilities are the learner's, also when the prefill is in pieces and the cache grows", () =>
-    Effect.gen(function* () {
-      const { learner, policy } = yield* load()
-      yield* nudge(learner)
-      const plans = [
-        { temperature: 1 },
-        { temperature: 0.7, episode: 1 },
-        { temperature: 1, tokens: [5] },
-        { temperature: 0.7, tokens: [...prompt, ...randomTokens(seeded(2), 600)] }
-      ]
-      const played = yield* Effect.forEach(plans, (plan) => play(policy, plan), together)
-      for (const [at, { logprobs, tokens }] of played.entries()) {
-        const scores = yield* learner.score(tokens, plans[at]!.temperature)
-        const sampled = (values: ReadonlyArray<number>) => values.filter((_, position) => logprobs[position] !== 0)
-        expect(sampled(logprobs)).toHaveLength(10)
-        expect(largestDifference(sampled(logprobs), sampled(scores))).toBeLessThan(1e-5)
-      }
-    })
+  it.effect.each([tiny, hybrid])(
+    "$model_type: log-probabilities are the learner's, also when the prefill is in pieces and the cache grows",
+    (config) =>
+      Effect.gen(function* () {
+        const { learner, policy } = yield* load({}, checkpoint(config))
+        yield* nudge(learner)
+        const plans = [
+          { temperature: 1 },
+          { temperature: 0.7, episode: 1 },
+          { temperature: 1, tokens: [5] },
+          { temperature: 0.7, tokens: [...prompt, ...randomTokens(seeded(2), 600)] }
+        ]
+        const played = yield* Effect.forEach(plans, (plan) => play(policy, plan), together)
+        for (const [at, { logprobs, tokens }] of played.entries()) {
+          const scores = yield* learner.score(tokens, plans[at]!.temperature)
+          const sampled = (values: ReadonlyArray<number>) => values.filter((_, position) => logprobs[position] !== 0)
+          expect(sampled(logprobs)).toHaveLength(10)
+          expect(largestDifference(sampled(logprobs), sampled(scores))).toBeLessThan(1e-5)
+        }
+      })
   )
 
-  it.effect("an episode depends on its key, and on neither its batch nor the timing", () =>
-    Effect.gen(function* () {
-      const { policy } = yield* load()
-      const plans = Arr.makeBy(9, (episode) => ({ episode, tokens: prompt.slice(0, 21 - (episode % 3)) }))
-      const alone = yield* Effect.forEach(plans, (plan) => play(policy, plan))
-      expect(new Set(alone.map(({ tokens }) => String(tokens))).size).toBe(plans.length)
-      const random = seeded(3)
-      for (const longest of [0, 40]) {
-        const delayed = plans.map((plan) => ({ ...plan, delay: random.int(0, longest) }))
-        expect(yield* Effect.forEach(delayed, (plan) => play(policy, plan), together)).toEqual(alone)
-      }
-    })
+  it.effect.each([tiny, hybrid])(
+    "$model_type: an episode depends on its key, and on neither its batch nor the timing",
+    (config) =>
+      Effect.gen(function* () {
+        const { policy } = yield* load({}, checkpoint(config))
+        const plans = Arr.makeBy(9, (episode) => ({ episode, tokens: prompt.slice(0, 21 - (episode % 3)) }))
+        const alone = yield* Effect.forEach(plans, (plan) => play(policy, plan))
+        expect(new Set(alone.map(({ tokens }) => String(tokens))).size).toBe(plans.length)
+        const random = seeded(3)
+        for (const longest of [0, 40]) {
+          const delayed = plans.map((plan) => ({ ...plan, delay: random.int(0, longest) }))
+          expect(yield* Effect.forEach(delayed, (plan) => play(policy, plan), together)).toEqual(alone)
+        }
+      })
   )
 
-  it.effect("what was cached before an update is not used after it", () =>
+  it.effect.each([tiny, hybrid])("$model_type: what was cached before an update is not used after it", (config) =>
     Effect.gen(function* () {
-      const warm = yield* load()
+      const warm = yield* load({}, checkpoint(config))
       const holder = yield* start(warm.policy)
       const earlier = yield* holder.sample(turn)
       const before = yield* play(warm.policy, {})
       yield* nudge(warm.learner)
 
-      const cold = yield* load()
+      const cold = yield* load({}, checkpoint(config))
       yield* nudge(cold.learner)
       const after = yield* play(cold.policy, {})
       expect(after.logprobs).not.toEqual(before.logprobs)
       expect(yield* play(warm.policy, {})).toEqual(after)
       const fresh = yield* start(cold.policy, [...prompt, ...earlier.tokens])
       expect(yield* holder.sample(turn)).toEqual(yield* fresh.sample(turn))
+    })
+  )
+
+  it.effect.each([tiny, hybrid])(
+    "$model_type: episodes that do not fit together wait, and come out the same",
+    (config) =>
+      Effect.gen(function* () {
+        const plans = Arr.makeBy(5, (episode) => ({
+          episode,
+          delay: 3 * episode,
+          tokens: prompt.with(10, episode % 3)
+        }))
+        const roomy = yield* load({}, checkpoint(config))
+        const expected = yield* Effect.forEach(plans, (plan) => play(roomy.policy, plan), together)
+
+        const options = { contextLength: prompt.length + 13, sequences: 1, activationBytes: 0 }
+        const { totalBytes } = yield* Effect.provide(Model.plan(options), MockModelFiles.layer(checkpoint(config)))
+        const tight = yield* load({ ...options, sequences: 5, memoryBytes: totalBytes }, checkpoint(config))
+        expect(yield* Effect.forEach(plans, (plan) => play(tight.policy, plan), together)).toEqual(expected)
+      })
+  )
+
+  it.effect("a recurrent model computes what prompts share once, or twice if the second comes late", () =>
+    Effect.gen(function* () {
+      const { policy } = yield* load({}, checkpoint(hybrid))
+      const { meter } = yield* currentDevice
+      const prompts = [0, 1, 2, 2].map((token) => prompt.with(10, token))
+      const computed = Effect.fnUntraced(function* (concurrency: number) {
+        meter.reset()
+        const sequences = yield* Effect.forEach(prompts, (tokens) => start(policy, tokens))
+        yield* Effect.forEach(sequences, (sequence) => sequence.sample({ ...turn, maxTokens: 1 }), { concurrency })
+        return meter.counts.get("sampler")
+      }, Effect.scoped)
+      // The first to ask may get a round to itself.
+      expect(yield* computed(4)).toBeLessThanOrEqual(2 * 10 + 3 * 11)
+      expect(yield* computed(1)).toBe(2 * 10 + 3 * 11)
+    })
+  )
+
+  it.effect("no state crosses from a closed sequence into the one that takes its slots", () =>
+    Effect.gen(function* () {
+      const tokens = randomTokens(seeded(4), 67)
+      const expected = yield* play((yield* load({}, checkpoint(hybrid))).policy, { tokens })
+      const { policy } = yield* load({}, checkpoint(hybrid))
+      yield* play(policy, { tokens: prompt.slice(0, 5) })
+      expect(yield* play(policy, { tokens })).toEqual(expected)
     })
   )
 

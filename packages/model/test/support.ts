@@ -7,8 +7,7 @@ import { MockModelFiles } from "effect-grpo/testing"
 import { mkdirSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { type Random, seeded } from "../../../test/support/random.ts"
-import { llama } from "../src/architectures/llama.ts"
-import { qwen3 } from "../src/architectures/qwen3.ts"
+import { architectures } from "../src/architectures/choose.ts"
 import { Config } from "../src/checkpoint/config.ts"
 import { encodeSafetensors } from "../src/checkpoint/safetensors.ts"
 
@@ -30,15 +29,32 @@ export const tiny = {
   attention_bias: true
 }
 
+/** Qwen3.5: three DeltaNet layers, with more value heads than key heads, and one of attention. */
+export const hybrid = {
+  ...tiny,
+  model_type: "qwen3_5_text",
+  num_hidden_layers: 4,
+  attention_bias: false,
+  rope_parameters: { rope_type: "default", rope_theta: 1e4, partial_rotary_factor: 0.5 },
+  linear_num_key_heads: 2,
+  linear_num_value_heads: 8,
+  linear_key_head_dim: 8,
+  linear_value_head_dim: 4,
+  linear_conv_kernel_dim: 4
+}
+
 export const randomTensors = (config: typeof Config.Encoded & { model_type: string }) => {
   const random = seeded(1)
-  const { manifest } = (config.model_type === "llama" ? llama : qwen3)(Schema.decodeSync(Config)(config))
+  const { manifest } = architectures.get(config.model_type)!(Schema.decodeSync(Config)(config))
   return [...manifest.shapes].map(([name, shape]) => {
-    const [rows, cols] = shape
-    const data =
-      cols === undefined
-        ? random.floats(rows, 0.3).map((value) => (name.endsWith("bias") ? value : 1 + value))
-        : random.floats(rows * cols, Math.sqrt(3 / cols))
+    const size = shape.reduce((a, b) => a * b)
+    const centre = name.endsWith("bias") || manifest.zeroCentred.has(name) ? 0 : 1
+    // From heads that forget in a token to heads that remember hundreds.
+    const data = name.endsWith("A_log")
+      ? new Float32Array(size).map((_, head) => 1 - (6 * head) / size)
+      : shape.length === 1
+        ? random.floats(size, 0.3).map((value) => centre + value)
+        : random.floats(size, Math.sqrt(3 / shape.at(-1)!))
     return { name, dtype: "F32" as const, shape, data }
   })
 }

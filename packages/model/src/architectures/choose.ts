@@ -1,14 +1,17 @@
 import { CheckpointError, ModelFiles, type ModelFilesError } from "@effect-grpo/core"
 import { Effect, Schema } from "effect"
-import { Config, readConfig } from "../checkpoint/config.ts"
+import { type Config, readConfig, readDecoderConfig } from "../checkpoint/config.ts"
 import { ropeType, supportsRope } from "../checkpoint/rope.ts"
 import type { Decoder } from "./decoder.ts"
 import { llama } from "./llama.ts"
 import { qwen2 } from "./qwen2.ts"
 import { qwen3 } from "./qwen3.ts"
+import { qwen35 } from "./qwen35.ts"
 
 /** By `model_type`. */
-const architectures = new Map(Object.entries({ llama, qwen2, qwen3 }))
+export const architectures: ReadonlyMap<string, (config: Config) => Decoder> = new Map(
+  Object.entries({ llama, qwen2, qwen3, qwen3_5: qwen35, qwen3_5_text: qwen35 })
+)
 
 /** A setting that would change the model's results, were it ignored. */
 const unsupportedFeature = (config: Config): string | undefined => {
@@ -16,7 +19,11 @@ const unsupportedFeature = (config: Config): string | undefined => {
   if (config.use_sliding_window) return "sliding-window attention"
   if ((config.hidden_act ?? "silu") !== "silu") return `the activation "${config.hidden_act}"`
   if (!supportsRope(config)) return `"${ropeType(config)}" rotary scaling`
-  return undefined
+  const layer = config.layer_types?.find((type) => type !== "full_attention" && type !== "linear_attention")
+  if (layer !== undefined) return `layers of the type "${layer}"`
+  if (config.layer_types && config.layer_types.length < config.num_hidden_layers) return "layers without a type"
+  const [keys, values] = [config.linear_num_key_heads ?? 16, config.linear_num_value_heads ?? 32]
+  return values % keys === 0 ? undefined : `${values} value heads over ${keys} key heads`
 }
 
 /** The model that `config.json` describes, without its weights. */
@@ -33,7 +40,7 @@ export const chooseArchitecture: Effect.Effect<Decoder, CheckpointError | ModelF
     const { model_type: type } = yield* readConfig(Schema.Struct({ model_type: Schema.String }))
     const architecture = architectures.get(type)
     if (architecture === undefined) return yield* unsupported(`the architecture "${type}"`)
-    const config = yield* readConfig(Config)
+    const config = yield* readDecoderConfig
     const feature = unsupportedFeature(config)
     if (feature) return yield* unsupported(feature)
 

@@ -1,5 +1,5 @@
 /** The pre-norm decoder that Llama and Qwen share. An architecture says only how it departs from this. */
-import type { Heads, Weight } from "@effect-grpo/compute/internal"
+import type { Dtype, Heads, Weight } from "@effect-grpo/compute/internal"
 import type { Block } from "../blocks/Block.ts"
 import { chain, residual } from "../blocks/compose.ts"
 import { mlp } from "../blocks/mlp.ts"
@@ -11,6 +11,9 @@ import { ropeFrequencies } from "../checkpoint/rope.ts"
 
 export interface Decoder {
   readonly manifest: Manifest
+  /** Of its matrices, as far as the config tells. */
+  readonly dtype: Dtype
+  readonly hidden: number
   readonly vocabulary: number
   readonly contextLength: number
   readonly heads: Heads
@@ -20,8 +23,6 @@ export interface Decoder {
   readonly layers: ReadonlyArray<Block>
   readonly finalNorm: Block
   readonly head: () => Weight
-  /** About what one token's activations take, over all the layers, when they are kept for the backward pass. */
-  readonly activationBytes: number
 }
 
 export interface Departures {
@@ -30,11 +31,21 @@ export interface Departures {
   readonly attentionOutputBias?: boolean
   readonly mlpBias?: boolean
   readonly headNorms?: boolean
+  readonly zeroCentredNorms?: boolean
+  readonly gatedAttention?: boolean
+  /** How much of each head is rotated; all of it by default. */
+  readonly rotaryShare?: number
+  /** What takes attention's place in a layer, if anything does. */
+  readonly mixer?: (manifest: Manifest, layer: string, index: number) => Block | undefined
 }
+
+export const normEpsilon = (config: Config): number => config.rms_norm_eps ?? 1e-6
+
+const dtypes: Readonly<Record<string, Dtype>> = { bfloat16: "BF16", float16: "F16", float32: "F32" }
 
 export const decoder = (config: Config, departures: Departures): Decoder => {
   const { hidden_size: hidden, intermediate_size: wide, num_attention_heads: queries, vocab_size: vocabulary } = config
-  const epsilon = config.rms_norm_eps ?? 1e-6
+  const norms = { epsilon: normEpsilon(config), zeroCentred: departures.zeroCentredNorms }
   const heads = {
     queries,
     keyValues: config.num_key_value_heads ?? queries,
@@ -43,32 +54,36 @@ export const decoder = (config: Config, departures: Departures): Decoder => {
   const manifest = new Manifest()
   const embedding = manifest.matrix("model.embed_tokens.weight", vocabulary, hidden)
 
-  const layer = (name: string): Block => {
-    const attention = selfAttention(manifest, `${name}.self_attn`, {
-      hidden,
-      heads,
-      inputBias: departures.attentionInputBias ?? false,
-      outputBias: departures.attentionOutputBias ?? false,
-      headNormEpsilon: departures.headNorms ? epsilon : undefined
-    })
+  const layer = (name: string, index: number): Block => {
+    const mixer =
+      departures.mixer?.(manifest, name, index) ??
+      selfAttention(manifest, `${name}.self_attn`, {
+        hidden,
+        heads,
+        inputBias: departures.attentionInputBias ?? false,
+        outputBias: departures.attentionOutputBias ?? false,
+        headNorm: departures.headNorms ? norms : undefined,
+        gated: departures.gatedAttention ?? false
+      })
     const feedForward = mlp(manifest, `${name}.mlp`, hidden, wide, departures.mlpBias ?? false)
+    manifest.keeps(4 * hidden)
     return chain(
-      residual(chain(norm(manifest, `${name}.input_layernorm`, hidden, epsilon), attention)),
-      residual(chain(norm(manifest, `${name}.post_attention_layernorm`, hidden, epsilon), feedForward))
+      residual(chain(norm(manifest, `${name}.input_layernorm`, hidden, norms), mixer)),
+      residual(chain(norm(manifest, `${name}.post_attention_layernorm`, hidden, norms), feedForward))
     )
   }
 
   return {
     manifest,
+    dtype: dtypes[config.dtype ?? config.torch_dtype ?? ""] ?? "BF16",
+    hidden,
     vocabulary,
     contextLength: config.max_position_embeddings,
     heads,
-    frequencies: ropeFrequencies(config, heads.size),
+    frequencies: ropeFrequencies(config, Math.floor(heads.size * (departures.rotaryShare ?? 1))),
     embedding,
-    layers: Array.from({ length: config.num_hidden_layers }, (_, index) => layer(`model.layers.${index}`)),
-    finalNorm: norm(manifest, "model.norm", hidden, epsilon),
-    head: config.tie_word_embeddings ? embedding : manifest.matrix("lm_head.weight", vocabulary, hidden),
-    activationBytes:
-      4 * config.num_hidden_layers * (6 * hidden + 3 * wide + 3 * (queries + heads.keyValues) * heads.size)
+    layers: Array.from({ length: config.num_hidden_layers }, (_, index) => layer(`model.layers.${index}`, index)),
+    finalNorm: norm(manifest, "model.norm", hidden, norms),
+    head: config.tie_word_embeddings ? embedding : manifest.matrix("lm_head.weight", vocabulary, hidden)
   }
 }

@@ -1,21 +1,33 @@
-import type { Arena, AttentionLayout, Factors, Lora, Tensor } from "@effect-grpo/compute/internal"
+import type { Arena, AttentionLayout, Factors, Lora, Scan, Tensor } from "@effect-grpo/compute/internal"
+
+/** What a batch knows of the tokens before it, and leaves for those after it. */
+export interface Memory {
+  /** Takes this batch's rows of a named table, such as a layer's keys. Gives the table, which paths index. */
+  readonly remember: (name: string, rows: Tensor) => Tensor
+  /** A named table of recurrent states, which runs index. */
+  readonly states: (name: string) => Tensor
+}
 
 /** One batch of tokens on its way through the model. Prefill, decode and training differ only in this. */
-export interface Pass {
+export interface Pass extends Memory {
   readonly arena: Arena
   readonly layout: AttentionLayout
+  readonly scan: Scan
   readonly rotary: Tensor
   /** A projection's adapter, if it has one. */
   readonly lora: (name: string) => Lora | undefined
-  /** Takes this batch's rows of a named state, such as a layer's keys. Gives the table that paths index. */
-  readonly remember: (name: string, rows: Tensor) => Tensor
 }
 
-/** What only the backward pass needs. */
+/** What only the backward pass needs. Later batches have already been through it. */
 export interface Backward {
   readonly viewers: Tensor
   /** Where an adapted projection's gradient is summed. */
   readonly gradient: (name: string) => Factors
+  /** Where the gradient of a remembered table is summed. */
+  readonly dRemembered: (name: string) => Tensor
+  /** A copy of this batch's rows of such a table. */
+  readonly ownRows: (arena: Arena, table: Tensor) => Tensor
+  readonly dStates: (name: string) => Tensor
 }
 
 export interface Step {

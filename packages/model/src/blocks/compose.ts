@@ -1,6 +1,11 @@
 import { add } from "@effect-grpo/compute/internal"
 import type { Block } from "./Block.ts"
 
+export const identity: Block = ({ arena }, x) => ({
+  y: x,
+  backward: (_, dy, into) => (into ? add(arena, into, dy) : dy)
+})
+
 /** second(first(x)). */
 export const chain =
   (first: Block, second: Block): Block =>

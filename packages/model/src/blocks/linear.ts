@@ -5,7 +5,7 @@ import type { Block } from "./Block.ts"
 /** A frozen projection, with LoRA if the adapter targets it. */
 export const linear = (manifest: Manifest, name: string, inputs: number, outputs: number, hasBias: boolean): Block => {
   const weight = manifest.projection({ name, inputs, outputs })
-  const bias = hasBias ? manifest.vector(`${name}.bias`, outputs) : undefined
+  const bias = hasBias ? manifest.vector(`${name}.bias`, [outputs]) : undefined
   return ({ arena, lora: adapterOf }, x) => {
     const lora = adapterOf(name)
     if (lora === undefined) {

@@ -1,9 +1,19 @@
-import { attention, attentionBackward, type Heads, rotate, rotateBackward } from "@effect-grpo/compute/internal"
+import {
+  attention,
+  attentionBackward,
+  gateOutput,
+  type Heads,
+  queriesAndGatesBackward,
+  rotate,
+  rotateBackward,
+  takeQueries,
+  type Tensor
+} from "@effect-grpo/compute/internal"
 import type { Manifest } from "../checkpoint/Manifest.ts"
-import type { Block } from "./Block.ts"
-import { chain } from "./compose.ts"
+import type { Block, Step } from "./Block.ts"
+import { chain, identity } from "./compose.ts"
 import { linear } from "./linear.ts"
-import { norm } from "./norm.ts"
+import { norm, type NormOptions } from "./norm.ts"
 
 export interface AttentionOptions {
   readonly hidden: number
@@ -11,37 +21,51 @@ export interface AttentionOptions {
   readonly inputBias: boolean
   readonly outputBias: boolean
   /** If given, each query and key head is normalised before it is rotated. */
-  readonly headNormEpsilon: number | undefined
+  readonly headNorm: NormOptions | undefined
+  /** `q_proj` also makes a gate for each value of the result. */
+  readonly gated: boolean
 }
 
 export const selfAttention = (manifest: Manifest, name: string, options: AttentionOptions): Block => {
-  const { headNormEpsilon, heads, hidden, inputBias, outputBias } = options
-  const project = (letter: string, count: number): Block =>
-    linear(manifest, `${name}.${letter}_proj`, hidden, count * heads.size, inputBias)
-  const normalised = (letter: string, count: number): Block =>
-    headNormEpsilon === undefined
-      ? project(letter, count)
-      : chain(project(letter, count), norm(manifest, `${name}.${letter}_norm`, heads.size, headNormEpsilon))
-  const queryOf = normalised("q", heads.queries)
-  const keyOf = normalised("k", heads.keyValues)
-  const valueOf = project("v", heads.keyValues)
-  const outputOf = linear(manifest, `${name}.o_proj`, heads.queries * heads.size, hidden, outputBias)
+  const { gated, headNorm, heads, hidden, inputBias, outputBias } = options
+  const [wide, narrow] = [heads.queries * heads.size, heads.keyValues * heads.size]
+  const project = (letter: string, outputs: number): Block =>
+    linear(manifest, `${name}.${letter}_proj`, hidden, outputs, inputBias)
+  const normalise = (letter: string): Block =>
+    headNorm ? norm(manifest, `${name}.${letter}_norm`, heads.size, headNorm) : identity
+  const projectionOf = project("q", gated ? 2 * wide : wide)
+  const queryOf = normalise("q")
+  const keyOf = chain(project("k", narrow), normalise("k"))
+  const valueOf = project("v", narrow)
+  const outputOf = linear(manifest, `${name}.o_proj`, wide, hidden, outputBias)
+  const keys = manifest.table(`${name}.keys`, narrow)
+  const values = manifest.table(`${name}.values`, narrow)
+  manifest.keeps(wide + heads.queries + (headNorm ? wide + narrow : 0) + (gated ? 2 * wide : 0))
 
   return (pass, x) => {
     const { arena, layout, remember, rotary } = pass
-    const q = queryOf(pass, x)
+    const projected = projectionOf(pass, x)
+    const q = queryOf(pass, gated ? takeQueries(arena, projected.y, heads.size) : projected.y)
     const k = keyOf(pass, x)
     const v = valueOf(pass, x)
     for (const { y } of [q, k]) rotate(arena.device, y, rotary, heads.size)
-    const attended = attention(arena, layout, q.y, remember(`${name}.keys`, k.y), remember(`${name}.values`, v.y))
-    const output = outputOf(pass, attended.o)
-    return {
-      y: output.y,
-      backward: (context, dy, into) => {
-        const { dK, dQ, dV } = attentionBackward(arena, layout, context.viewers, attended, output.backward(context, dy))
-        for (const turned of [dQ, dK]) rotateBackward(arena.device, turned, rotary, heads.size)
-        return v.backward(context, dV, k.backward(context, dK, q.backward(context, dQ, into)))
-      }
+    const attended = attention(arena, layout, q.y, remember(keys, k.y), remember(values, v.y))
+    const gate = (o: Tensor): Tensor => (gated ? gateOutput(arena, o, projected.y, heads.size) : o)
+    const result = gate(attended.o)
+    const output = outputOf(pass, result)
+
+    const backward: Step["backward"] = (context, dy, into) => {
+      const dResult = output.backward(context, dy)
+      const tables = { dK: context.dRemembered(keys), dV: context.dRemembered(values) }
+      const { dQ } = attentionBackward(arena, layout, context.viewers, attended, gate(dResult), tables)
+      const [dK, dV] = [context.ownRows(arena, tables.dK), context.ownRows(arena, tables.dV)]
+      for (const turned of [dQ, dK]) rotateBackward(arena.device, turned, rotary, heads.size)
+      const dQueries = q.backward(context, dQ)
+      const dProjected = gated
+        ? queriesAndGatesBackward(arena, { both: projected.y, y: result }, heads.size, dResult, dQueries)
+        : dQueries
+      return v.backward(context, dV, k.backward(context, dK, projected.backward(context, dProjected, into)))
     }
+    return { y: output.y, backward }
   }
 }

@@ -8,29 +8,54 @@ export interface Projection {
 }
 
 /**
- * What an architecture needs from a checkpoint. Blocks declare their tensors here as they are built, and read them once
- * they are loaded, so settings can be checked before any weights are fetched.
+ * What an architecture needs from a checkpoint and from the device. Blocks declare it here as they are built, and read
+ * their tensors once those are loaded, so settings and memory can be checked before any weights are fetched.
  */
 export class Manifest {
-  /** In the order of declaration. */
-  readonly shapes = new Map<string, readonly [number] | readonly [number, number]>()
+  /** In the order of declaration. Those of two dimensions are matrices. */
+  readonly shapes = new Map<string, ReadonlyArray<number>>()
+  /** Vectors that are stored less 1. */
+  readonly zeroCentred = new Set<string>()
   /** The matrices that LoRA can adapt. */
   readonly projections: Array<Projection> = []
   readonly matrices = new Map<string, Weight>()
   readonly vectors = new Map<string, Tensor>()
+  /** The widths of the tables with a row for each token, and of those with a row for each recurrent state. */
+  readonly tables = new Map<string, number>()
+  readonly states = new Map<string, number>()
+  /** The values that one token leaves behind, over all the layers, for the backward pass. */
+  activations = 0
 
   matrix(name: string, rows: number, cols: number): () => Weight {
     this.shapes.set(name, [rows, cols])
     return () => this.matrices.get(name)!
   }
 
-  vector(name: string, size: number): () => Tensor {
-    this.shapes.set(name, [size])
+  /** A small tensor, which is loaded as one row of f32. */
+  vector(name: string, shape: ReadonlyArray<number>, zeroCentred = false): () => Tensor {
+    this.shapes.set(name, shape)
+    if (zeroCentred) this.zeroCentred.add(name)
     return () => this.vectors.get(name)!
   }
 
   projection(projection: Projection): () => Weight {
     this.projections.push(projection)
+    this.keeps(projection.outputs)
     return this.matrix(`${projection.name}.weight`, projection.outputs, projection.inputs)
+  }
+
+  table(name: string, cols: number): string {
+    this.tables.set(name, cols)
+    return name
+  }
+
+  state(name: string, cols: number): string {
+    this.states.set(name, cols)
+    return name
+  }
+
+  /** A block declares what its forward pass makes for each token, apart from its projections' outputs. */
+  keeps(values: number): void {
+    this.activations += values
   }
 }

@@ -1,15 +1,17 @@
 /** `config.json`, as transformers 4 or 5 writes it. */
 import { CheckpointError, ModelFiles, ModelFilesError } from "@effect-grpo/core"
 import { nullish, readModelText } from "@effect-grpo/core/internal"
-import { Effect, Option, Schema } from "effect"
+import { Effect, Option, Predicate, Record, Schema, Struct } from "effect"
 
 const Size = Schema.Int.check(Schema.isGreaterThan(0))
 const Positive = Schema.Finite.check(Schema.isGreaterThan(0))
+const Share = Positive.check(Schema.isLessThanOrEqualTo(1))
 
 const Rope = Schema.Struct({
   rope_type: nullish(Schema.String),
   type: nullish(Schema.String),
   rope_theta: nullish(Positive),
+  partial_rotary_factor: nullish(Share),
   factor: nullish(Positive),
   low_freq_factor: nullish(Positive),
   high_freq_factor: nullish(Positive),
@@ -34,6 +36,16 @@ export const Config = Schema.Struct({
   rope_theta: nullish(Positive),
   rope_scaling: nullish(Rope),
   rope_parameters: nullish(Rope),
+  partial_rotary_factor: nullish(Share),
+  layer_types: nullish(Schema.Array(Schema.String)),
+  full_attention_interval: nullish(Size),
+  linear_num_key_heads: nullish(Size),
+  linear_num_value_heads: nullish(Size),
+  linear_key_head_dim: nullish(Size),
+  linear_value_head_dim: nullish(Size),
+  linear_conv_kernel_dim: nullish(Size),
+  dtype: nullish(Schema.String),
+  torch_dtype: nullish(Schema.String),
   quantization_config: Schema.optional(Schema.Unknown)
 })
 export type Config = typeof Config.Type
@@ -77,3 +89,17 @@ export const readConfig = <A>(
     readJson("config.json", schema),
     Option.match({ onSome: Effect.succeed, onNone: () => missingFile("config.json") })
   )
+
+const Nested = Schema.Struct({
+  ...Struct.pick(Config.fields, ["tie_word_embeddings", "dtype", "torch_dtype", "quantization_config"]),
+  text_config: nullish(Config)
+})
+
+/** A model that also sees nests its decoder's settings. What the file says of the whole model wins over them. */
+export const readDecoderConfig: Effect.Effect<Config, CheckpointError | ModelFilesError, ModelFiles> = Effect.flatMap(
+  readConfig(Nested),
+  ({ text_config: text, ...whole }) =>
+    text
+      ? Effect.succeed({ ...text, ...Record.filter<string, unknown>(whole, Predicate.isNotNullish) } as Config)
+      : readConfig(Config)
+)

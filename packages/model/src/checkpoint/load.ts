@@ -1,8 +1,10 @@
 /** Streams a checkpoint's weights to the device, one part of one tensor at a time. */
 import {
+  add,
   type Arena,
   bytesPerValue,
   destroyParts,
+  reshape,
   rowsPerPart,
   uploadPart,
   type WeightPart,
@@ -19,6 +21,9 @@ type LoadError = CheckpointError | ModelFilesError | ComputeError
 const Index = Schema.Struct({ weight_map: Schema.Record(Schema.String, Schema.String) })
 const single = "model.safetensors"
 
+/** A model that also sees keeps its decoder one level down. Its other tensors are never asked for. */
+export const decoderName = (stored: string): string => stored.replace(/^model\.language_model\./, "model.")
+
 /** Like transformers, this prefers a single file to an index. It opens only the shards that hold something needed. */
 const storedTensors = Effect.fnUntraced(function* (
   manifest: Manifest
@@ -29,7 +34,11 @@ const storedTensors = Effect.fnUntraced(function* (
 
   const index = yield* readJson(`${single}.index.json`, Index)
   if (Option.isNone(index)) return yield* missingFile(single)
-  const shards = new Set([...manifest.shapes.keys()].flatMap((name) => index.value.weight_map[name] ?? []))
+  const shards = new Set(
+    Object.entries(index.value.weight_map).flatMap(([name, shard]) =>
+      manifest.shapes.has(decoderName(name)) ? [shard] : []
+    )
+  )
   const tensors: Array<StoredTensor> = []
   for (const shard of shards) {
     const file = yield* files.open(shard)
@@ -42,10 +51,10 @@ const neededTensors = Effect.fnUntraced(function* (
   manifest: Manifest
 ): Effect.fn.Return<ReadonlyArray<StoredTensor>, LoadError, ModelFiles> {
   const { id } = yield* ModelFiles
-  const stored = new Map((yield* storedTensors(manifest)).map((tensor) => [tensor.name, tensor]))
+  const stored = new Map((yield* storedTensors(manifest)).map((tensor) => [decoderName(tensor.name), tensor]))
   return yield* Effect.forEach(manifest.shapes, ([name, shape]) => {
     const tensor = stored.get(name)
-    if (tensor?.shape.join() === shape.join()) return Effect.succeed(tensor)
+    if (tensor?.shape.join() === shape.join()) return Effect.succeed({ ...tensor, name })
     const found = tensor ? `it is ${tensor.shape.join(" × ")}` : "it is missing"
     return Effect.fail(
       new CheckpointError({
@@ -70,12 +79,17 @@ export const loadWeights = Effect.fnUntraced(function* (
   const load = Effect.fnUntraced(function* (tensor: StoredTensor): Effect.fn.Return<void, LoadError> {
     const { file, length, name, offset } = tensor
     const dtype = yield* dtypeOf(tensor)
-    const [rows, cols] = tensor.shape as [number, number?]
-    if (cols === undefined) {
+    if (tensor.shape.length !== 2) {
       const bytes = yield* file.read(offset, length)
-      manifest.vectors.set(name, yield* device.run(() => widen(arena, rows, dtype, bytes)))
+      const size = length / bytesPerValue[dtype]
+      const vector = yield* device.run((scratch) => {
+        const centre = scratch.upload(new Float32Array(size).fill(manifest.zeroCentred.has(name) ? 1 : 0))
+        return reshape(add(arena, widen(scratch, 1, dtype, bytes), centre), size)
+      })
+      manifest.vectors.set(name, vector)
       return
     }
+    const [rows, cols] = tensor.shape as [number, number]
     const rowBytes = cols * bytesPerValue[dtype]
     const step = yield* device.run(() => rowsPerPart(device, cols, dtype))
     const firstPart = uploaded.length

@@ -24,10 +24,10 @@ export const ropeType = (config: Config): string => ropeOf(config).rope_type ?? 
 export const supportsRope = (config: Config): boolean => Object.hasOwn(scalings, ropeType(config))
 
 /** Rounded where transformers rounds: at position 4,000, one unit in the last place is 2e-4 radians. */
-export const ropeFrequencies = (config: Config, headSize: number): Float32Array => {
+export const ropeFrequencies = (config: Config, rotated: number): Float32Array => {
   const rope = ropeOf(config)
   const base = rope.rope_theta ?? config.rope_theta ?? 10_000
-  return Float32Array.from({ length: headSize / 2 }, (_, pair) =>
-    scalings[ropeType(config)]!(Math.fround(1 / Math.fround(base ** Math.fround((2 * pair) / headSize))), rope)
+  return Float32Array.from({ length: Math.ceil(rotated / 2) }, (_, pair) =>
+    scalings[ropeType(config)]!(Math.fround(1 / Math.fround(base ** Math.fround((2 * pair) / rotated))), rope)
   )
 }

@@ -13,10 +13,9 @@ import {
 import { Effect, type Scope } from "effect"
 import { encodeAdapter } from "../adapter/peft.ts"
 import { checkTemperature, checkTokens, type Network } from "../Network.ts"
-import { prefixTrees, type WeightedRow } from "./prefixTree.ts"
-import { type ScoredTarget, scoreTree, type Scoring, trainTree } from "./treePass.ts"
-
-const mostNodes = 4096
+import { prefixTree, type WeightedRow } from "./prefixTree.ts"
+import type { ScoredTarget, Scoring } from "./targets.ts"
+import { scoreTree, trainTree } from "./treePass.ts"
 
 const checkMask = ({ mask, tokens, weight }: WeightedRow): Effect.Effect<void, InputError> =>
   mask.length === tokens.length && !mask[0] && mask.every((bit) => bit === 0 || bit === 1) && Number.isFinite(weight)
@@ -48,16 +47,10 @@ const logprobsByRow = (
   return logprobs
 }
 
-/** `arena` lasts as long as the model. `activationBytes` bounds what a backward pass keeps. */
-export const makeLearner = (
-  network: Network,
-  arena: Arena,
-  info: LearnerInfo,
-  activationBytes: number
-): Learner["Service"] => {
-  const { adapter, decoder, device } = network
+/** `arena` lasts as long as the model. */
+export const makeLearner = (network: Network, arena: Arena, info: LearnerInfo): Learner["Service"] => {
+  const { adapter, device } = network
   const { cols, rows: flatRows } = adapter.values
-  const maxNodes = Math.min(mostNodes, Math.floor(activationBytes / decoder.activationBytes))
   const gradients = new Set<unknown>()
   const moments = arena.child()
   let optimiser: { readonly first: Tensor; readonly second: Tensor; steps: number } | undefined
@@ -66,16 +59,14 @@ export const makeLearner = (
     rows: ReadonlyArray<WeightedRow>,
     scoring: Scoring
   ): Effect.Effect<ReadonlyArray<ScoredTarget>, ComputeError> =>
-    Effect.forEach(prefixTrees(rows, mostNodes), (tree) =>
-      device.run((scratch) => scoreTree(network, scratch, tree, scoring))
-    ).pipe(Effect.map((parts) => parts.flat()))
+    device.run(() => scoreTree(network, prefixTree(rows), scoring))
 
   const gradient = Effect.fn("Learner.gradient")(function* (
     objective: Objective
   ): Effect.fn.Return<Gradient, LearnerError, Scope.Scope> {
     const { rows, scoring } = weigh(objective)
     yield* checkTemperature(scoring.temperature)
-    for (const row of rows) yield* Effect.andThen(checkTokens(decoder, row.tokens), checkMask(row))
+    for (const row of rows) yield* Effect.andThen(checkTokens(network, row.tokens), checkMask(row))
 
     const owner = device.arena()
     const values = yield* Effect.acquireRelease(
@@ -89,10 +80,8 @@ export const makeLearner = (
     // A row of weight 0 has no gradient, so it needs no backward pass.
     const weighted = rows.filter(({ weight }) => weight !== 0)
     const weightless = rows.filter(({ weight }) => weight === 0)
-    const trained = yield* Effect.forEach(prefixTrees(weighted, maxNodes), (tree) =>
-      device.run((scratch) => trainTree(network, scratch, tree, scoring, values, tree.tokens.length > maxNodes))
-    )
-    const scored = [...trained.flat(), ...(yield* scoreRows(weightless, scoring))]
+    const trained = yield* device.run((scratch) => trainTree(network, scratch, prefixTree(weighted), scoring, values))
+    const scored = [...trained, ...(yield* scoreRows(weightless, scoring))]
     return {
       tokens: scored.length,
       loss: scored.reduce((sum, { loss }) => sum + loss, 0),
@@ -108,7 +97,7 @@ export const makeLearner = (
     advantages: (rewards, scaling) => groupAdvantagesOn(device, rewards, scaling),
 
     score: Effect.fn("Learner.score")(function* (tokens, temperature = 1) {
-      yield* Effect.andThen(checkTokens(decoder, tokens), checkTemperature(temperature))
+      yield* Effect.andThen(checkTokens(network, tokens), checkTemperature(temperature))
       const row = { tokens, mask: tokens.map((_, at) => Math.min(at, 1)), index: 0, weight: 0 }
       return logprobsByRow([row], yield* scoreRows([row], { loss: "likelihood", temperature }))[0]!
     }),
@@ -125,7 +114,6 @@ export const makeLearner = (
         const state = { ...optimiser, values: adapter.values }
         const norm = adamw(scratch, state, handle as Tensor, update, ++optimiser.steps)
         adapter.version++
-        device.trim()
         return { gradNorm: (await device.read(norm))[0]! }
       })
     }),

@@ -1,93 +1,94 @@
-/** One prefix tree through the model: its targets' losses and, if asked for, the adapter's gradient. */
-import {
-  type Arena,
-  gatherRows,
-  logitChunkRows,
-  logSoftmax,
-  type Loss,
-  matmul,
-  matmulBackward,
-  scatterRows,
-  type Tensor,
-  tokenLoss,
-  tokenLossBackward,
-  viewerTiles
-} from "@effect-grpo/compute/internal"
-import { Array as Arr } from "effect"
-import type { Backward, Pass } from "../blocks/Block.ts"
-import { begin, infer, type Network, notANumber, trace } from "../Network.ts"
-import type { PrefixTree, RowTarget } from "./prefixTree.ts"
+/** One prefix tree through the model, piece by piece: its targets' losses and, if asked for, the adapter's gradient. */
+import { type Arena, sliceRows, type Tensor, viewerTiles } from "@effect-grpo/compute/internal"
+import type { Backward, Memory } from "../blocks/Block.ts"
+import { begin, infer, type Network, trace } from "../Network.ts"
+import { Tables } from "../Tables.ts"
+import { cutIntoPieces, loads, type Piece, spanEnd } from "./pieces.ts"
+import type { PrefixTree } from "./prefixTree.ts"
+import { type ScoredTarget, scoreTargets, type Scoring } from "./targets.ts"
 
-export interface Scoring {
-  readonly loss: Loss
-  readonly temperature: number
+/** Tables with room for the tallest stack of the pieces. */
+interface Stack extends Disposable {
+  readonly tokens: Tables
+  readonly states: Tables
 }
 
-export interface ScoredTarget extends RowTarget {
-  readonly logprob: number
-  readonly loss: number
-  readonly entropy: number
+const stackFor = ({ decoder: { manifest }, device }: Network, pieces: ReadonlyArray<Piece>): Stack => {
+  const tallest = (kind: "slots" | "states"): number =>
+    pieces.reduce((most, piece) => Math.max(most, spanEnd(piece[kind])), 0)
+  const tokens = new Tables(device, manifest.tables, tallest("slots"))
+  const states = new Tables(device, manifest.states, tallest("states"))
+  return { tokens, states, [Symbol.dispose]: () => [tokens, states].forEach((tables) => tables[Symbol.dispose]()) }
 }
 
-/** The output head, in chunks, and only on the nodes that predict a target. */
-const scoreTargets = async (
-  { decoder, device }: Network,
-  pass: Pass,
-  y: Tensor,
-  tree: PrefixTree,
-  { loss, temperature }: Scoring,
-  backward?: { readonly context: Backward; readonly dy: Tensor }
-): Promise<ReadonlyArray<ScoredTarget>> => {
-  const scored: Array<ScoredTarget> = []
-  for (const chunk of Arr.chunksOf(tree.targets, logitChunkRows(device.limits.bindingBytes, decoder.vocabulary))) {
-    using arena = device.arena()
-    const nodes = arena.indices(chunk.map(([node]) => node))
-    const targets = chunk.map(([, own]) => own)
-    const normed = decoder.finalNorm({ ...pass, arena }, gatherRows(arena, y, nodes))
-    const distribution = logSoftmax(arena, matmul(arena, normed.y, decoder.head()), temperature)
-    const losses = tokenLoss(arena, distribution, targets, loss)
-    if (backward) {
-      const dNormed = matmulBackward(arena, tokenLossBackward(arena, distribution, losses), decoder.head())
-      scatterRows(device, normed.backward(backward.context, dNormed), nodes, backward.dy)
-    }
-    const results = await device.read(losses.results)
-    // An update would spread it through the adapter, which would then be saved over the last good one.
-    if (!results.every(Number.isFinite)) throw notANumber()
-    targets.flat().forEach((target, at) => {
-      scored.push({ ...target, logprob: results[4 * at]!, loss: results[4 * at + 1]!, entropy: results[4 * at + 2]! })
-    })
-  }
-  return scored
-}
+const rowsOf = (table: Tensor, { slots }: Piece): Tensor => sliceRows(table, slots.first, slots.count)
+
+const memoryOf = ({ device }: Network, { states, tokens }: Stack, piece: Piece): Memory => ({
+  remember: (name, rows) => {
+    device.copy(rows, rowsOf(tokens.get(name), piece))
+    return tokens.get(name)
+  },
+  states: (name) => states.get(name)
+})
 
 export const scoreTree = async (
   network: Network,
-  arena: Arena,
   tree: PrefixTree,
   scoring: Scoring
 ): Promise<ReadonlyArray<ScoredTarget>> => {
-  const { pass, x } = begin(network, arena, tree)
-  await infer(network, pass, x)
-  return scoreTargets(network, pass, x, tree, scoring)
+  const pieces = cutIntoPieces(tree, network.plan.batchRows)
+  using stack = stackFor(network, pieces)
+  const scored: Array<ReadonlyArray<ScoredTarget>> = []
+  for (const piece of pieces) {
+    using arena = network.device.arena()
+    const { pass, x } = begin(network, arena, piece, memoryOf(network, stack, piece), false)
+    await infer(network, pass, x, "forward")
+    scored.push(await scoreTargets(network, pass, x, piece, scoring))
+  }
+  return scored.flat()
 }
 
 /** Also adds the gradient of the summed loss to `gradient`, which has the adapter's shape. */
 export const trainTree = async (
   network: Network,
-  arena: Arena,
+  owner: Arena,
   tree: PrefixTree,
   scoring: Scoring,
-  gradient: Tensor,
-  recompute: boolean
+  gradient: Tensor
 ): Promise<ReadonlyArray<ScoredTarget>> => {
-  const context: Backward = {
-    viewers: viewerTiles(arena, tree.branches),
-    gradient: (name) => network.adapter.factors(gradient, name)
+  const { adapter, plan } = network
+  const pieces = cutIntoPieces(tree, plan.batchRows)
+  using stack = stackFor(network, pieces)
+  using gradients = stackFor(network, pieces)
+  const scored: Array<ReadonlyArray<ScoredTarget>> = []
+
+  /** Takes a piece forward, and gives what takes it back. */
+  const forward = async (piece: Piece, load: number): Promise<() => Promise<void>> => {
+    const arena = owner.child()
+    const { pass, x } = begin(network, arena, piece, memoryOf(network, stack, piece), true)
+    // Whatever is stacked on it has the first claim, since a prompt is recomputed once for all of its branches.
+    const { backward, y } = await trace(network, pass, x, (plan.keptTokens - load) / piece.tokens.length)
+    return async () => {
+      const context: Backward = {
+        viewers: viewerTiles(arena, piece.branches),
+        gradient: (name) => adapter.factors(gradient, name),
+        dRemembered: (name) => gradients.tokens.get(name),
+        ownRows: (into, table) => into.clone(rowsOf(table, piece)),
+        dStates: (name) => gradients.states.get(name)
+      }
+      const dy = arena.zeros(y.rows, y.cols)
+      scored.push(await scoreTargets(network, pass, y, piece, scoring, { context, dy }))
+      await backward(context, dy)
+      gradients.tokens.clear(piece.slots.first, piece.slots.count)
+      gradients.states.clear(piece.states.first, piece.states.count)
+      arena.release()
+    }
   }
-  const { pass, x } = begin(network, arena, tree)
-  const { backward, y } = await trace(network, pass, x, recompute)
-  const dy = arena.zeros(y.rows, y.cols)
-  const scored = await scoreTargets(network, pass, y, tree, scoring, { context, dy })
-  await backward(context, dy)
-  return scored
+
+  const waiting: Array<() => Promise<void>> = []
+  for (const [index, load] of loads(pieces).entries()) {
+    waiting.push(await forward(pieces[index]!, load))
+    while (waiting.length > (pieces[index + 1]?.depth ?? 0)) await waiting.pop()!()
+  }
+  return scored.flat()
 }

@@ -1,84 +1,124 @@
 /**
  * What the sampler has computed for its open sequences. They form a trie, so a token that several of them share, after
- * the same tokens, is computed and stored once. Each node has a slot: its row in every table of state.
+ * the same tokens, is computed and stored once. Each node has a slot: its row in every table of keys and values.
+ *
+ * A recurrent state cannot be wound back, and is too large to keep for every token. Only the nodes that a sequence
+ * holds have one.
  */
-import { type Arena, type Device, scatterRows, sliceRows, type Tensor } from "@effect-grpo/compute/internal"
+import { statesPerSequence } from "../memory/footprint.ts"
+import type { Network } from "../Network.ts"
+import { Slots } from "./Slots.ts"
 
 export interface Node {
   readonly token: number
   readonly slot: number
   readonly parent: Node | undefined
   readonly children: Map<number, Node>
+  /** Tokens from the root, its own included. */
+  readonly depth: number
   /** Sequences whose path runs through here. */
   users: number
+  /** The recurrent state after this token, and how many holds there are on it. */
+  state: { readonly slot: number; holds: number } | undefined
 }
 
-const fewestSlots = 256
+/** A sequence's place in the cache. */
+export interface Cursor {
+  readonly tokens: ReadonlyArray<number>
+  /** No token has been sampled yet. */
+  readonly isPrompt: boolean
+  /** The nodes of the tokens that have been computed. */
+  readonly path: Array<Node>
+  /** The last node on the path that has a state. */
+  tip: Node | undefined
+  /** Earlier nodes whose states it holds for sequences that may come. */
+  readonly anchors: Array<Node>
+}
 
-export class PrefixCache {
-  readonly #device: Device
+/** The table of each token's last hidden state, from which the next token is drawn. */
+export const finalStates = "final"
+
+export class PrefixCache implements Disposable {
+  readonly tokens: Slots
+  readonly states: Slots
+  readonly isRecurrent: boolean
   readonly #roots = new Map<number, Node>()
-  readonly #tables = new Map<string, { readonly arena: Arena; readonly table: Tensor }>()
-  readonly #freeSlots: Array<number> = []
-  #slots = 0
 
-  constructor(device: Device) {
-    this.#device = device
+  constructor({ decoder: { hidden, manifest }, device, plan }: Network) {
+    this.tokens = new Slots(device, new Map([...manifest.tables, [finalStates, hidden]]), plan.cachedTokens)
+    this.states = new Slots(device, manifest.states, statesPerSequence * plan.cachedSequences)
+    this.isRecurrent = manifest.states.size > 0
   }
 
-  has(path: ReadonlyArray<Node>, token: number): boolean {
-    return this.#childrenOf(path.at(-1)).has(token)
+  /** How many of a sequence's tokens the cache lacks. */
+  missing({ path, tokens }: Cursor): number {
+    let [node, length] = [path.at(-1), path.length]
+    while (length < tokens.length && (node = this.#childrenOf(node).get(tokens[length]!))) length++
+    return tokens.length - length
   }
 
-  /** Extends a path by one token. If the cache did not have it, the caller must compute it in the next batch. */
-  extend(path: Array<Node>, token: number): void {
-    const parent = path.at(-1)
-    const siblings = this.#childrenOf(parent)
-    if (!siblings.has(token)) {
-      siblings.set(token, {
+  /** Follows the cache as far as it goes. True when that is the whole sequence. */
+  follow(cursor: Cursor): boolean {
+    const { path, tokens } = cursor
+    this.extend(cursor, tokens.length - this.missing(cursor))
+    return path.length === tokens.length
+  }
+
+  /** Lengthens a path. Whatever the cache did not have, the caller must compute in the next batch. */
+  extend({ path, tokens }: Cursor, length: number): void {
+    while (path.length < length) {
+      const [parent, token] = [path.at(-1), tokens[path.length]!]
+      const siblings = this.#childrenOf(parent)
+      const node = siblings.get(token) ?? {
         token,
-        slot: this.#freeSlots.pop() ?? this.#slots++,
+        slot: this.tokens.take(),
         parent,
         children: new Map(),
-        users: 0
-      })
+        depth: path.length + 1,
+        users: 0,
+        state: undefined
+      }
+      siblings.set(token, node)
+      node.users++
+      path.push(node)
     }
-    const node = siblings.get(token)!
-    node.users++
-    path.push(node)
+  }
+
+  /** Moves the tip to the last state on the path. */
+  advanceTip(cursor: Cursor): void {
+    const latest = cursor.path.findLast((node) => node.state !== undefined)
+    if (latest === cursor.tip) return
+    latest!.state!.holds++
+    this.letGo(cursor.tip)
+    cursor.tip = latest
+  }
+
+  /** Keeps the tip's state after the sequence has moved on. */
+  anchor({ anchors, tip }: Cursor): void {
+    if (tip === undefined || anchors.includes(tip)) return
+    tip.state!.holds++
+    if (anchors.push(tip) === statesPerSequence) this.letGo(anchors.shift())
+  }
+
+  letGo(node: Node | undefined): void {
+    if (node === undefined || --node.state!.holds > 0) return
+    this.states.give(node.state!.slot)
+    node.state = undefined
   }
 
   /** Empties a path, and frees the slots that no other uses. */
-  release(path: Array<Node>): void {
-    for (const node of path.splice(0)) {
+  release(cursor: Cursor): void {
+    for (const node of [cursor.tip, ...cursor.anchors.splice(0)]) this.letGo(node)
+    cursor.tip = undefined
+    for (const node of cursor.path.splice(0)) {
       if (--node.users > 0) continue
       this.#childrenOf(node.parent).delete(node.token)
-      this.#freeSlots.push(node.slot)
+      this.tokens.give(node.slot)
     }
   }
 
-  /** Stores `rows` at `slots` of the named table, and gives the table. */
-  store(name: string, rows: Tensor, slots: Tensor): Tensor {
-    const current = this.#tables.get(name)
-    if (current === undefined || current.table.rows < this.#slots) {
-      const arena = this.#device.arena()
-      const table = arena.empty(2 ** Math.ceil(Math.log2(Math.max(fewestSlots, this.#slots))), rows.cols)
-      if (current) this.#device.copy(current.table, table)
-      current?.arena.release()
-      this.#tables.set(name, { arena, table })
-    }
-    scatterRows(this.#device, rows, slots, this.table(name))
-    return this.table(name)
-  }
-
-  /** Only the rows that have ever been used, since a binding's size is limited. */
-  table(name: string): Tensor {
-    return sliceRows(this.#tables.get(name)!.table, 0, this.#slots)
-  }
-
-  dispose(): void {
-    for (const { arena } of this.#tables.values()) arena.release()
-    this.#tables.clear()
+  [Symbol.dispose](): void {
+    for (const { tables } of [this.tokens, this.states]) tables[Symbol.dispose]()
   }
 
   #childrenOf(node: Node | undefined): Map<number, Node> {

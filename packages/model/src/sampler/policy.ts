@@ -10,6 +10,7 @@ import {
 } from "@effect-grpo/core"
 import { Deferred, Effect, Exit, Latch, type Scope } from "effect"
 import { checkTemperature, checkTokens, type Network, notANumber } from "../Network.ts"
+import { admit } from "./admission.ts"
 import { PrefixCache } from "./PrefixCache.ts"
 import { playRound, type SequenceState } from "./round.ts"
 
@@ -18,17 +19,21 @@ interface Request extends SampleOptions {
   readonly result: Deferred.Deferred<Sample, ComputeError>
 }
 
+/** How long sequences wait for the memory of others that are between turns, while the device has nothing to do. */
+const patience = "10 seconds"
+
 export const makePolicy = Effect.fnUntraced(function* (
   network: Network
 ): Effect.fn.Return<Policy["Service"], never, Scope.Scope> {
-  const { adapter, decoder, device } = network
-  const cache = new PrefixCache(device)
+  const { adapter, device, plan } = network
+  const cache = new PrefixCache(network)
   const open = new Set<SequenceState>()
   const waiting = new Map<SequenceState, Request>()
-  const someoneWaits = Latch.makeUnsafe()
+  /** Opens when a sequence asks for a turn or gives up its memory. */
+  const changed = Latch.makeUnsafe()
   let cachedVersion = adapter.version
 
-  const forgetAll = (): void => open.forEach(({ path }) => cache.release(path))
+  const forgetAll = (): void => open.forEach((sequence) => cache.release(sequence))
 
   const settle = (sequence: SequenceState, outcome: Exit.Exit<Sample, ComputeError>): void => {
     const request = waiting.get(sequence)
@@ -46,6 +51,7 @@ export const makePolicy = Effect.fnUntraced(function* (
     const { drawn, maxTokens, stopTokens } = request
     if (!Number.isFinite(next.logprob)) return settle(sequence, Exit.fail(notANumber()))
     sequence.tokens.push(next.token)
+    sequence.isPrompt = false
     drawn.push(next)
     const stopped = stopTokens.includes(next.token)
     if (!stopped && drawn.length < maxTokens) return requeue(sequence, request)
@@ -57,17 +63,34 @@ export const makePolicy = Effect.fnUntraced(function* (
     if (cachedVersion !== adapter.version) forgetAll()
     cachedVersion = adapter.version
     const requests = new Map(waiting)
-    const temperature = requests.values().next().value?.temperature
-    if (temperature === undefined) return []
-    const sequences = [...requests.keys()].filter((sequence) => requests.get(sequence)!.temperature === temperature)
-    const drawn = await playRound(network, cache, arena, sequences, temperature)
+    const queue = [...requests.keys()]
+    const admitted = new Set(admit(cache, plan, [...open], (sequence) => requests.has(sequence)))
+    const first = queue.find((sequence) => admitted.has(sequence))
+    if (first === undefined) return undefined
+    const { temperature } = requests.get(first)!
+    const sequences = queue.filter((one) => admitted.has(one) && requests.get(one)!.temperature === temperature)
+    const drawn = await playRound(network, cache, arena, sequences, queue, temperature)
     return [...drawn].map(([sequence, next]) => ({ sequence, request: requests.get(sequence)!, next }))
   })
 
+  /** Whoever holds the memory may be waiting for this very turn, so the wait has an end. */
+  const waitForMemory = Effect.timeoutOrElse(changed.await, {
+    duration: patience,
+    orElse: () =>
+      Effect.sync(() => {
+        const holders = [...open].filter(({ path }) => path.length > 0)
+        const idle = holders.filter((sequence) => !waiting.has(sequence))
+        for (const sequence of idle.length > 0 ? idle : holders) cache.release(sequence)
+      })
+  })
+
   const serve = Effect.gen(function* () {
-    yield* someoneWaits.await
+    if (waiting.size === 0) yield* changed.await
+    changed.closeUnsafe()
+    if (waiting.size === 0) return
     const outcome = yield* Effect.exit(round)
     if (Exit.isSuccess(outcome)) {
+      if (outcome.value === undefined) return yield* waitForMemory
       for (const { next, request, sequence } of outcome.value) {
         if (waiting.get(sequence) === request) accept(sequence, request, next)
       }
@@ -76,17 +99,17 @@ export const makePolicy = Effect.fnUntraced(function* (
       forgetAll()
       for (const sequence of Array.from(waiting.keys())) settle(sequence, Exit.failCause(outcome.cause))
     }
-    if (waiting.size === 0) someoneWaits.closeUnsafe()
   })
 
-  yield* Effect.addFinalizer(() => Effect.sync(() => cache.dispose()))
+  yield* Effect.addFinalizer(() => Effect.sync(() => cache[Symbol.dispose]()))
   yield* Effect.forkScoped(Effect.forever(serve))
 
   /** The caller of a turn that fails or is interrupted never learns its tokens, so the sequence must not keep them. */
   const abandon = (sequence: SequenceState, length: number): void => {
     waiting.delete(sequence)
     sequence.tokens.length = length
-    cache.release(sequence.path)
+    cache.release(sequence)
+    changed.openUnsafe()
   }
 
   const checkIdle = (sequence: SequenceState): Effect.Effect<void, InputError> =>
@@ -112,12 +135,12 @@ export const makePolicy = Effect.fnUntraced(function* (
         remedy: "Append a prompt first."
       })
     }
-    const maxTokens = Math.min(options.maxTokens, decoder.contextLength - length)
+    const maxTokens = Math.min(options.maxTokens, plan.contextLength - length)
     if (!(maxTokens >= 1)) return { tokens: [], logprobs: [], stopped: false }
     const result = Deferred.makeUnsafe<Sample, ComputeError>()
     return yield* Effect.acquireUseRelease(
       Effect.sync(() => waiting.set(sequence, { ...options, maxTokens, drawn: [], result })),
-      () => Effect.andThen(someoneWaits.open, Deferred.await(result)),
+      () => Effect.andThen(changed.open, Deferred.await(result)),
       (_, exit) => (Exit.isSuccess(exit) ? Effect.void : Effect.sync(() => abandon(sequence, length)))
     )
   })
@@ -125,24 +148,25 @@ export const makePolicy = Effect.fnUntraced(function* (
   const close = (sequence: SequenceState): void => {
     settle(sequence, Exit.interrupt())
     open.delete(sequence)
-    cache.release(sequence.path)
+    cache.release(sequence)
+    changed.openUnsafe()
   }
 
   const expose = (sequence: SequenceState): Sequence => ({
     append: Effect.fnUntraced(function* (tokens) {
       yield* checkIdle(sequence)
-      yield* checkTokens(decoder, tokens, sequence.tokens.length)
+      yield* checkTokens(network, tokens, sequence.tokens.length)
       for (const token of tokens) sequence.tokens.push(token)
     }),
     sample: (options) => sample(sequence, options)
   })
 
   return {
-    contextLength: decoder.contextLength,
+    contextLength: plan.contextLength,
     open: (key) =>
       Effect.acquireRelease(
         Effect.sync(() => {
-          const sequence: SequenceState = { key, tokens: [], path: [] }
+          const sequence: SequenceState = { key, tokens: [], isPrompt: true, path: [], tip: undefined, anchors: [] }
           open.add(sequence)
           return sequence
         }),

@@ -1,70 +1,56 @@
 /** One round of the sampler: compute what the waiting sequences lack, and draw a token for each that is ready. */
 import {
   type Arena,
-  type Branch,
   type Drawn,
   gatherRows,
   logitChunkRows,
   logSoftmax,
   matmul,
-  sample
+  sample,
+  scatterRows
 } from "@effect-grpo/compute/internal"
 import type { SampleKey } from "@effect-grpo/core"
+import type { Memory } from "../blocks/Block.ts"
 import { type Batch, begin, infer, type Network } from "../Network.ts"
-import type { Node, PrefixCache } from "./PrefixCache.ts"
+import { planBatch } from "./batch.ts"
+import { type Cursor, finalStates, type PrefixCache } from "./PrefixCache.ts"
 
-export interface SequenceState {
+export interface SequenceState extends Cursor {
   readonly key: SampleKey
   readonly tokens: Array<number>
-  /** The nodes of the tokens that have been computed. */
-  readonly path: Array<Node>
-}
-
-/** A long prompt is taken in pieces, which bounds a round's memory and how long it holds up the others. */
-const prefillRows = 512
-
-const finalStates = "final"
-
-/** Follows the cache as far as it goes. True when that is the whole sequence. */
-const follow = (cache: PrefixCache, { path, tokens }: SequenceState): boolean => {
-  while (path.length < tokens.length && cache.has(path, tokens[path.length]!)) cache.extend(path, tokens[path.length]!)
-  return path.length === tokens.length
-}
-
-/** Claims slots for the tokens to compute. Every sequence advances by at least one. */
-const planBatch = (cache: PrefixCache, sequences: ReadonlyArray<SequenceState>): Batch => {
-  const tokens: Array<number> = []
-  const branches: Array<Branch> = []
-  for (const sequence of sequences) {
-    if (follow(cache, sequence)) continue
-    const { path } = sequence
-    const fresh = sequence.tokens.slice(path.length, path.length + Math.max(1, prefillRows - tokens.length))
-    for (const token of fresh) cache.extend(path, token)
-    tokens.push(...fresh)
-    branches.push({ path: path.map(({ slot }) => slot), rows: fresh.length })
-  }
-  return { tokens, branches }
+  isPrompt: boolean
 }
 
 const compute = async (network: Network, cache: PrefixCache, arena: Arena, batch: Batch): Promise<void> => {
   const slots = arena.indices(batch.branches.flatMap(({ path, rows }) => path.slice(-rows)))
-  const { pass, x } = begin(network, arena, batch, (name, rows) => cache.store(name, rows, slots))
-  await infer(network, pass, x)
+  const memory: Memory = {
+    remember: (name, rows) => {
+      scatterRows(network.device, rows, slots, cache.tokens.tables.get(name))
+      return cache.tokens.tables.get(name)
+    },
+    states: (name) => cache.states.tables.get(name)
+  }
+  const { pass, x } = begin(network, arena, batch, memory, false)
+  await infer(network, pass, x, "sampler")
   pass.remember(finalStates, network.decoder.finalNorm(pass, x).y)
 }
 
+/** `sequences` are those of `waiting` that there is memory for. Each has followed the cache. */
 export const playRound = async (
   network: Network,
   cache: PrefixCache,
   arena: Arena,
   sequences: ReadonlyArray<SequenceState>,
+  waiting: ReadonlyArray<SequenceState>,
   temperature: number
 ): Promise<ReadonlyMap<SequenceState, Drawn>> => {
-  const { decoder, device } = network
+  const { decoder, device, plan } = network
+  if (cache.isRecurrent) for (const sequence of sequences) cache.advanceTip(sequence)
   // Sequences that trail another need only the output head. Serving them first lets them catch up and share its rows.
-  const batch = sequences.some((sequence) => follow(cache, sequence)) ? undefined : planBatch(cache, sequences)
+  const someTrail = sequences.some((sequence) => cache.follow(sequence))
+  const batch = someTrail ? undefined : planBatch(cache, sequences, waiting, plan.batchRows)
   const ready = sequences
-    .filter((sequence) => follow(cache, sequence))
+    .filter((sequence) => cache.follow(sequence))
     .slice(0, logitChunkRows(device.limits.bindingBytes, decoder.vocabulary))
   // Read before anything is awaited, since a sequence can be closed at any time.
   const slots = [...new Set(ready.map(({ path }) => path.at(-1)!.slot))]
@@ -75,7 +61,11 @@ export const playRound = async (
 
   if (batch) await compute(network, cache, arena, batch)
   if (ready.length === 0) return new Map()
-  const logits = matmul(arena, gatherRows(arena, cache.table(finalStates), arena.indices(slots)), decoder.head())
+  const logits = matmul(
+    arena,
+    gatherRows(arena, cache.tokens.tables.get(finalStates), arena.indices(slots)),
+    decoder.head()
+  )
   const drawn = await sample(arena, logSoftmax(arena, logits, temperature), draws)
   return new Map(ready.map((sequence, index) => [sequence, drawn[index]!]))
 }

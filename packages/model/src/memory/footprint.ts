@@ -1,0 +1,103 @@
+/** What a model takes on the device, in bytes, from its config alone. */
+import { ceilDiv, type Limits, logitChunkRows, weightBytes } from "@effect-grpo/compute/internal"
+import { Number } from "effect"
+import type { AdapterShape } from "../adapter/Adapter.ts"
+import type { Decoder } from "../architectures/decoder.ts"
+
+export interface MemoryUse {
+  readonly weights: number
+  /** With its gradient and the optimiser's two moments. */
+  readonly adapter: number
+  /** Keys and values: the sampler's, and the learner's with their gradients. */
+  readonly cache: number
+  /** Recurrent states, likewise. */
+  readonly state: number
+  readonly activations: number
+  readonly logits: number
+  /** The driver and its compiled kernels, and on a software driver the rest of the process. */
+  readonly runtime: number
+}
+
+export const totalOf = (use: MemoryUse): number => Number.sumAll(Object.values(use))
+
+export interface Load {
+  /** In the longest sequence. */
+  readonly tokens: number
+  /** That the sampler holds at once. */
+  readonly sequences: number
+  /** Whose activations the learner may keep. */
+  readonly keptTokens: number
+}
+
+export interface Footprint {
+  readonly batchRows: number
+  /** What the sampler holds for a token and for a sequence, and what the learner holds for a token that it keeps. */
+  readonly tokenBytes: number
+  readonly sequenceBytes: number
+  readonly keptTokenBytes: number
+  /** Each table must fit one binding. */
+  readonly mostTokens: number
+  readonly mostSequences: number
+  readonly longestSequence: number
+  readonly use: (load: Load) => MemoryUse
+}
+
+export interface DeviceFacts {
+  readonly limits: Pick<Limits, "bindingBytes">
+  readonly tuning: { readonly batchRows: number }
+}
+
+/** A sequence's own, its prompt's, and that of the place where its prompt leaves the others'. */
+export const statesPerSequence = 3
+
+const bytesOf = (widths: Iterable<number>): number => 4 * Number.sumAll(widths)
+
+export const footprint = (decoder: Decoder, { projections, r }: AdapterShape, device: DeviceFacts): Footprint => {
+  const { dtype, hidden, layers, manifest, vocabulary } = decoder
+  const { bindingBytes } = device.limits
+  const fitting = (widths: Iterable<number>): number => Math.floor(bindingBytes / 4 / Math.max(1, ...widths))
+  // The delta rule's gradient is up to four times as wide as any projection.
+  const widest = 4 * Math.max(...manifest.projections.map(({ outputs }) => outputs))
+  const batchRows = Math.max(1, Math.min(device.tuning.batchRows, 2 ** Math.floor(Math.log2(fitting([widest])))))
+
+  const weights = Number.sumAll(
+    [...manifest.shapes.values()].map((shape) =>
+      shape.length === 2 ? weightBytes(shape[0]!, shape[1]!, dtype) : 4 * Number.multiplyAll(shape)
+    )
+  )
+  const adapter = 4 * bytesOf(projections.map(({ inputs, outputs }) => r * (inputs + outputs)))
+  const tableBytes = bytesOf(manifest.tables.values())
+  const stateBytes = bytesOf(manifest.states.values())
+  const tokenBytes = tableBytes + 4 * hidden
+  const keptTokenBytes = 4 * (manifest.activations + r * projections.length)
+  const mostTokens = fitting([hidden, ...manifest.tables.values()])
+  const mostStates = stateBytes === 0 ? Infinity : fitting(manifest.states.values())
+
+  const use = ({ keptTokens, sequences, tokens }: Load): MemoryUse => {
+    const rows = Math.min(batchRows, sequences * tokens)
+    // Short sequences share a piece, and a long one leaves room for the others' last pieces.
+    const stacked = Math.min(sequences * tokens, tokens + batchRows)
+    const kept = Math.min(keptTokens, stacked)
+    // A layer on its way back holds its activations and half as much again in gradients.
+    const working = (2.5 * rows * keptTokenBytes) / layers.length
+    return {
+      weights,
+      adapter,
+      cache: sequences * tokens * tokenBytes + 2 * stacked * tableBytes,
+      state: (statesPerSequence * sequences + 2 * ceilDiv(tokens, batchRows)) * stateBytes,
+      activations: kept * keptTokenBytes + (stacked - kept) * 4 * hidden * layers.length + working,
+      logits: 4 * vocabulary * Math.min(rows, logitChunkRows(bindingBytes, vocabulary)),
+      runtime: 2 ** 29
+    }
+  }
+  return {
+    batchRows,
+    tokenBytes,
+    sequenceBytes: statesPerSequence * stateBytes,
+    keptTokenBytes,
+    mostTokens,
+    mostSequences: Math.floor(mostStates / statesPerSequence),
+    longestSequence: mostStates < statesPerSequence ? 0 : Math.min(mostTokens, mostStates * batchRows),
+    use
+  }
+}

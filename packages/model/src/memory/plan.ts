@@ -1,0 +1,157 @@
+/** Shares a device's memory between sampler and learner, or says which setting keeps the model from fitting. */
+import { ComputeError, InputError } from "@effect-grpo/core"
+import { Result } from "effect"
+import { type Footprint, type MemoryUse, totalOf } from "./footprint.ts"
+
+export interface MemoryOptions {
+  /** The most tokens in a sequence, prompt included. By default, as many as the model and the memory allow. */
+  readonly contextLength?: number | undefined
+  /** Without a `contextLength`, the plan is for sequences of this many tokens, and at least that many must fit. */
+  readonly completionLength?: number | undefined
+  /** How many sequences are open at once: a step's episodes. 8 by default. Those that do not fit wait. */
+  readonly sequences?: number | undefined
+  /** The memory to plan for. By default, nine tenths of the device's, or no limit where that cannot be told. */
+  readonly memoryBytes?: number | undefined
+  /** Memory for activations that are kept for the backward pass. What exceeds it is recomputed. */
+  readonly activationBytes?: number | undefined
+}
+
+/** What sampler and learner must stay within. */
+export interface Allowances {
+  readonly contextLength: number
+  readonly batchRows: number
+  readonly cachedTokens: number
+  readonly cachedSequences: number
+  readonly keptTokens: number
+}
+
+export interface MemoryPlan {
+  /** The peak, while so many sequences of so many tokens are sampled at once and then trained on. */
+  readonly tokens: number
+  readonly sequences: number
+  readonly bytes: MemoryUse
+  readonly totalBytes: number
+  /** Null where the device's memory cannot be told. */
+  readonly availableBytes: number | null
+  /** The longest sequence that will be accepted. */
+  readonly contextLength: number
+}
+
+export interface Setting {
+  readonly footprint: Footprint
+  readonly modelContext: number
+  readonly deviceBytes: number | undefined
+  readonly software: boolean
+}
+
+/** A CPU's memory is shared with the environments and everything else, and an unknown amount may be little. */
+const modestActivationBytes = 2 ** 30
+const usualLength = 4096
+
+const size = (bytes: number): string =>
+  bytes >= 2 ** 30 ? `${(bytes / 2 ** 30).toFixed(2)} GiB` : `${Math.ceil(bytes / 2 ** 20)} MiB`
+
+const itemised = (use: MemoryUse): string =>
+  Object.entries(use)
+    .map(([name, bytes]) => `${name} ${size(bytes)}`)
+    .join(", ")
+
+export const describePlan = ({ availableBytes, bytes, contextLength, ...plan }: MemoryPlan): string =>
+  `Memory plan for ${plan.sequences} × ${plan.tokens} tokens at once: ${size(plan.totalBytes)}` +
+  `${availableBytes === null ? "" : ` of ${size(availableBytes)}`} (${itemised(bytes)}). ` +
+  `A sequence may reach ${contextLength} tokens.`
+
+/** The largest whole number up to `most` that passes, or 0. */
+const largest = (most: number, passes: (value: number) => boolean): number => {
+  let [low, high] = [0, most]
+  while (low < high) {
+    const middle = Math.ceil((low + high) / 2)
+    if (passes(middle)) low = middle
+    else high = middle - 1
+  }
+  return low
+}
+
+export const planMemory = (
+  { deviceBytes, footprint, modelContext, software }: Setting,
+  options: MemoryOptions
+): Result.Result<{ readonly plan: MemoryPlan; readonly allowances: Allowances }, ComputeError | InputError> => {
+  const { activationBytes, completionLength, contextLength: chosen, sequences = 8 } = options
+  if (chosen !== undefined && chosen > modelContext) {
+    return Result.fail(
+      new InputError({
+        message: `contextLength is ${chosen}, and the model's context is ${modelContext}.`,
+        remedy: "Lower contextLength (--context-length), or leave it out."
+      })
+    )
+  }
+  const available = options.memoryBytes ?? 0.9 * (deviceBytes ?? Infinity)
+  const keeping = (bytes: number): number => Math.floor(bytes / footprint.keptTokenBytes)
+  /** One sequence at a time, with nothing kept that could be recomputed unless that was asked for. */
+  const least = (tokens: number, kept = activationBytes ?? 0): MemoryUse =>
+    footprint.use({ tokens, sequences: 1, keptTokens: keeping(kept) })
+  const longestWithin = (bytes: number): number =>
+    largest(Math.min(modelContext, footprint.longestSequence), (tokens) => totalOf(least(tokens)) <= bytes)
+
+  const longest = longestWithin(available)
+  const required = Math.min(modelContext, chosen ?? completionLength ?? 1)
+  if (longest < required) {
+    const isBinding = totalOf(least(required)) <= available
+    const length =
+      chosen === undefined ? "maxCompletionLength (--max-completion-length)" : "contextLength (--context-length)"
+    const { adapter } = least(1)
+    const remedies = [
+      [!isBinding && totalOf(least(required, 0)) <= available, "Lower activationBytes, or leave it out."],
+      [longest > 0, `Lower ${length}: at most ${longest} tokens fit, prompt included.`],
+      [!isBinding && totalOf(least(1)) - adapter < available, "Lower lora.r (--lora-r), or adapt fewer projections."],
+      [true, "Use a smaller model, or a larger device. memoryBytes (--memory) overrides the amount of memory."]
+    ] as const
+    return Result.fail(
+      new ComputeError({
+        reason: isBinding ? "TooLarge" : "OutOfMemory",
+        message: isBinding
+          ? `One layer's cache for a sequence of ${required} tokens does not fit one of the device's bindings.`
+          : `One sequence of ${required} tokens needs ${size(totalOf(least(required)))} (${itemised(least(required))}), and there is ${size(available)}.`,
+        remedy: remedies.find(([applies]) => applies)![1]
+      })
+    )
+  }
+
+  const tokens = Math.min(longest, chosen ?? completionLength ?? usualLength)
+  // Room for the longest sequence is set aside, so by default it gets only half of what the model leaves.
+  const contextLength =
+    chosen ?? Math.max(Math.min(longest, 2 * tokens), longestWithin((totalOf(least(1)) + available) / 2))
+  const spare = available - totalOf(least(contextLength))
+  const extraKept = Math.min(spare / 3, software || spare === Infinity ? modestActivationBytes : Infinity)
+  const keptTokens = keeping(activationBytes ?? extraKept)
+  const totalFor = (count: number): number =>
+    totalOf(footprint.use({ tokens: contextLength, sequences: count, keptTokens })) -
+    (count - 1) * (contextLength - tokens) * footprint.tokenBytes
+  const atOnce = Math.max(
+    1,
+    largest(Math.min(sequences, footprint.mostSequences), (count) => totalFor(count) <= available)
+  )
+  const left = Math.max(0, available - totalFor(atOnce))
+  const moreTokens = Math.floor(left / footprint.tokenBytes)
+  const cachedTokens = Math.min(footprint.mostTokens, contextLength + (atOnce - 1) * tokens + moreTokens)
+
+  const planned = Math.min(atOnce, Math.floor(cachedTokens / tokens))
+  const bytes = footprint.use({ tokens, sequences: planned, keptTokens })
+  return Result.succeed({
+    plan: {
+      tokens,
+      sequences: planned,
+      bytes,
+      totalBytes: totalOf(bytes),
+      availableBytes: available === Infinity ? null : available,
+      contextLength
+    },
+    allowances: {
+      contextLength,
+      batchRows: footprint.batchRows,
+      cachedTokens,
+      cachedSequences: footprint.sequenceBytes === 0 ? Infinity : atOnce,
+      keptTokens
+    }
+  })
+}
