@@ -22,6 +22,7 @@ describe("a run of train", () => {
   beforeAll(async () => {
     const { url } = await serve()
     command = ["train", "--model", model, "--env", url, "--out", out, "--max-steps", "2", "--seed", "7", ...short]
+    command.push("--no-thinking", "--on-reply", "nudge", "--on-reply-limit", "1")
     result = await cli(...command)
   })
 
@@ -37,7 +38,14 @@ describe("a run of train", () => {
     expect(JSON.parse(readFileSync(join(out, "run.json"), "utf8"))).toMatchObject({
       format: 1,
       model,
-      settings: { seed: 7, max_steps: 2, num_generations: 2, learning_rate: 1e-5 }
+      settings: {
+        seed: 7,
+        max_steps: 2,
+        num_generations: 2,
+        learning_rate: 1e-5,
+        on_reply: { action: "nudge", limit: 1 }
+      },
+      chat: { thinking: false }
     })
     const metrics = readRows(out, "metrics.jsonl")
     expect(metrics.map(({ step }) => step)).toEqual([1, 2])
@@ -82,7 +90,8 @@ it("sft trains on conversations saved on Windows", async () => {
     { role: "assistant", content: "Yes." }
   ]
   writeFileSync(data, `\uFEFF${JSON.stringify({ messages })}\r\n\r\n`)
-  await succeed("sft", "--model", model, "--data", data, "--out", out, "--learning-rate", "1e-3")
+  await succeed("sft", "--model", model, "--data", data, "--out", out, "--learning-rate", "1e-3", "--no-thinking")
+  expect(JSON.parse(readFileSync(join(out, "run.json"), "utf8")).chat).toEqual({ thinking: false, variables: {} })
   const losses = readRows(out, "metrics.jsonl").map(({ loss }) => loss)
   expect(losses).toHaveLength(3)
   expect(losses[2]).toBeLessThan(losses[0])

@@ -11,12 +11,15 @@ import {
 } from "@effect-grpo/core"
 import { Array, Effect, Layer } from "effect"
 import { type ChatFiles, readChatFiles } from "./files.ts"
-import * as Format from "./Format.ts"
+import type * as Format from "./Format.ts"
 import { resultEncoder } from "./results.ts"
+import { makeFormat } from "./thinking.ts"
 import * as Tokenizer from "./Tokenizer.ts"
 
 export interface Options {
-  /** Passed to the template, as in `{ enable_thinking: false }`. */
+  /** Whether the model reasons before it answers. By default, what its template does. */
+  readonly thinking?: boolean | undefined
+  /** Passed to the template, as in `{ date_string: "1 May 2025" }`. */
   readonly variables?: Readonly<Record<string, unknown>> | undefined
 }
 
@@ -49,12 +52,15 @@ const make = Effect.fn("ChatTemplate.load")(function* (
   const files = yield* readChatFiles
   const tokenizer = yield* Effect.fromResult(Tokenizer.make(files.tokenizer))
   const format = yield* Effect.fromResult(
-    Format.make(files.templates, { ...files.specialTokens, ...options.variables })
+    makeFormat(files.templates, { ...files.specialTokens, ...options.variables }, options.thinking)
   )
   const stopTokens = yield* findStopTokens(files, tokenizer, format)
   const stopTexts = stopTokens.map((id) => tokenizer.decode([id])).filter((text) => text !== "")
 
   const encodeAround = resultEncoder(tokenizer)
+  const warnOfLostReasoning = yield* Effect.cached(
+    Effect.logWarning("Thinking is off, so the reasoning in demonstrations is left out. Turn it on to train on that.")
+  )
 
   /** Through the first stop token, and the rest. */
   const splitAtStop = (
@@ -80,7 +86,8 @@ const make = Effect.fn("ChatTemplate.load")(function* (
     const stop = stopTexts.find((text) => written.includes(text))
     if (stop !== undefined)
       return yield* rejected(`An assistant's message holds ${stop}, which would end its turn.`, "Remove that token.")
-    const { before, text } = yield* Effect.fromResult(format.turn(message, tools))
+    const { before, lostReasoning, text } = yield* Effect.fromResult(format.turn(message, tools))
+    if (lostReasoning) yield* warnOfLostReasoning
     // Some tokenizers put a space before a text of its own, so the turn is encoded in place. A token that would
     // span the prompt's end cannot be sampled, though.
     const context = tokenizer.encode(before)
@@ -111,6 +118,7 @@ const make = Effect.fn("ChatTemplate.load")(function* (
   })
 
   return {
+    description: { thinking: options.thinking ?? null, variables: options.variables ?? {} },
     stopTokens,
     prompt,
     continuation,

@@ -3,13 +3,14 @@
  * by rendering small conversations, so a fine-tune's edited template works like the original.
  */
 import { ChatError, Json, type Message, type ToolCall, type ToolSpec, type Turn } from "@effect-grpo/core"
-import { encodeMessage, encodeTool } from "@effect-grpo/core/internal"
+import { encodeMessage, encodeTool, withoutReasoning } from "@effect-grpo/core/internal"
 import { Result } from "effect"
 import type { ChatFiles } from "./files.ts"
 import { compile } from "./jinja.ts"
 import { bareJson } from "./syntax/bareJson.ts"
 import type { Syntax } from "./syntax/call.ts"
 import { jsonLines, spellOutTools } from "./syntax/jsonLines.ts"
+import { taggedFunction } from "./syntax/taggedFunction.ts"
 import { taggedJson } from "./syntax/taggedJson.ts"
 
 type Messages = ReadonlyArray<Message>
@@ -17,17 +18,27 @@ type Tools = ReadonlyArray<ToolSpec>
 type Rendered<A = string> = Result.Result<A, ChatError>
 type Render = (messages: Messages, tools: Tools, addGenerationPrompt: boolean) => Rendered
 
+export interface WrittenTurn {
+  /** What the model would write for a message, with the template's ending. */
+  readonly text: string
+  /** A little of the prompt before it. */
+  readonly before: string
+  /** The message's reasoning is left out, since the prompt leaves no place for it. */
+  readonly lostReasoning: boolean
+}
+
 export interface Format {
   /** Up to where the model starts its turn. */
   readonly prompt: (messages: Messages, tools: Tools) => Rendered
   /** From somewhere inside an assistant's turn, through its end and `messages`, to the start of the next. */
   readonly afterTurn: (messages: Messages, tools: Tools) => Rendered
-  /** What the model would write for `message`, with the template's ending, and a little of the text before it. */
-  readonly turn: (message: Message, tools: Tools) => Rendered<{ readonly before: string; readonly text: string }>
+  readonly turn: (message: Message, tools: Tools) => Rendered<WrittenTurn>
   readonly parse: Syntax
+  /** The prompt ends inside the turn's reasoning. */
+  readonly opensReasoning: boolean
 }
 
-const syntaxes: ReadonlyArray<Syntax> = [taggedJson, bareJson]
+const syntaxes: ReadonlyArray<Syntax> = [taggedJson, taggedFunction, bareJson]
 
 const marker = "effect_grpo_marker"
 const question: Message = { role: "user", content: marker }
@@ -59,15 +70,20 @@ const afterTurn = (render: Render, messages: Messages, tools: Tools): Rendered =
 }
 
 /** Renders `message` as the last turn, where a template keeps its reasoning, as it was when it was sampled. */
-const turn = (render: Render, message: Message, tools: Tools): ReturnType<Format["turn"]> =>
+const turn = (render: Render, message: Message, tools: Tools): Rendered<WrittenTurn> =>
   Result.gen(function* () {
     const prompt = yield* render([question], tools, true)
     const whole = yield* render([question, message], tools, false)
-    if (whole.startsWith(prompt))
-      return { before: prompt.slice(prompt.lastIndexOf(marker)), text: whole.slice(prompt.length) }
+    const before = prompt.slice(prompt.lastIndexOf(marker))
+    if (whole.startsWith(prompt)) return { before, text: whole.slice(prompt.length), lostReasoning: false }
+    if (prompt.trimEnd().endsWith("</think>") && message.role === "assistant") {
+      const answer = { ...message, content: withoutReasoning(message.content), reasoning: undefined }
+      const shorter = yield* render([question, answer], tools, false)
+      if (shorter.startsWith(prompt)) return { before, text: shorter.slice(prompt.length), lostReasoning: true }
+    }
     return yield* unusable(
       "The chat template starts an assistant's message differently from a turn that the model is asked for.",
-      "Check that the template's variables, such as enable_thinking, suit the messages."
+      "Check that thinking and the template's variables suit the messages."
     )
   })
 
@@ -98,7 +114,7 @@ const findSyntax = (render: Render): Rendered<Syntax> => {
   if (syntax) return Result.succeed(syntax)
   return unusable(
     `The chat template writes tool calls in an unsupported syntax${written && `: ${JSON.stringify(written)}`}.`,
-    "Use a model that calls tools as Qwen2.5, Qwen3 or Llama 3 does, or one whose template has no tools."
+    "Use a model that calls tools as Qwen2.5, Qwen3, Qwen3.5 or Llama 3 does, or one whose template has no tools."
   )
 }
 
@@ -121,12 +137,14 @@ export const make = (
 
     const probe = yield* own([question], [probeTool], true)
     const knowsTools = probe.includes(probeTool.name)
+    const opensReasoning = probe.trimEnd().endsWith("<think>")
     const render = knowsTools ? own : supplied
     const syntax = knowsTools ? yield* findSyntax(own) : jsonLines
     return {
       prompt: (messages, tools) => render(messages, tools, true),
       afterTurn: (messages, tools) => afterTurn(render, messages, tools),
       turn: (message, tools) => turn(render, message, tools),
-      parse: outsideReasoning(syntax, probe.trimEnd().endsWith("<think>"))
+      parse: outsideReasoning(syntax, opensReasoning),
+      opensReasoning
     }
   })

@@ -11,6 +11,7 @@ export type Render = (variables: Readonly<Record<string, unknown>>) => Result.Re
 
 /** The package exports neither its runtime values nor its syntax tree; these are the parts in use here. */
 interface Value {
+  readonly type: string
   value: unknown
 }
 interface Node {
@@ -30,6 +31,7 @@ const { Environment, Interpreter } = Jinja as unknown as {
   readonly Interpreter: new (scope: Scope) => {
     run(program: unknown): Value
     evaluate(node: Node | undefined, scope: Scope): Value
+    applyFilter(operand: Value, filter: Node, scope: Scope): Value
   }
 }
 const { rawJSON } = JSON as JSON & { readonly rawJSON: (text: string) => unknown }
@@ -59,8 +61,15 @@ const toValue = (data: unknown): Value => {
 
 const isStrip = (name: unknown): name is Python.Strip => name === "strip" || name === "lstrip" || name === "rstrip"
 
-/** Strips strings as Python does. The package's own methods ignore their argument. */
 class PythonInterpreter extends Interpreter {
+  /** The package's `string` writes `true` for `True`, and throws on `None`. */
+  override applyFilter(operand: Value, filter: Node, scope: Scope): Value {
+    if (filter.value === "string" && operand.type === "NullValue") return wrap("None")
+    if (filter.value === "string" && operand.type === "BooleanValue") return wrap(operand.value ? "True" : "False")
+    return super.applyFilter(operand, filter, scope)
+  }
+
+  /** Strips strings as Python does. The package's own methods ignore their argument. */
   override evaluate(node: Node | undefined, scope: Scope): Value {
     const method = node?.filter?.value === "trim" ? "strip" : node?.callee?.property?.value
     if (node === undefined || !isStrip(method)) return super.evaluate(node, scope)

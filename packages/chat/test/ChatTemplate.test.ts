@@ -251,7 +251,7 @@ describe("files", () => {
 
   it.effect.each<[string, Record<string, string>, string]>([
     ["no chat template", {}, "Template"],
-    ["unsupported syntax: .*<function=", { "chat_template.jinja": unknownSyntax }, "Template"],
+    ["unsupported syntax: .*<invoke", { "chat_template.jinja": unknownSyntax }, "Template"],
     ["not valid Jinja", { "chat_template.jinja": "{% for %}" }, "Template"],
     ["special token", { "chat_template.jinja": "{% for m in messages %}{{ m.content }}{% endfor %}" }, "Template"],
     ["tokenizer.json cannot be loaded", { "chat_template.jinja": chatMl, "tokenizer.json": '{"model":' }, "Tokenizer"],

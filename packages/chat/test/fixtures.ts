@@ -48,7 +48,7 @@ const callAs = (key: string) =>
 
 export const tagged = withTools(`<tool_call>${callAs("arguments")}</tool_call>`)
 export const bare = withTools(callAs("parameters"))
-export const unknownSyntax = withTools("<tool_call><function={{ call.function.name }}></function></tool_call>")
+export const unknownSyntax = withTools("<invoke name={{ call.function.name }}/>")
 
 /** Keeps reasoning in the last message only, and can be told to skip it. */
 export const forgetful = `${withTools(
@@ -57,11 +57,33 @@ export const forgetful = `${withTools(
 {%- elif '</think>' in m.content %}{{ m.content }}{% else %}<think></think>{{ m.content }}{% endif %}`
 )}{% if add_generation_prompt and enable_thinking is false %}<think></think>{% endif %}`
 
+/**
+ * Writes calls as functions with parameters, and values as Python prints them. It keeps reasoning only after the user's
+ * last message, and its prompt opens the reasoning unless that is turned off.
+ */
+export const functions = String.raw`
+{%- set seen = namespace(user=0) %}
+{%- for m in messages %}{% if m.role == 'user' %}{% set seen.user = loop.index %}{% endif %}{% endfor %}
+{%- for tool in tools or [] %}{{ tool.function.name + '\n' }}{% endfor %}
+{%- for m in messages %}{{ '<|im_start|>' + m.role + '\n' }}
+  {%- set parts = m.content.split('</think>') if m.role == 'assistant' else [m.content] %}
+  {%- if m.role == 'assistant' and loop.index > seen.user %}
+    {{- '<think>' + (parts[0].replace('<think>', '') if parts | length > 1 else m.reasoning_content or '') + '</think>' }}
+  {%- endif %}
+  {{- parts[-1] }}
+  {%- for call in m.tool_calls or [] %}{{ '<tool_call>\n<function=' + call.function.name + '>\n' }}
+    {%- for key, value in call.function.arguments | items %}{{ '<parameter=' + key + '>\n' }}
+      {{- value | tojson if value is sequence and value is not string else value | string }}{{ '\n</parameter>\n' }}
+    {%- endfor %}{{ '</function>\n</tool_call>' }}
+  {%- endfor %}{{ '<|im_end|>\n' }}
+{%- endfor %}${header}
+{%- if add_generation_prompt %}<think>{{ '</think>' if enable_thinking is false else '' }}{% endif %}`
+
+export const layer = (files: Record<string, string>, options?: ChatTemplate.Options) =>
+  ChatTemplate.layer(options).pipe(Layer.provide(MockModelFiles.layer({ "tokenizer.json": tokenizer, ...files })))
+
 export const load = (files: Record<string, string>, options?: ChatTemplate.Options) =>
-  Effect.provide(
-    Chat,
-    ChatTemplate.layer(options).pipe(Layer.provide(MockModelFiles.layer({ "tokenizer.json": tokenizer, ...files })))
-  )
+  Effect.provide(Chat, layer(files, options))
 
 export const chatWith = (template: string, options?: ChatTemplate.Options) =>
   load({ "chat_template.jinja": template }, options)

@@ -52,6 +52,11 @@ export const discovery = {
 
 export const adapter = maybe(text("adapter", "DIR"), "Start from this adapter, with its rank, alpha and targets")
 
+export const thinking = maybe(
+  Flag.Boolean("thinking"),
+  "Let the model reason before it answers; --no-thinking does not (default: what its chat template does)"
+)
+
 export const lora = {
   r: maybe(Flag.Int("lora-r"), "LoRA's rank (default: 16)"),
   alpha: maybe(Flag.Finite("lora-alpha"), "LoRA's alpha (default: the rank)"),

@@ -11,6 +11,7 @@ export const modelLayer = (id: string, options: Model.Options): Layer.Layer<Poli
 
 export const chatModelLayer = (
   id: string,
-  options: Model.Options
+  options: Model.Options,
+  chat: ChatTemplate.Options
 ): Layer.Layer<Policy | Learner | Chat, Model.LoadError | ChatError> =>
-  Layer.merge(Model.layer(options), ChatTemplate.layer()).pipe(Layer.provide([Hub.layer(id), Dawn.layer]))
+  Layer.merge(Model.layer(options), ChatTemplate.layer(chat)).pipe(Layer.provide([Hub.layer(id), Dawn.layer]))

@@ -37,5 +37,9 @@ export interface Conversation {
 /** Messages and tools to the next turn. */
 export class Agent extends Context.Service<
   Agent,
-  { readonly open: (options: ConversationOptions) => Effect.Effect<Conversation, AgentError, Scope.Scope> }
+  {
+    /** The description of the `Chat` that writes its prompts, if one does. */
+    readonly chat?: Readonly<Record<string, unknown>> | undefined
+    readonly open: (options: ConversationOptions) => Effect.Effect<Conversation, AgentError, Scope.Scope>
+  }
 >()("effect-grpo/Agent") {}

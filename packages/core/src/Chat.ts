@@ -20,6 +20,8 @@ export interface Turn {
 export class Chat extends Context.Service<
   Chat,
   {
+    /** The options that shape its prompts, for the run's record. */
+    readonly description?: Readonly<Record<string, unknown>> | undefined
     /** The tokens that end a turn: the tokenizer's and the configs'. */
     readonly stopTokens: ReadonlyArray<number>
     /** The conversation, up to where the model starts its turn. */

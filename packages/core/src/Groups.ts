@@ -52,6 +52,8 @@ export class Groups extends Context.Service<
   {
     /** Where the tasks come from, for the run's record. It holds no secret. */
     readonly description: Readonly<Record<string, unknown>>
+    /** The agent's `chat`, also for the record. */
+    readonly chat?: Readonly<Record<string, unknown>> | undefined
     readonly tasks: Effect.Effect<ReadonlyArray<Task>, EnvironmentError>
     /** Plays and scores the groups, which come back in the order given. They are valid until the scope closes. */
     readonly play: (

@@ -9,6 +9,8 @@ export interface RunRecord extends LearnerInfo {
   readonly method: "grpo" | "sft"
   /** With every default filled in. */
   readonly settings: Readonly<Record<string, unknown>>
+  /** The description of the `Chat` that wrote the prompts, if one did. */
+  readonly chat?: Readonly<Record<string, unknown>> | undefined
   readonly environment?: Readonly<Record<string, unknown>>
 }
 

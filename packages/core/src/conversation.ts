@@ -24,8 +24,17 @@ export interface ToolResult {
 
 export type Message =
   | { readonly role: "system" | "user"; readonly content: string }
-  | { readonly role: "assistant"; readonly content: string; readonly toolCalls?: ReadonlyArray<ToolCall> }
+  | {
+      readonly role: "assistant"
+      readonly content: string
+      readonly toolCalls?: ReadonlyArray<ToolCall>
+      /** A demonstration's reasoning, for a template that writes some. A sampled turn has its own in `content`. */
+      readonly reasoning?: string | undefined
+    }
   | { readonly role: "tool"; readonly name: string; readonly content: string }
+
+/** A template may open the reasoning in the prompt, so only its end is sure to be in the turn. */
+export const withoutReasoning = (content: string): string => content.replace(/^.*?<\/think>\s*/s, "")
 
 /** Token ids, with `mask[i]` 1 where token i is a training target and 0 elsewhere. `mask[0]` is always 0. */
 export interface TokenRow {
@@ -36,13 +45,14 @@ export interface TokenRow {
 /** A message as chat templates and data files spell it. */
 export const encodeMessage = (message: Message): Readonly<Record<string, unknown>> => {
   if (message.role !== "assistant") return message
-  const { content, role, toolCalls = [] } = message
-  if (toolCalls.length === 0) return { role, content }
+  const { content, reasoning, role, toolCalls = [] } = message
+  const text = reasoning === undefined ? { role, content } : { role, content, reasoning_content: reasoning }
+  if (toolCalls.length === 0) return text
   const calls = toolCalls.map((call) => ({
     type: "function",
     function: { name: call.name, arguments: call.arguments }
   }))
-  return { role, content, tool_calls: calls }
+  return { ...text, tool_calls: calls }
 }
 
 /** A tool as chat templates and data files spell it. Templates expect an object where ORS allows null. */

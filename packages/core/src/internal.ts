@@ -1,5 +1,5 @@
 /** Shared by the other packages, and not exported to users. */
-export { encodeMessage, encodeTool } from "./conversation.ts"
+export { encodeMessage, encodeTool, withoutReasoning } from "./conversation.ts"
 export { readModelText } from "./ModelFiles.ts"
 export * from "./runFiles.ts"
 export { endings } from "./trajectory.ts"

@@ -16,6 +16,7 @@ export const Mask = Schema.Array(Natural.check(Schema.isLessThanOrEqualTo(1)))
 export const MessageData = Json.Struct({
   role: Schema.Literals(["system", "user", "assistant", "tool"]),
   content: nullish(Schema.String),
+  reasoning_content: nullish(Schema.String),
   name: nullish(Schema.String),
   tool_calls: nullish(
     Schema.Array(Json.Struct({ function: Json.Struct({ name: Schema.String, arguments: nullish(Json.ObjectValue) }) }))
@@ -87,6 +88,7 @@ export const RunFile = Json.Struct({
     from: Schema.NullOr(Schema.String)
   }),
   settings: Json.ObjectValue,
+  chat: Schema.optional(Json.ObjectValue),
   environment: Schema.optional(Json.ObjectValue),
   versions: Json.ObjectValue,
   device: Json.ObjectValue
@@ -106,6 +108,7 @@ export const encodeRun = (
   revision: run.revision,
   lora: run.lora,
   settings: snakeKeys(run.settings),
+  chat: run.chat && snakeKeys(run.chat),
   environment: run.environment && snakeKeys(run.environment),
   versions,
   device: snakeKeys(run.device)

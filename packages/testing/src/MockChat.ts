@@ -48,6 +48,7 @@ export const layer = ({ words = [] }: Options = {}): Layer.Layer<Chat> => {
   const spell = (token: number): string => words[token - firstWord] ?? String.fromCodePoint(token)
 
   return Layer.succeed(Chat, {
+    description: { name: "mock" },
     stopTokens: [endToken],
     prompt: (messages, tools) => Effect.succeed(tokenize(header(tools) + render(messages))),
     continuation: (messages) => Effect.succeed(tokenize(`\n${render(messages)}`)),

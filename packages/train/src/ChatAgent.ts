@@ -67,6 +67,6 @@ export const layer: Layer.Layer<Agent, never, Chat | Policy> = Layer.effect(
       return { next, transcript: Effect.sync(() => ({ tokens, mask, logprobs })) }
     })
 
-    return { open }
+    return { chat: chat.description, open }
   })
 )

@@ -24,12 +24,14 @@ const readConversation = reader(
 const toMessage = ({ role, ...data }: typeof MessageData.Type): Message => {
   const content = data.content ?? ""
   if (role === "tool") return { role, name: data.name ?? "", content }
-  if (role !== "assistant" || !data.tool_calls?.length) return { role, content }
+  if (role !== "assistant") return { role, content }
+  const text = data.reasoning_content ? { role, content, reasoning: data.reasoning_content } : { role, content }
+  if (!data.tool_calls?.length) return text
   const toolCalls = data.tool_calls.map(({ function: call }) => ({
     name: call.name,
     arguments: call.arguments ?? new Map<string, Json.Json>()
   }))
-  return { role, content, toolCalls }
+  return { ...text, toolCalls }
 }
 
 const toTool = ({ function: tool }: typeof ToolData.Type): ToolSpec => ({

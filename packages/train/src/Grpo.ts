@@ -84,7 +84,12 @@ const train = Effect.fnUntraced(function* (settings: typeof Settings.Type) {
     }
   })
 
-  const run = { method: "grpo", settings: { ...settings, maxSteps }, environment: groups.description } as const
+  const run = {
+    method: "grpo",
+    settings: { ...settings, maxSteps },
+    chat: groups.chat,
+    environment: groups.description
+  } as const
   return stopOnOutage(trainingLoop(run, prepare), settings.maxFailedSteps, maxSteps)
 }, Stream.unwrap)
 

@@ -10,7 +10,8 @@ export const layer: Layer.Layer<Groups, never, Agent | Environment | Learner | R
     const environment = yield* Environment
     const learner = yield* Learner
     const reward = yield* Reward
-    const players = Context.make(Environment, environment).pipe(Context.add(Agent, yield* Agent))
+    const agent = yield* Agent
+    const players = Context.make(Environment, environment).pipe(Context.add(Agent, agent))
 
     const playScored = Effect.fnUntraced(function* ({ group, settings, step, task }: GroupPlan, episode: number) {
       const trajectory = yield* playEpisode(task, { step, group, episode }, settings)
@@ -46,6 +47,7 @@ export const layer: Layer.Layer<Groups, never, Agent | Environment | Learner | R
 
     return Groups.of({
       description: environment.description,
+      chat: agent.chat,
       tasks: environment.tasks,
       play: (plans) => Effect.forEach(plans, playGroup, { concurrency: "unbounded" }),
       gradient

@@ -34,22 +34,23 @@ export type Settings = typeof Settings.Encoded
 export const validate = (settings: Settings): Effect.Effect<void, InputError> =>
   Effect.asVoid(resolve(Settings, settings))
 
-/** `rendered` rows come from the tokenizer; the others hold whatever ids the caller gave. */
-type SourcedRow = TokenRow & { readonly source: string; readonly rendered?: true }
+/** A row with `renderedBy` comes from the tokenizer; the others hold whatever ids the caller gave. */
+type SourcedRow = TokenRow & { readonly source: string; readonly renderedBy?: Chat["Service"] }
 
 const tokenize = Effect.fnUntraced(function* (row: Row, index: number): Effect.fn.Return<SourcedRow, ChatError, Chat> {
   const source = row.source ?? `Row ${index + 1}`
   if ("tokens" in row) return { tokens: row.tokens, mask: row.mask, source }
   // Templates refuse an empty conversation, which an episode that failed at set-up leaves behind.
   if (!row.messages.some((message) => message.role === "assistant")) return { tokens: [], mask: [], source }
-  const rendered = yield* (yield* Chat)
+  const chat = yield* Chat
+  const rendered = yield* chat
     .demonstration(row.messages, row.tools ?? [])
     .pipe(
       Effect.mapError(
         ({ message, reason, remedy }) => new ChatError({ reason, remedy, message: `${source}: ${message}` })
       )
     )
-  return { ...rendered, source, rendered: true }
+  return { ...rendered, source, renderedBy: chat }
 })
 
 const rowTooLong = ({ source, tokens }: SourcedRow, limit: number): ContextOverflow =>
@@ -97,7 +98,7 @@ export const run = Effect.fn("Sft.run")(function* <A extends Row, E = never, R =
   }
   const tooLong = usable.find(({ tokens }) => tokens.length > learner.info.contextLength)
   if (tooLong) return yield* rowTooLong(tooLong, learner.info.contextLength)
-  const unchecked = usable.filter((row) => !row.rendered)
+  const unchecked = usable.filter((row) => !row.renderedBy)
   if (Array.isArrayNonEmpty(unchecked)) yield* checkIds(unchecked)
   if (usable.length < all.length) {
     yield* Effect.logWarning(`Left out ${all.length - usable.length} of ${all.length} rows, which have no target.`)
@@ -124,5 +125,6 @@ export const run = Effect.fn("Sft.run")(function* <A extends Row, E = never, R =
   })
 
   const maxSteps = resolved.maxSteps ?? defaultEpochs * stepsPerEpoch
-  return yield* Stream.runCollect(trainingLoop({ method: "sft", settings: { ...resolved, maxSteps } }, prepare))
+  const chat = usable.find((row) => row.renderedBy)?.renderedBy?.description
+  return yield* Stream.runCollect(trainingLoop({ method: "sft", settings: { ...resolved, maxSteps }, chat }, prepare))
 })

@@ -19,7 +19,7 @@ export interface Prepared extends Omit<StepResult, "step"> {
   readonly gradient?: Gradient
 }
 
-export type Run = Pick<RunRecord, "method" | "environment"> & { readonly settings: OptimizerSettings }
+export type Run = Pick<RunRecord, "method" | "chat" | "environment"> & { readonly settings: OptimizerSettings }
 
 export const timed = <A, E, R>(effect: Effect.Effect<A, E, R>): Effect.Effect<[seconds: number, result: A], E, R> =>
   Effect.map(Effect.timed(effect), ([duration, result]) => [Duration.toSeconds(duration), result])

@@ -8,7 +8,7 @@ import {
   type Task,
   type Trajectory
 } from "@effect-grpo/core"
-import { quote } from "@effect-grpo/core/internal"
+import { quote, withoutReasoning } from "@effect-grpo/core/internal"
 import { Effect } from "effect"
 
 /** A wrong name fails before anything is sampled, and not at the first reply, which may be many steps away. */
@@ -25,9 +25,6 @@ export const checkReplyTool = (onReply: OnReply, task: Task, { tools }: Episode)
     })
   )
 }
-
-/** A template may open the reasoning in the prompt, so only its end is sure to be in the turn. */
-const withoutReasoning = (content: string): string => content.replace(/^.*?<\/think>\s*/s, "")
 
 /**
  * Makes the calls that a reply causes, and says whether they finished the episode. An environment that grades replies

@@ -41,6 +41,14 @@ it.effect("a call may have null content, and its result no name", () =>
   })
 )
 
+it.effect("an assistant's reasoning_content is kept for the template", () =>
+  Effect.gen(function* () {
+    const data = { role: "assistant", content: "No.", reasoning_content: "Hm." }
+    const [row] = yield* read(JSON.stringify({ messages: [data] }))
+    assert.deepStrictEqual(row.messages.map(encodeMessage), [data])
+  })
+)
+
 it.effect.each([
   ["{oops", "Invalid JSON"],
   ["[1]", "expected a JSON object"],

@@ -44,6 +44,7 @@ it.effect("holds a whole run, with a warm start inside it", () =>
       model: "mock",
       revision: null,
       settings: { max_steps: 2, temperature: 0.7, adam_beta1: 0.9, max_tool_calling_iterations: null },
+      chat: { name: "mock" },
       versions: { "effect-grpo": manifest.version },
       device: { name: "mock" }
     })

@@ -1,4 +1,4 @@
-/** What the call syntaxes share: a call is a JSON object with a name and arguments. */
+/** What the call syntaxes share. In most, a call is a JSON object with a name and arguments. */
 import { Json, type MalformedCall, type ToolCall, type ToolSpec, type Turn } from "@effect-grpo/core"
 import { Predicate, Result } from "effect"
 
@@ -22,6 +22,14 @@ export const toTurn = (text: string, attempts: ReadonlyArray<Attempt>): Turn => 
     at = end
   }
   return { content: at === 0 ? text : (content + text.slice(at)).trimEnd(), calls: attempts.map(({ call }) => call) }
+}
+
+/** A turn in which each `open` outside an attempt starts one. */
+export const readTagged = (text: string, open: string, attemptAt: (start: number) => Attempt): Turn => {
+  const attempts: Array<Attempt> = []
+  for (let start = text.indexOf(open); start >= 0; start = text.indexOf(open, attempts.at(-1)!.end))
+    attempts.push(attemptAt(start))
+  return toTurn(text, attempts)
 }
 
 /** The index after the brace that closes the first object from `start` on; undefined when it never closes. */

@@ -1,5 +1,5 @@
 /** Qwen2.5 and Qwen3: any number of `<tool_call>{"name": …, "arguments": {…}}</tool_call>` among the text. */
-import { type Attempt, malformed, objectEnd, readCall, type Syntax, toTurn } from "./call.ts"
+import { type Attempt, malformed, objectEnd, readCall, readTagged, type Syntax } from "./call.ts"
 
 const open = "<tool_call>"
 const close = "</tool_call>"
@@ -16,9 +16,4 @@ const attemptAt = (text: string, start: number): Attempt => {
   return { start, end, call: malformed(text.slice(from, end), `The call was cut off: ${close} is missing.`) }
 }
 
-export const taggedJson: Syntax = (text) => {
-  const attempts: Array<Attempt> = []
-  for (let start = text.indexOf(open); start >= 0; start = text.indexOf(open, attempts.at(-1)!.end))
-    attempts.push(attemptAt(text, start))
-  return toTurn(text, attempts)
-}
+export const taggedJson: Syntax = (text) => readTagged(text, open, (start) => attemptAt(text, start))
