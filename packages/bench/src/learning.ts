@@ -3,21 +3,15 @@ import { type Gpu, Reward, type TrainerError } from "@effect-grpo/core"
 import { Demo } from "@effect-grpo/demo"
 import type { Model } from "@effect-grpo/model"
 import { Console, Duration, Effect, type Scope } from "effect"
-import { mkdtempDisposableSync } from "node:fs"
-import { tmpdir } from "node:os"
 import { join } from "node:path"
 import { printRow } from "./table.ts"
+import { temporaryFolder } from "./temporaryFolder.ts"
 
 export interface Options {
   readonly seeds: ReadonlyArray<number>
   readonly offline: boolean
   readonly model: string | undefined
 }
-
-const temporaryFolder: Effect.Effect<string, never, Scope.Scope> = Effect.acquireRelease(
-  Effect.sync(() => mkdtempDisposableSync(join(tmpdir(), "effect-grpo-bench-"))),
-  (folder) => Effect.sync(() => folder.remove())
-).pipe(Effect.map(({ path }) => path))
 
 export const learning = Effect.fnUntraced(function* ({
   model,

@@ -3,9 +3,15 @@ import * as NodeRuntime from "@effect/platform-node/NodeRuntime"
 import * as NodeServices from "@effect/platform-node/NodeServices"
 import { Console, Effect, Logger, Option } from "effect"
 import { Command, Flag } from "effect/cli"
+import { hasPython } from "./children.ts"
+import { comparisonFlags, scalingFlags, stepFlags } from "./flags.ts"
 import { learning } from "./learning.ts"
 import { matmul } from "./matmul.ts"
 import { ors } from "./ors.ts"
+import { pass } from "./pass/pass.ts"
+import { scaling } from "./scaling/scaling.ts"
+import { step } from "./step/step.ts"
+import { workloads } from "./step/workloads.ts"
 
 const learningCommand = Command.make(
   "learning",
@@ -23,9 +29,26 @@ const learningCommand = Command.make(
 
 const onDevice = Effect.provide(matmul, Dawn.layer)
 
-Command.make("bench", {}, () => Effect.all([onDevice, Console.log(), ors], { discard: true })).pipe(
-  Command.withDescription("Run matmul and ors, or the benchmark that is named"),
+const quick = { size: "quick", rounds: 1, peer: undefined, kernels: true } as const
+
+// Matmul comes after the benchmarks of memory, since it makes this process large, and a child's peak starts from there.
+const overview = Effect.gen(function* () {
+  yield* step({ ...quick, workloads, peerSettings: undefined })
+  yield* pass(quick)
+  yield* scaling({ steps: 20, tasksPerStep: 2, rounds: 1, adapter: undefined })
+  if (hasPython) yield* Effect.all([onDevice, Console.log(), ors], { discard: true })
+})
+
+Command.make("bench", {}, () => overview).pipe(
+  Command.withDescription("Run a quick round of every benchmark but learning, or the benchmark that is named"),
   Command.withSubcommands([
+    Command.make("step", stepFlags, step).pipe(Command.withDescription("Time a whole GRPO step against TRL")),
+    Command.make("pass", comparisonFlags, pass).pipe(
+      Command.withDescription("Time a LoRA forward and backward pass against PyTorch")
+    ),
+    Command.make("scaling", scalingFlags, scaling).pipe(
+      Command.withDescription("Measure memory over a long run, and time over the episodes of a step")
+    ),
     Command.make("matmul", {}, () => onDevice).pipe(Command.withDescription("Time matmul against PyTorch")),
     Command.make("ors", {}, () => ors).pipe(
       Command.withDescription("Time the ORS client and server against the official pair")

@@ -1,0 +1,33 @@
+/** Runs the job that is named, on the JSON of stdin, and prints its result as JSON. */
+import { Dawn } from "@effect-grpo/compute"
+import { Gpu } from "@effect-grpo/core"
+import * as NodeRuntime from "@effect/platform-node/NodeRuntime"
+import { Console, Effect, Logger, References } from "effect"
+import { json } from "node:stream/consumers"
+import { writeCheckpoint } from "./checkpoint.ts"
+import { profilePass, timePass } from "./pass/ours.ts"
+import { trainDemo } from "./scaling/trainDemo.ts"
+import { profileStep, timeStep } from "./step/ours.ts"
+
+const jobs = {
+  device: () => Gpu.useSync(({ info }) => info),
+  writeCheckpoint,
+  timeStep,
+  profileStep,
+  timePass,
+  profilePass,
+  trainDemo
+}
+export type Jobs = typeof jobs
+
+const job = jobs[process.argv[2] as keyof Jobs] as (input: unknown) => Effect.Effect<unknown, Error, Gpu>
+
+Effect.promise(() => json(process.stdin)).pipe(
+  Effect.flatMap(job),
+  Effect.flatMap((result) => Console.log(JSON.stringify(result))),
+  Effect.provide(Dawn.layer),
+  // Every child would announce the device, which the parent names once.
+  Effect.provideService(References.MinimumLogLevel, "Error"),
+  Effect.provideService(Logger.LogToStderr, true),
+  NodeRuntime.runMain
+)

@@ -1,0 +1,62 @@
+import { Option } from "effect"
+import { Flag } from "effect/cli"
+import { sizes } from "./shapes.ts"
+import { parseSettings } from "./step/trl.ts"
+import { workloads } from "./step/workloads.ts"
+
+const count = (name: string, usual: number, description: string): Flag.Flag<number> =>
+  Flag.Int(name).pipe(
+    Flag.filter(
+      (value) => value > 0,
+      () => "a number above 0"
+    ),
+    Flag.withDefault(usual),
+    Flag.withDescription(`${description} (default: ${usual})`)
+  )
+
+const orUndefined = <A>(flag: Flag.Flag<A>): Flag.Flag<A | undefined> =>
+  Flag.map(Flag.optional(flag), Option.getOrUndefined)
+
+const rounds = count("rounds", 3, "Rounds to take medians over")
+
+export const comparisonFlags = {
+  size: Flag.Literals("size", sizes).pipe(
+    Flag.withDefault("full"),
+    Flag.withDescription("quick has four layers, and toy only shows that the benchmark works (default: full)")
+  ),
+  rounds,
+  peer: Flag.Boolean("peer").pipe(
+    orUndefined,
+    Flag.withDescription("--no-peer leaves Python out, and --peer runs it on slow-tools too")
+  ),
+  kernels: Flag.Boolean("kernels").pipe(
+    Flag.withDefault(true),
+    Flag.withDescription("--no-kernels skips the extra run that finds our time per kernel")
+  )
+}
+
+export const stepFlags = {
+  workloads: Flag.Literals("workload", workloads).pipe(
+    Flag.atLeast(0),
+    Flag.map((named) => (named.length > 0 ? named : workloads)),
+    Flag.withDescription("Repeat it for each workload (default: all)")
+  ),
+  ...comparisonFlags,
+  peerSettings: Flag.String("peer-settings").pipe(
+    Flag.filterMap(parseSettings, () => "f32|bf16,checkpointing|no-checkpointing,1|2|4|8"),
+    orUndefined,
+    Flag.withDescription(
+      "TRL's precision, checkpointing and micro-batch, as in f32,no-checkpointing,1 (default: by trial)"
+    )
+  )
+}
+
+export const scalingFlags = {
+  steps: count("steps", 20, "Read memory after this step, and after ten times as many"),
+  tasksPerStep: count("tasks-per-step", 8, "Groups in the smaller step"),
+  rounds,
+  adapter: Flag.String("adapter").pipe(
+    orUndefined,
+    Flag.withDescription("The warm-start/adapter of an offline demo, which saves making one")
+  )
+}

@@ -1,0 +1,70 @@
+/** The services that hold real GRPO to a script. `peers/scripted.py` does the same for TRL. */
+import { Chat, Environment, Json, Learner, type Message, Policy, Reward, RunStore } from "@effect-grpo/core"
+import { Effect, Layer } from "effect"
+import type { Script } from "./workloads.ts"
+
+const tool = { name: "work", description: "Work.", inputSchema: null }
+
+const encode = (messages: ReadonlyArray<Message>): Effect.Effect<ReadonlyArray<number>> =>
+  Effect.succeed(messages.flatMap(({ content }) => content.split(" ").map(Number)))
+
+/** Text is token ids in decimal, and every turn is a call. */
+const chat: Layer.Layer<Chat> = Layer.succeed(Chat, {
+  stopTokens: [],
+  prompt: encode,
+  continuation: encode,
+  parse: () => ({ content: "", calls: [{ name: tool.name, arguments: Json.object({}) }] }),
+  demonstration: () => Effect.die("A scripted step has no demonstrations.")
+})
+
+/** The model samples freely, and each turn ends after exactly `sampled` tokens. */
+const policy = ({ sampled }: Script): Layer.Layer<Policy, never, Policy> =>
+  Layer.effect(
+    Policy,
+    Policy.useSync((real) => ({
+      ...real,
+      open: (key) =>
+        Effect.map(real.open(key), (sequence) => ({
+          ...sequence,
+          sample: (options) =>
+            Effect.map(sequence.sample({ ...options, maxTokens: sampled }), (turn) => ({ ...turn, stopped: true }))
+        }))
+    }))
+  )
+
+/** The last turn's call ends the episode at once. Rewards alternate between 0 and 1, so no advantage is zero. */
+const environment = ({ delays, prompts, result, turns }: Script): Layer.Layer<Environment> =>
+  Layer.sync(Environment, () => {
+    let opened = 0
+    const open = Effect.sync(() => {
+      const episode = opened++ % prompts.length
+      let calls = 0
+      const call = Effect.suspend(() => {
+        const delay = delays[episode]![calls++] ?? 0
+        const answer = { text: result.join(" "), reward: episode % 2, finished: calls === turns, isError: false }
+        return delay > 0 ? Effect.as(Effect.sleep(1000 * delay), answer) : Effect.succeed(answer)
+      })
+      return { prompt: prompts[episode]!.join(" "), tools: [tool], call: () => call }
+    })
+    const tasks = Effect.succeed([{ index: 0, spec: Json.object({}) }])
+    return { description: { name: "scripted" }, tasks, open: () => open }
+  })
+
+/** Neither trainer writes files. */
+const store: Layer.Layer<RunStore> = Layer.succeed(RunStore, {
+  begin: () => Effect.void,
+  recordStep: () => Effect.void,
+  saveAdapter: () => Effect.void,
+  recordEvaluation: () => Effect.void
+})
+
+/** Reading the adapter back to save it is outside a step's time, so it must not count as the device's busy time. */
+const learner: Layer.Layer<Learner, never, Learner> = Layer.effect(
+  Learner,
+  Learner.useSync((real) => ({ ...real, adapterFiles: Effect.succeed(new Map<string, Uint8Array>()) }))
+)
+
+export const scripted = (
+  script: Script
+): Layer.Layer<Chat | Environment | Learner | Policy | Reward | RunStore, never, Learner | Policy> =>
+  Layer.mergeAll(chat, policy(script), environment(script), Reward.layerOutcome, store, learner)

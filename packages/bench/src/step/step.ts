@@ -1,0 +1,62 @@
+/** One whole GRPO step of ours against one of TRL's. */
+import type { DeviceInfo } from "@effect-grpo/core"
+import { Console, Effect, type Scope } from "effect"
+import { type ChildFailed, inChild } from "../children.ts"
+import * as Comparison from "../comparison.ts"
+import { type Architecture, describeShape, shapeOf } from "../shapes.ts"
+import { medianOf, percent } from "../table.ts"
+import type { Step } from "./ours.ts"
+import { chooseSettings } from "./trial.ts"
+import { formatSettings, type Settings, timeTrl } from "./trl.ts"
+import { architectureOf, describeScript, stepJob, type Workload } from "./workloads.ts"
+
+export interface Options extends Comparison.Options {
+  readonly workloads: ReadonlyArray<Workload>
+  /** In place of the trial. */
+  readonly peerSettings: Settings | undefined
+}
+
+const method =
+  "Each round runs each trainer in a new process, and times its second step. The first is tiny, and keeps loading and " +
+  "kernel compilation out of the time. Peak RSS is the whole process's."
+
+const compare = Effect.fnUntraced(function* (
+  device: DeviceInfo,
+  workload: Workload,
+  { kernels, rounds, size }: Options,
+  settings: Settings | undefined
+): Effect.fn.Return<void, ChildFailed, Scope.Scope> {
+  const shape = shapeOf(architectureOf(workload), size)
+  const job = stepJob(workload, size, yield* Comparison.checkpointFolder(shape), shape.vocab_size)
+  const trl = settings && timeTrl(device, job, settings)
+  const results = yield* Comparison.alternate(workload, rounds, inChild("timeStep", job), trl)
+  const ours = results.map((round) => round.ours)
+
+  yield* Console.log(`### ${workload}\n\n${describeShape(shape)}; ${describeScript(job.script)}.\n`)
+  if (settings) yield* Console.log(`${results[0]!.theirs!.versions}, with ${formatSettings(settings)}.\n`)
+  yield* Comparison.printComparison<Comparison.Timed & Step>("TRL", results, {
+    Step: ({ seconds }) => seconds,
+    "Sampling and tools": ({ play }) => play,
+    Gradient: ({ gradient }) => gradient,
+    Update: ({ update }) => update
+  })
+  const idle = medianOf(ours, ({ busySeconds, seconds }) => Math.max(0, 1 - busySeconds / seconds))
+  yield* Console.log(`Our device is idle for ${percent(idle)} of the step.\n`)
+  yield* Comparison.printPositions(["sampler", "forward", "recompute", "backward"], ours)
+  if (kernels) yield* Comparison.printKernels(yield* inChild("profileStep", job))
+}, Effect.scoped)
+
+export const step = Effect.fnUntraced(function* (options: Options): Effect.fn.Return<void, ChildFailed> {
+  const { peer, peerSettings, rounds, size, workloads } = options
+  const device = yield* inChild("device")
+  const chosen: Partial<Record<Architecture, Settings>> = {}
+  yield* Console.log(`## One GRPO step, ${size} size\n\n${Comparison.describeDevice(device)}`)
+  yield* Console.log(`${method} Figures are medians; rounds: ${rounds}.\n`)
+  for (const workload of workloads) {
+    const architecture = architectureOf(workload)
+    const settings = (yield* Comparison.peerRuns(peer ?? workload !== "slow-tools"))
+      ? (chosen[architecture] ??= peerSettings ?? (yield* chooseSettings(device, architecture, size)))
+      : undefined
+    yield* compare(device, workload, options, settings)
+  }
+})

@@ -1,0 +1,67 @@
+/** What the episodes of a step are made of. Both trainers play the same script. */
+import { Array } from "effect"
+import { firstOrdinaryToken, randomTokens, seeded } from "../random.ts"
+import type { Architecture, Size } from "../shapes.ts"
+
+export const workloads = ["equal", "differing", "hybrid", "slow-tools"] as const
+export type Workload = (typeof workloads)[number]
+
+export interface Script {
+  /** One for each episode of the group, all equally long. */
+  readonly prompts: ReadonlyArray<ReadonlyArray<number>>
+  readonly turns: number
+  /** Tokens in each turn. */
+  readonly sampled: number
+  /** What follows each turn but the last: a tool's result with its framing. */
+  readonly result: ReadonlyArray<number>
+  /** By episode, the seconds that each call takes. */
+  readonly delays: ReadonlyArray<ReadonlyArray<number>>
+}
+
+/** A step on `warmUp` comes first, and is not timed. */
+export interface StepJob {
+  readonly folder: string
+  readonly warmUp: Script
+  readonly script: Script
+}
+
+interface Counts {
+  readonly prompt: number
+  /** How much of the prompt is common to the group, when the prompts differ. */
+  readonly shared: number
+  readonly turns: number
+  readonly sampled: number
+  readonly result: number
+}
+
+const group = 8
+const real: Counts = { prompt: 1100, shared: 200, turns: 6, sampled: 40, result: 32 }
+const toy: Counts = { prompt: 48, shared: 12, turns: 3, sampled: 8, result: 6 }
+const brief: Counts = { prompt: 72, shared: 40, turns: 2, sampled: 6, result: 32 }
+
+export const architectureOf = (workload: Workload): Architecture => (workload === "hybrid" ? "hybrid" : "llama")
+
+const compose = (counts: Counts, vocabulary: number, differing: boolean, slow: boolean): Script => {
+  const random = seeded("script")
+  const tokens = (length: number): ReadonlyArray<number> => randomTokens(random, length, vocabulary)
+  const common = tokens(differing ? counts.shared : counts.prompt)
+  return {
+    prompts: Array.makeBy(group, (episode) =>
+      differing ? [...common, firstOrdinaryToken + episode, ...tokens(counts.prompt - counts.shared - 1)] : common
+    ),
+    turns: counts.turns,
+    sampled: counts.sampled,
+    result: tokens(counts.result),
+    delays: Array.makeBy(group, () => Array.makeBy(counts.turns - 1, () => (slow ? 0.5 + 2.5 * random() : 0)))
+  }
+}
+
+export const stepJob = (workload: Workload, size: Size, folder: string, vocabulary: number): StepJob => ({
+  folder,
+  warmUp: compose(brief, vocabulary, workload === "differing", false),
+  script: compose(size === "toy" ? toy : real, vocabulary, workload === "differing", workload === "slow-tools")
+})
+
+export const describeScript = ({ prompts, result, sampled, turns }: Script): string =>
+  `group of ${prompts.length}, prompts of ${prompts[0]!.length} tokens, ${turns} turns of ${sampled}, ` +
+  `${turns - 1} results of ${result.length}`
