@@ -66,12 +66,18 @@ importers:
       '@effect-grpo/demo':
         specifier: workspace:*
         version: link:../demo
+      '@effect-grpo/hub':
+        specifier: workspace:*
+        version: link:../hub
       '@effect-grpo/model':
         specifier: workspace:*
         version: link:../model
       '@effect-grpo/ors':
         specifier: workspace:*
         version: link:../ors
+      '@effect-grpo/train':
+        specifier: workspace:*
+        version: link:../train
 
   packages/chat:
     dependencies:
