@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 /**
- * Stands in for `docker` where there is no engine. A container is a local process of server.ts, and the state is files
- * in STAND_IN_HOME. Its answers are those that Docker 20.10.24 gave to the 28.2.2 client; the same tests run on both.
+ * Stands in for `docker` where there is no engine. A container is a local process, and the state is files in
+ * STAND_IN_HOME. Its answers are those that Docker 20.10.24 gave to the 28.2.2 client; the same tests run on both.
  */
 import { spawn } from "node:child_process"
 import { createHash, randomBytes } from "node:crypto"
@@ -10,6 +10,9 @@ import { appendFileSync, existsSync, readdirSync, readFileSync, renameSync, rmSy
 import { createServer } from "node:net"
 import { join } from "node:path"
 import { createInterface } from "node:readline"
+
+/** What an image runs. Any other runs server.ts. */
+const programs = { "ghcr.io/rycerzes/toolathlon-gym:latest": "toolathlon/server.ts" }
 
 const path = (name) => join(process.env.STAND_IN_HOME, name)
 const hash = (text) => createHash("sha256").update(text).digest("hex")
@@ -65,9 +68,10 @@ const commands = {
   },
   rmi: () => rmSync(path(hash(subject)), { force: true }),
   pull: async () => {
-    // The tests' silent registry never answers. Any other has the tag 1 alone.
+    // The tests' silent registry never answers. Any other has the tag 1, and the images above.
     if (subject.includes("/silent")) await fetch(`http://${subject.split("/")[0]}/v2/`)
-    if (!subject.endsWith(":1")) fail(`manifest for ${subject} not found: manifest unknown: manifest unknown`)
+    if (!subject.endsWith(":1") && !(subject in programs))
+      fail(`manifest for ${subject} not found: manifest unknown: manifest unknown`)
     for (const state of ["Pulling fs layer", "Download complete", "Pull complete"])
       console.log(`078556c8b073: ${state}`)
     write(hash(subject), subject)
@@ -84,7 +88,7 @@ const commands = {
     write(`${Id}.container`, {
       Id,
       Name,
-      Config: { Env, Labels, Cmd: rest },
+      Config: { Env, Labels, Cmd: rest, Image: subject },
       publish: flags("publish")[0] ?? "127.0.0.1::8080"
     })
     console.log(Id)
@@ -113,7 +117,11 @@ const commands = {
       HOST: "127.0.0.1",
       PORT: rest[0]
     }
-    const child = spawn(process.execPath, [join(import.meta.dirname, "server.ts"), Config.Cmd[0] ?? "serve"], { env })
+    const child = spawn(
+      process.execPath,
+      [join(import.meta.dirname, programs[Config.Image] ?? "server.ts"), Config.Cmd[0] ?? "serve"],
+      { env }
+    )
     for (const stream of ["stdout", "stderr"]) {
       createInterface({ input: child[stream] }).on("line", (line) =>
         appendFileSync(
