@@ -13,6 +13,7 @@ import { join } from "node:path"
 import { chatMl } from "../../packages/chat/test/fixtures.ts"
 import { checkpoint, gpu, largestDifference, writeFiles } from "../../packages/model/test/support.ts"
 import { oracle } from "../support/oracle.ts"
+import { qwen35Text } from "../support/qwen35.ts"
 
 const root = mkdtempSync(join(tmpdir(), "effect-grpo-"))
 afterAll(() => rmSync(root, { recursive: true }))
@@ -67,6 +68,11 @@ const setups = {
     config: { model_type: "qwen3", ...sizes, head_dim: 22, attention_bias: true },
     settings: { temperature: 0.7, scaleRewards: "batch", maxGradNorm: 0.01, weightDecay: 0.1 } as const,
     model: { activationBytes: 1e6 }
+  },
+  "qwen3.5 with the default settings": {
+    config: { ...qwen35Text, vocab_size: sizes.vocab_size },
+    settings: {},
+    model: {}
   }
 }
 

@@ -5,19 +5,13 @@ import sys
 from pathlib import Path
 
 import torch
-from model_reference import load_base, logprobs, trainable
-from peft import LoraConfig, get_peft_model
+from model_reference import load_base, logprobs, randomise, save_random_adapter, trainable
 from transformers import AutoConfig, AutoModelForCausalLM
 
 
 def save_checkpoint(folder, case):
     model = AutoModelForCausalLM.from_config(AutoConfig.for_model(**case["config"]))
-    # transformers starts with biases at 0, norms at 1 and attention nearly uniform, all of which would hide mistakes.
-    for name, parameter in model.named_parameters():
-        if parameter.ndim == 2:
-            parameter.data.normal_(0, 1.5 / parameter.shape[1] ** 0.5)
-        else:
-            parameter.data.normal_(0 if name.endswith("bias") else 1, 0.3)
+    randomise(model)
     model.to(getattr(torch, case["dtype"])).save_pretrained(folder, max_shard_size=case.get("shard", "1GB"))
     if case.get("transformers4"):
         spell_as_transformers4(folder / "config.json")
@@ -42,12 +36,7 @@ def score(case):
     with torch.no_grad():
         without_adapter = logprobs(base, case["tokens"])
 
-    model = get_peft_model(base, LoraConfig(task_type="CAUSAL_LM", **case["lora"]))
-    for name, parameter in model.named_parameters():
-        if "lora_B" in name:
-            parameter.data.normal_(0, case["spread"])
-    model.save_pretrained(case["adapter"], save_embedding_layers=False)
-
+    model = save_random_adapter(base, case["adapter"], case["lora"], case["spread"])
     scores = logprobs(model, case["tokens"])
     gradients = torch.autograd.grad(-scores[1:].mean(), trainable(model))
     return {

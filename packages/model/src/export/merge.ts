@@ -2,8 +2,8 @@
 import { bytesPerValue, type Dtype } from "@effect-grpo/compute/internal"
 import { CheckpointError, type ModelFile, ModelFiles, type ModelFilesError, Progress } from "@effect-grpo/core"
 import { Effect, type Scope, Stream } from "effect"
-import { inForm, keyForms } from "../adapter/keyForm.ts"
 import type { SavedAdapter } from "../adapter/peft.ts"
+import { decoderName } from "../checkpoint/load.ts"
 import { dtypeOf, encodeHeader, isDtype, readTensor, type StoredTensor } from "../checkpoint/safetensors.ts"
 import type { OutputFile } from "./destination.ts"
 import { ExportError } from "./ExportError.ts"
@@ -46,10 +46,10 @@ const adaptedTensors = Effect.fnUntraced(function* (
   { shape }: SavedAdapter
 ): Effect.fn.Return<ReadonlyMap<StoredTensor, string>, CheckpointError, ModelFiles> {
   const { id } = yield* ModelFiles
-  const stored = Map.groupBy(tensors, ({ name }) => name)
+  const stored = Map.groupBy(tensors, ({ name }) => decoderName(name))
   const adapted = new Map<StoredTensor, string>()
   for (const { inputs, name, outputs } of shape.projections) {
-    const copies = keyForms.flatMap((form) => stored.get(`${inForm(form, name)}.weight`) ?? [])
+    const copies = stored.get(`${name}.weight`) ?? []
     const wrong = copies.find((tensor) => tensor.shape.join() !== `${outputs},${inputs}`)
     if (wrong || copies.length === 0) {
       const found = wrong ? wrong.shape.join(" × ") : "missing"
