@@ -44,7 +44,8 @@ export const open = Effect.fnUntraced(function* (
     maxBufferSize,
     maxStorageBufferBindingSize,
     maxTextureDimension2D,
-    minStorageBufferOffsetAlignment
+    minStorageBufferOffsetAlignment,
+    maxStorageBuffersPerShaderStage: adapter.limits.maxStorageBuffersPerShaderStage
   }
   const requiredFeatures = (["timestamp-query"] as const).filter((feature) => adapter.features.has(feature))
   const handle = yield* Effect.acquireRelease(
@@ -58,7 +59,8 @@ export const open = Effect.fnUntraced(function* (
   const { description, device: name, isFallbackAdapter, subgroupMinSize = 0 } = adapter.info
   const tuning = overrides.tuning ?? (isFallbackAdapter ? (subgroupMinSize >= 16 ? softwareWide : software) : gpu)
   const limits: Limits = {
-    bindingBytes: maxStorageBufferBindingSize,
+    // Kernels rely on this bound: see `nearIndex`.
+    bindingBytes: Math.min(maxStorageBufferBindingSize, 2 ** 30),
     bufferBytes: maxBufferSize,
     offsetAlignment: minStorageBufferOffsetAlignment,
     textureSide: Math.min(maxTextureDimension2D, 8192),

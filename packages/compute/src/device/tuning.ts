@@ -1,4 +1,5 @@
 /** The shapes that kernels take on each kind of device. */
+import { availableParallelism } from "node:os"
 
 export interface MatmulTile {
   /** `registers` keeps a tile in each invocation; `shared` stages operands in workgroup memory. */
@@ -10,13 +11,25 @@ export interface MatmulTile {
   readonly down: number
 }
 
+export interface AttentionTile {
+  readonly lanes: number
+  /** The queries, or the keys, that one workgroup owns. */
+  readonly tile: number
+}
+
 export interface Tuning {
   readonly name: string
   /** Workgroup size of element-wise and row-wise kernels. */
   readonly lanes: number
+  /** Elements for each invocation of an element-wise kernel. */
+  readonly elementShare: number
   /** Workgroup size of reductions over the vocabulary. */
   readonly vocabularyLanes: number
-  readonly attentionLanes: number
+  /** Workgroup size of kernels in which a lane keeps a long run of values in registers. */
+  readonly narrowLanes: number
+  readonly attention: (headSize: number) => AttentionTile
+  /** How many workgroups keep the device busy. */
+  readonly workgroups: number
   /** Every tile adds in the same order, so the choice never changes a result. */
   readonly matmul: (rows: number, cols: number) => MatmulTile
   /** Rows that one invocation projects onto a low rank. */
@@ -28,13 +41,19 @@ export interface Tuning {
   readonly submissionWork: number
 }
 
-/** A workgroup is two 256-bit vectors. Barriers are slow, and loads at a uniform address are cheap. */
+/**
+ * A workgroup is one 256-bit vector, and costs hundreds of cycles to start. Barriers are slow, loads at a uniform
+ * address are cheap, and a loop is faster while it fits the CPU's cache of decoded instructions.
+ */
 export const software: Tuning = {
   name: "software",
-  lanes: 16,
+  lanes: 8,
+  elementShare: 64,
   vocabularyLanes: 16,
-  attentionLanes: 16,
-  matmul: () => ({ family: "registers", rows: 16, across: 16, down: 1 }),
+  narrowLanes: 8,
+  attention: (size) => ({ lanes: 8, tile: size > 128 ? 16 : 32 }),
+  workgroups: availableParallelism(),
+  matmul: () => ({ family: "registers", rows: 8, across: 8, down: 1 }),
   projectRows: 16,
   slabRows: 512,
   batchRows: 512,
@@ -45,6 +64,9 @@ export const software: Tuning = {
 export const softwareWide: Tuning = {
   ...software,
   name: "software-wide",
+  lanes: 16,
+  narrowLanes: 16,
+  attention: (size) => ({ lanes: 16, tile: size > 128 ? 16 : 32 }),
   matmul: (rows) => ({ family: "registers", rows: rows <= 16 ? 16 : 32, across: 16, down: 1 })
 }
 
@@ -52,8 +74,11 @@ export const softwareWide: Tuning = {
 export const gpu: Tuning = {
   name: "gpu",
   lanes: 128,
+  elementShare: 8,
   vocabularyLanes: 256,
-  attentionLanes: 32,
+  narrowLanes: 32,
+  attention: () => ({ lanes: 32, tile: 32 }),
+  workgroups: 256,
   matmul: (rows, cols) =>
     rows * cols >= 2 ** 20
       ? { family: "shared", rows: 8, across: 16, down: 16 }

@@ -18,7 +18,7 @@ import type { Launch } from "../device/Device.ts"
 import { variants } from "../Kernel.ts"
 import { ceilDiv, type Tensor } from "../Tensor.ts"
 import { runDeclarations, type Scan, type Wave } from "./scan.ts"
-import { type Registers, registers } from "./wgsl.ts"
+import { nearIndex, type Registers, registers } from "./wgsl.ts"
 
 export interface DeltaHeads {
   readonly keys: number
@@ -80,7 +80,7 @@ const stateLine = (
 }
 
 const forwardKernel = variants((variant: Variant) => {
-  const { declarations, dot, each, element, prologue, store, stored } = stateLine(variant, "column")
+  const { declarations, dot, each, element, prologue, store, stored, width } = stateLine(variant, "column")
   return {
     name: "delta rule",
     lanes: variant.lanes,
@@ -100,8 +100,8 @@ const forwardKernel = variants((variant: Variant) => {
       if (run.start != NO_SLOT && live) { ${each((i) => `s${i} = ${stored("states", "start", i)};`)} }
       for (var row = run.first; row < run.end; row++) {
         let gate = gates[row * HEADS + head];
-        let qAt = (row * QKV + query) / WIDTH;
-        let kAt = (row * QKV + key) / WIDTH;
+        let qAt = ${nearIndex("(row * QKV + query) / WIDTH", width)};
+        let kAt = ${nearIndex("(row * QKV + key) / WIDTH", width)};
         ${each((i) => `let k${i} = vectors[kAt + ${i}u];`)}
         ${dot("recalled", "s#", "k#")}
         let e = fma(-gate.x, recalled, qkv[row * QKV + 2u * KEY_HEADS * KEY + head * VALUE + own]);
@@ -118,7 +118,7 @@ const forwardKernel = variants((variant: Variant) => {
 })
 
 const columnsKernel = variants((variant: Variant) => {
-  const { declarations, dot, each, element, prologue, store, stored } = stateLine(variant, "column")
+  const { declarations, dot, each, element, prologue, store, stored, width } = stateLine(variant, "column")
   return {
     name: "delta rule backward (columns)",
     lanes: variant.lanes,
@@ -139,8 +139,8 @@ const columnsKernel = variants((variant: Variant) => {
       for (var next = run.end; next > run.first; next--) {
         let at = (next - 1u) * HEADS + head;
         let gate = gates[at];
-        let qAt = ((next - 1u) * QKV + query) / WIDTH;
-        let kAt = ((next - 1u) * QKV + key) / WIDTH;
+        let qAt = ${nearIndex("((next - 1u) * QKV + query) / WIDTH", width)};
+        let kAt = ${nearIndex("((next - 1u) * QKV + key) / WIDTH", width)};
         let dOutput = V(dO[at * VALUE + own]);
         ${each((i) => `s${i} = fma(vectors[qAt + ${i}u], dOutput, s${i}); let k${i} = vectors[kAt + ${i}u];`)}
         ${dot("du", "s#", "k#")}
@@ -161,17 +161,18 @@ const columnsKernel = variants((variant: Variant) => {
  * what remains shrinks with α, and a head that forgets quickly keeps its precision.
  */
 const rowsKernel = variants((variant: Variant) => {
-  const { declarations, dot, each, element, prologue, stored } = stateLine(variant, "row")
+  const { declarations, dot, each, element, prologue, stored, width } = stateLine(variant, "row")
   const token = (row: string): string => /* wgsl */ `
     let at = ${row} * HEADS + head;
     let alpha = gates[at].x;
     let q = qkv[${row} * QKV + query + own];
     let k = qkv[${row} * QKV + key + own];
-    let outputAt = at * VALUE / WIDTH;
+    let outputAt = ${nearIndex("at * (VALUE / WIDTH)", width)};
+    let updateAt = ${nearIndex("2u * outputAt", width)};
     ${each(
       (i) => /* wgsl */ `
-        let u${i} = updates[2u * outputAt + ${i}u];
-        let de${i} = updates[2u * outputAt + VALUE / WIDTH + ${i}u];
+        let u${i} = updates[updateAt + ${i}u];
+        let de${i} = updates[updateAt + VALUE / WIDTH + ${i}u];
         let dO${i} = dO[outputAt + ${i}u];`
     )}`
   return {
@@ -252,7 +253,7 @@ export const deltaRule = (
   scan: Scan,
   { gates, qkv, states }: Pick<Delta, "gates" | "qkv" | "states">
 ): Delta => {
-  const variant = { heads, lanes: arena.device.tuning.attentionLanes }
+  const variant = { heads, lanes: arena.device.tuning.narrowLanes }
   const errors = arena.empty(qkv.rows, heads.values * heads.valueSize)
   const o = arena.empty(errors.rows, errors.cols)
   const whole = { vectors: qkv, qkv, gates, states, errors, o }
@@ -272,7 +273,7 @@ export const deltaRuleBackward = (
   dStates: Tensor
 ): DeltaGradients => {
   const { device } = arena
-  const variant = { heads, lanes: device.tuning.attentionLanes }
+  const variant = { heads, lanes: device.tuning.narrowLanes }
   const updates = arena.empty(dO.rows, 2 * dO.cols)
   const byKey = arena.empty(dO.rows, 4 * heads.values * heads.keySize)
   const whole = { vectors: qkv, qkv, gates, errors, dO, states, dStates, updates, byKey }

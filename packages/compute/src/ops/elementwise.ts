@@ -4,14 +4,11 @@ import type { Device, Launch } from "../device/Device.ts"
 import { type Kernel, variants } from "../Kernel.ts"
 import { ceilDiv, type Tensor } from "../Tensor.ts"
 
-/** Elements for each invocation. A software driver pays for every workgroup that it starts. */
-const share = 8
-
 type Elementwise = (device: Device, launch: Omit<Launch, "groups">) => void
 
 /** `main` runs once for each element `i` of the first split tensor, whose width is `p.cols`. */
 export const elementwise = (definition: Omit<Kernel, "lanes">): Elementwise => {
-  const kernel = variants((lanes: number) => ({
+  const kernel = variants(({ lanes, share }: { lanes: number; share: number }) => ({
     ...definition,
     lanes,
     params: { ...definition.params, cols: "u32" },
@@ -22,8 +19,8 @@ export const elementwise = (definition: Omit<Kernel, "lanes">): Elementwise => {
   }))
   return (device, launch) => {
     const { cols } = Object.values(launch.split)[0]!
-    const { lanes } = device.tuning
-    device.dispatch(kernel(lanes), {
+    const { elementShare: share, lanes } = device.tuning
+    device.dispatch(kernel({ lanes, share }), {
       ...launch,
       params: { ...launch.params, cols },
       groups: (rows) => ceilDiv(rows * cols, lanes * share)

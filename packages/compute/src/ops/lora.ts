@@ -31,32 +31,49 @@ const strides = (side: Side, rank: number, width: number): Readonly<Record<strin
   side === "a" ? { rank, width, rankStride: width, colStride: 1 } : { rank, width, rankStride: 1, colStride: rank }
 const strideTypes = { rank: "u32", width: "u32", rankStride: "u32", colStride: "u32" } as const
 
-const projectKernel = variants(({ aligned, down, rows }: { aligned: boolean; down: number; rows: number }) => ({
-  name: "lora project",
-  lanes: ranks * down,
-  params: { ...strideTypes, scale: "f32" },
-  bindings: { wide: `read ${quadElement(aligned)}`, factor: "read f32", low: "write f32" },
-  declarations: quadReader("wide", "p.width", aligned),
-  main: /* wgsl */ `
-    let rankTiles = (p.rank + ${ranks - 1}u) / ${ranks}u;
-    let row = (group / rankTiles * ${down}u + ${down === 1 ? "0u" : `lane / ${ranks}u`}) * ${rows}u;
-    let r = group % rankTiles * ${ranks}u + lane % ${ranks}u;
-    let start = min(r, p.rank - 1u) * p.rankStride;
-    ${unroll(rows, (i) => `var sum${i} = vec4f();`)}
-    for (var col = 0u; col < p.width; col += 4u) {
-      let f = vec4f(${unroll(4, (c) => `factor[start + min(col + ${c}u, p.width - 1u) * p.colStride]`, ", ")});
-      ${unroll(rows, (i) => `if (row + ${i}u < p.rows) { sum${i} = fma(wide4((row + ${i}u) * p.width, col), f, sum${i}); }`)}
-    }
-    if (r >= p.rank) { return; }
-    ${unroll(rows, (i) => `if (row + ${i}u < p.rows) { low[(row + ${i}u) * p.rank + r] = dot(sum${i}, vec4f(p.scale)); }`)}`
-}))
+interface ProjectVariant {
+  readonly aligned: boolean
+  /** Invocations across the ranks, and down the rows. */
+  readonly across: number
+  readonly down: number
+  readonly rows: number
+}
+
+const projectKernel = variants(({ across, aligned, down, rows }: ProjectVariant) => {
+  const eachRank = (line: (n: number) => string): string => unroll(ranks / across, line)
+  const eachRow = (body: (i: number) => string): string =>
+    unroll(rows, (i) => `if (row + ${i}u < p.rows) { ${body(i)} }`)
+  return {
+    name: "lora project",
+    lanes: across * down,
+    params: { ...strideTypes, scale: "f32" },
+    bindings: { wide: `read ${quadElement(aligned)}`, factor: "read f32", low: "write f32" },
+    declarations: quadReader("wide", "p.width", aligned),
+    main: /* wgsl */ `
+      let rankTiles = (p.rank + ${ranks - 1}u) / ${ranks}u;
+      let row = (group / rankTiles * ${down}u + ${down === 1 ? "0u" : `lane / ${across}u`}) * ${rows}u;
+      ${eachRank((n) => `let r${n} = group % rankTiles * ${ranks}u + ${n * across}u + lane % ${across}u;`)}
+      ${eachRank((n) => `let start${n} = min(r${n}, p.rank - 1u) * p.rankStride;`)}
+      ${unroll(rows, (i) => eachRank((n) => `var sum${i}_${n} = 0.0;`))}
+      for (var col = 0u; col < p.width; col += 4u) {
+        ${unroll(4, (c) => eachRank((n) => `let f${n}_${c} = factor[start${n} + min(col + ${c}u, p.width - 1u) * p.colStride];`))}
+        ${eachRow(
+          (i) => /* wgsl */ `
+            let x = wide4((row + ${i}u) * p.width, col);
+            ${unroll(4, (c) => eachRank((n) => `sum${i}_${n} = fma(x[${c}], f${n}_${c}, sum${i}_${n});`))}`
+        )}
+      }
+      ${eachRow((i) => eachRank((n) => `if (r${n} < p.rank) { low[(row + ${i}u) * p.rank + r${n}] = sum${i}_${n} * p.scale; }`))}`
+  }
+})
 
 /** s·x·Aᵀ or s·dy·B. */
 export const project = (arena: Arena, wide: Tensor, lora: Lora, side: Side): Tensor => {
   const { lanes, projectRows: rows } = arena.device.tuning
-  const down = lanes / ranks
+  const across = Math.min(lanes, ranks)
+  const down = lanes / across
   const low = arena.empty(wide.rows, lora.a.rows)
-  arena.device.dispatch(projectKernel({ aligned: wide.cols % 4 === 0, down, rows }), {
+  arena.device.dispatch(projectKernel({ aligned: wide.cols % 4 === 0, across, down, rows }), {
     split: { wide, low },
     whole: { factor: lora[side] },
     params: { ...strides(side, low.cols, wide.cols), scale: lora.scale },
@@ -97,7 +114,7 @@ const outerKernel = variants(({ aligned, lanes }: { aligned: boolean; lanes: num
 /** gradient += lowᵀ·wide. Slabs of rows are summed side by side, and then added in order. */
 const accumulateOuter = (arena: Arena, low: Tensor, wide: Tensor, gradient: Tensor, side: Side): void => {
   const { device } = arena
-  const { attentionLanes: lanes, slabRows } = device.tuning
+  const { narrowLanes: lanes, slabRows } = device.tuning
   const size = low.cols * wide.cols
   const kernel = outerKernel({ aligned: wide.cols % 4 === 0 && low.cols % 4 === 0, lanes })
   // A window's slabs must fit a binding too.

@@ -12,7 +12,7 @@ import type { MatmulTile } from "../device/tuning.ts"
 import { unroll, variants } from "../Kernel.ts"
 import { ceilDiv, type Tensor } from "../Tensor.ts"
 import { type Dtype, type Weight, weightParams, weightParamTypes, weightReader } from "../Weight.ts"
-import { quadElement, quadReader } from "./wgsl.ts"
+import { nearIndex, quadElement, quadReader } from "./wgsl.ts"
 
 export interface Extras {
   /** `low` is [m][r], and `factor` is B going forward and A going backward. */
@@ -46,10 +46,9 @@ const eachRow = (tile: MatmulTile, body: (i: number) => string): string =>
 const registerLoop = ({ aligned, forward, tile }: Variant): string => {
   const outputs = (k: number, half: number): string =>
     `vec4f(${unroll(4, (c) => (forward ? pick(`w${4 * half + c}`, k) : pick(`w${k}`, 4 * half + c)), ", ")})`
-  // The mask changes no address below 1 GiB. It tells LLVM that none is negative, which halves the bounds checks.
   const inputs = (i: number): string =>
     aligned
-      ? `let at = (quad + ${i}u * quadStride) & 0x3ffffffu; let a = Chunk(input[at], input[at + 1u]);`
+      ? `let at = ${nearIndex(`quad + ${i}u * quadStride`)}; let a = Chunk(input[at], input[at + 1u]);`
       : `let at = start + ${i}u * p.inputStride; let a = Chunk(input4(at, k), input4(at, k + 4u));`
   const rowStep = (i: number): string => /* wgsl */ `
     ${inputs(i)}

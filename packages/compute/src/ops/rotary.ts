@@ -46,7 +46,7 @@ const rotateKernel = variants((lanes: number) => ({
 const turn =
   (direction: 1 | -1) =>
   (device: Device, x: Tensor, table: Tensor, headSize: number): void =>
-    device.dispatch(rotateKernel(device.tuning.attentionLanes), {
+    device.dispatch(rotateKernel(device.tuning.narrowLanes), {
       split: { x, table },
       params: { cols: x.cols, headSize, half: table.cols / 2, direction },
       groups: (rows) => rows

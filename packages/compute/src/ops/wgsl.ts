@@ -9,7 +9,7 @@ export const quadReader = (name: string, width: string, aligned: boolean): strin
   fn ${name}4(start: u32, col: u32) -> vec4f {
     ${
       aligned
-        ? `return ${name}[(start + col) / 4u];`
+        ? `return ${name}[${nearIndex("(start + col) / 4u")}];`
         : `let values = vec4f(${unroll(4, (c) => `${name}[start + col + ${c}u]`, ", ")});
            return select(vec4f(), values, vec4u(0u, 1u, 2u, 3u) + col < vec4u(${width}));`
     }
@@ -32,6 +32,7 @@ export const reduction = (name: string, type: string, combine: string): string =
 /** A run of values as named vectors, which stay in registers where an array would not. */
 export interface Registers {
   readonly element: Element
+  readonly width: number
   /** `V` is the element, and `WIDTH` its count of values. */
   readonly declarations: string
   readonly each: (line: (i: number) => string) => string
@@ -50,6 +51,7 @@ export const registers = (size: number, stride = size): Registers => {
   const count = size / width
   return {
     element,
+    width,
     declarations: `alias V = ${element}; const WIDTH = ${width}u;`,
     each: (line) => unroll(count, line),
     dot: (name, a, b) => /* wgsl */ `
@@ -61,6 +63,12 @@ export const registers = (size: number, stride = size): Registers => {
       unroll(size, (at) => statement(at, width === 1 ? name + at : `${name}${Math.floor(at / width)}[${at % width}]`))
   }
 }
+
+/**
+ * An index of vectors of `width` values, which must lie in a binding's first GiB. The mask then changes nothing, but it
+ * tells a software driver's compiler that the address is not negative, which halves its bounds checks.
+ */
+export const nearIndex = (index: string, width = 4): string => `((${index}) & ${2 ** 28 / width - 1}u)`
 
 /** WGSL leaves an overflowing `exp` undefined. */
 export const sigmoid = /* wgsl */ `fn sigmoid(x: f32) -> f32 { return 1.0 / (1.0 + exp(min(-x, 80.0))); }`

@@ -68,7 +68,10 @@ export const makePolicy = Effect.fnUntraced(function* (
     const first = queue.find((sequence) => admitted.has(sequence))
     if (first === undefined) return undefined
     const { temperature } = requests.get(first)!
-    const sequences = queue.filter((one) => admitted.has(one) && requests.get(one)!.temperature === temperature)
+    // Neighbours in a batch read the keys that they share together.
+    const sequences = queue
+      .filter((one) => admitted.has(one) && requests.get(one)!.temperature === temperature)
+      .sort((a, b) => a.key.group - b.key.group)
     const drawn = await playRound(network, cache, arena, sequences, queue, temperature)
     return [...drawn].map(([sequence, next]) => ({ sequence, request: requests.get(sequence)!, next }))
   })

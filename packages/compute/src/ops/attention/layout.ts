@@ -1,0 +1,115 @@
+/**
+ * Says which keys each query sees. Sequences that start alike share those tokens, so a batch is a tree, and a token
+ * attends to the path from the root to itself. Prefill, decode and training differ only in where the keys are kept.
+ */
+import { Array as Arr } from "effect"
+import type { Arena } from "../../device/Arena.ts"
+import { ceilDiv, type Tensor } from "../../Tensor.ts"
+
+export interface Heads {
+  readonly queries: number
+  readonly keyValues: number
+  readonly size: number
+}
+
+/** Consecutive rows of the batch, which are the last `rows` tokens of one path. */
+export interface Branch {
+  /** For each position from 0, the row of the key and value tensors that holds its token. */
+  readonly path: ReadonlyArray<number>
+  readonly rows: number
+}
+
+export interface AttentionLayout {
+  readonly heads: Heads
+  /** For each key: the first row that sees it, one past the last, and its slot. A row's keys are in order of position. */
+  readonly keys: Tensor
+  /** Runs of `keys`, as the first and one past the last. */
+  readonly ranges: Tensor
+  /**
+   * One workgroup's queries, which are heads that share a key head, counted row by row: the first, one past the last,
+   * and likewise the ranges that hold all their keys.
+   */
+  readonly tiles: Tensor
+  /** Query-key pairs for each head, were every path as long as the longest. */
+  readonly pairs: number
+}
+
+type Range = readonly [first: number, end: number]
+
+interface KeyList {
+  readonly keys: Uint32Array
+  /** For each row, its own key, and the ranges of its branch, of which the last holds that key. */
+  readonly rows: ReadonlyArray<{ readonly key: number; readonly ranges: ReadonlyArray<Range> }>
+}
+
+/** What a branch shares with the one before it is listed once, so neighbours read those keys together. */
+const listKeys = (branches: ReadonlyArray<Branch>): KeyList => {
+  const keys = new Uint32Array(4 * branches.reduce((total, { path }) => total + path.length, 0))
+  const rows: Array<KeyList["rows"][number]> = []
+  let count = 0
+  let before: { readonly path: ReadonlyArray<number>; readonly ranges: ReadonlyArray<Range> } = { path: [], ranges: [] }
+  for (const { path, rows: own } of branches) {
+    const [start, first, end] = [path.length - own, rows.length, rows.length + own]
+    const ranges: Array<Range> = []
+    let position = 0
+    for (const [from, to] of before.ranges) {
+      let key = from
+      for (; key < to && position < start && path[position] === before.path[position]; key++, position++) {
+        keys[4 * key + 1] = end
+      }
+      if (key > from) ranges.push([from, key])
+      if (key < to) break
+    }
+    ranges.push([count, count + path.length - position])
+    for (; position < path.length; position++, count++) {
+      keys[4 * count] = first + Math.max(0, position - start)
+      keys[4 * count + 1] = end
+      keys[4 * count + 2] = path[position]!
+      if (position >= start) rows.push({ key: count, ranges })
+    }
+    before = { path, ranges }
+  }
+  return { keys: keys.subarray(0, 4 * count), rows }
+}
+
+export const attentionLayout = (arena: Arena, heads: Heads, branches: ReadonlyArray<Branch>): AttentionLayout => {
+  const { attention, workgroups } = arena.device.tuning
+  const { keys, rows } = listKeys(branches)
+  const share = heads.queries / heads.keyValues
+  // Few rows are spread over the device, although full tiles would be less work.
+  const spread = share * ceilDiv(rows.length, ceilDiv(workgroups, heads.keyValues))
+  const tileQueries = Math.min(attention(heads.size).tile, spread)
+  const tiles: Array<number> = []
+  const ranges: Array<number> = []
+  for (let first = 0; first < rows.length * share; first += tileQueries) {
+    const end = Math.min(rows.length * share, first + tileQueries)
+    tiles.push(first, end, ranges.length / 2)
+    // The keys that later rows add follow straight on from the first row's.
+    ranges.push(
+      ...rows[Math.floor(first / share)]!.ranges.flat().with(-1, rows[Math.floor((end - 1) / share)]!.key + 1)
+    )
+    tiles.push(ranges.length / 2)
+  }
+  return {
+    heads,
+    keys: arena.upload(keys, 4),
+    ranges: arena.indices(ranges, 2),
+    tiles: arena.indices(tiles, 4),
+    pairs: rows.length * branches.reduce((most, { path }) => Math.max(most, path.length), 0)
+  }
+}
+
+/**
+ * For the backward pass, whose branches are in depth-first order, so that no key is listed twice. One row of the result
+ * is one workgroup's keys: the first, one past the last, and likewise the rows that see any of them.
+ */
+export const viewerTiles = (arena: Arena, heads: Heads, branches: ReadonlyArray<Branch>): Tensor => {
+  const { keys } = listKeys(branches)
+  const size = arena.device.tuning.attention(heads.size).tile
+  const tiles = Arr.makeBy(ceilDiv(keys.length / 4, size), (tile) => {
+    const own = Arr.range(tile * size, Math.min(keys.length / 4, (tile + 1) * size) - 1)
+    const [firsts, ends] = [own.map((key) => keys[4 * key]!), own.map((key) => keys[4 * key + 1]!)]
+    return [tile * size, tile * size + own.length, Math.min(...firsts), Math.max(...ends)]
+  })
+  return arena.indices(tiles.flat(), 4)
+}
