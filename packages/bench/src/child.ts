@@ -5,6 +5,8 @@ import * as NodeRuntime from "@effect/platform-node/NodeRuntime"
 import { Console, Effect, Logger, References } from "effect"
 import { json } from "node:stream/consumers"
 import { writeCheckpoint } from "./checkpoint.ts"
+import { writeHubCheckpoint } from "./memory/hubCheckpoint.ts"
+import { measureMemory } from "./memory/ours.ts"
 import { profilePass, timePass } from "./pass/ours.ts"
 import { trainDemo } from "./scaling/trainDemo.ts"
 import { profileStep, timeStep } from "./step/ours.ts"
@@ -12,6 +14,8 @@ import { profileStep, timeStep } from "./step/ours.ts"
 const jobs = {
   device: () => Gpu.useSync(({ info }) => info),
   writeCheckpoint,
+  writeHubCheckpoint,
+  measureMemory,
   timeStep,
   profileStep,
   timePass,

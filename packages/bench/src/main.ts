@@ -7,6 +7,7 @@ import { hasPython } from "./children.ts"
 import { comparisonFlags, scalingFlags, stepFlags } from "./flags.ts"
 import { learning } from "./learning.ts"
 import { matmul } from "./matmul.ts"
+import { fullSize, longEpisodes } from "./memory/memory.ts"
 import { ors } from "./ors.ts"
 import { pass } from "./pass/pass.ts"
 import { scaling } from "./scaling/scaling.ts"
@@ -40,7 +41,7 @@ const overview = Effect.gen(function* () {
 })
 
 Command.make("bench", {}, () => overview).pipe(
-  Command.withDescription("Run a quick round of every benchmark but learning, or the benchmark that is named"),
+  Command.withDescription("Run a quick round of the shorter benchmarks, or the benchmark that is named"),
   Command.withSubcommands([
     Command.make("step", stepFlags, step).pipe(Command.withDescription("Time a whole GRPO step against TRL")),
     Command.make("pass", comparisonFlags, pass).pipe(
@@ -48,6 +49,12 @@ Command.make("bench", {}, () => overview).pipe(
     ),
     Command.make("scaling", scalingFlags, scaling).pipe(
       Command.withDescription("Measure memory over a long run, and time over the episodes of a step")
+    ),
+    Command.make("4b", {}, () => fullSize).pipe(
+      Command.withDescription("Take a GRPO step at Qwen3.5-4B's size, and compare its memory with the plan")
+    ),
+    Command.make("long", {}, () => longEpisodes).pipe(
+      Command.withDescription("Take GRPO steps on episodes of up to 32,768 tokens, and measure their memory")
     ),
     Command.make("matmul", {}, () => onDevice).pipe(Command.withDescription("Time matmul against PyTorch")),
     Command.make("ors", {}, () => ors).pipe(

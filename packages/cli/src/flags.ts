@@ -63,6 +63,21 @@ export const lora = {
   targets: maybe(list("lora-targets"), "Projections to adapt, such as q_proj,v_proj (default: all in the decoder)")
 }
 
+const gibibytes = (name: string): Flag.Flag<number> =>
+  Flag.Finite(name).pipe(
+    Flag.withMetavar("GIB"),
+    Flag.map((amount) => amount * 2 ** 30)
+  )
+
+export const memory = {
+  contextLength: maybe(Flag.Int("context-length"), "Tokens in a sequence, prompt included (default: as many as fit)"),
+  memoryBytes: maybe(gibibytes("device-memory"), "The memory to plan for (default: nine tenths of the device's)"),
+  activationBytes: maybe(
+    gibibytes("activation-memory"),
+    "Memory for activations that are kept instead of recomputed (default: a share of what is spare)"
+  )
+}
+
 export const temperature = maybe(
   Flag.Finite("temperature").pipe(
     Flag.filter(

@@ -4,10 +4,14 @@ import { Dawn } from "@effect-grpo/compute"
 import type { Chat, ChatError, Learner, Policy } from "@effect-grpo/core"
 import { Hub } from "@effect-grpo/hub"
 import { Model } from "@effect-grpo/model"
-import { Layer } from "effect"
+import { Effect, Layer, Logger } from "effect"
 
 export const modelLayer = (id: string, options: Model.Options): Layer.Layer<Policy | Learner, Model.LoadError> =>
   Model.layer(options).pipe(Layer.provide([Hub.layer(id), Dawn.layer]))
+
+/** It is quiet, since loading the model says the same. */
+export const checkMemory = (id: string, options: Model.Options): Effect.Effect<unknown, Model.LoadError> =>
+  Effect.provide(Model.plan(options), Layer.provideMerge(Layer.merge(Hub.layer(id), Dawn.layer), Logger.layer([])))
 
 export const chatModelLayer = (
   id: string,

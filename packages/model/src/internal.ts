@@ -1,2 +1,3 @@
 /** For the demo and the benchmarks. Not exported to users. */
-export { randomCheckpoint, type Values } from "./randomCheckpoint.ts"
+export { randomCheckpoint, tensorShapes, type Values } from "./randomCheckpoint.ts"
+export { encodeHeader } from "./checkpoint/safetensors.ts"

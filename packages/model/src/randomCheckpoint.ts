@@ -1,6 +1,7 @@
 import { Number, Schema } from "effect"
 import { architectures } from "./architectures/choose.ts"
 import { Config } from "./checkpoint/config.ts"
+import type { Manifest } from "./checkpoint/Manifest.ts"
 import { encodeSafetensors, type TensorToStore } from "./checkpoint/safetensors.ts"
 
 /** A tensor's values by place. A vector is one row. */
@@ -15,13 +16,18 @@ export interface RandomOptions {
 
 type ConfigFile = Config & { readonly model_type: string; readonly [key: string]: unknown }
 
+const manifestOf = (config: ConfigFile): Manifest =>
+  architectures.get(config.model_type)!(Schema.decodeSync(Config)(config)).manifest
+
+export const tensorShapes = (config: ConfigFile): Manifest["shapes"] => manifestOf(config).shapes
+
 /** The tensors of an untrained model, one at a time. `random` gives values in [0, 1). */
-export function* randomTensors(
+function* randomTensors(
   config: ConfigFile,
   random: () => number,
   { dtype = "F32", fixed = {} }: RandomOptions = {}
 ): Generator<TensorToStore> {
-  const { manifest } = architectures.get(config.model_type)!(Schema.decodeSync(Config)(config))
+  const manifest = manifestOf(config)
   for (const [name, shape] of manifest.shapes) {
     const cols = shape.at(-1)!
     const isZero = name.endsWith("bias") || manifest.zeroCentred.has(name)

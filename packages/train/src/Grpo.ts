@@ -38,9 +38,12 @@ const Settings = Schema.Struct({
 })
 export type Settings = typeof Settings.Encoded
 
-/** Checks settings at once. A Layer checks them only after the Layers that it needs, such as the model, are built. */
-export const validate = (settings: Settings): Effect.Effect<void, InputError> =>
-  Effect.asVoid(resolve(Settings, settings))
+/**
+ * Checks settings at once, and fills in their defaults. A Layer does so only after the Layers that it needs, such as
+ * the model, are built.
+ */
+export const validate = (settings: Settings): Effect.Effect<typeof Settings.Type, InputError> =>
+  resolve(Settings, settings)
 
 const train = Effect.fnUntraced(function* (settings: typeof Settings.Type) {
   const { numGenerations, scaleRewards, tasksPerStep } = settings

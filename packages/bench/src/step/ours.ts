@@ -22,7 +22,7 @@ export interface OurStep extends Step {
 
 type StepError = Model.LoadError | TrainerError
 
-const takeStep = Effect.fnUntraced(function* (
+export const takeStep = Effect.fnUntraced(function* (
   script: Script,
   seed = 0
 ): Effect.fn.Return<OurStep, TrainerError, Learner | Policy> {

@@ -2,7 +2,7 @@ import { DataFile, RunFolder, Sft } from "@effect-grpo/train"
 import { Effect, Layer, Stream } from "effect"
 import { Command, Flag } from "effect/cli"
 import { join } from "node:path"
-import { adapter, data, lora, maybe, model, optimizer, out, thinking } from "../flags.ts"
+import { adapter, data, lora, maybe, memory, model, optimizer, out, thinking } from "../flags.ts"
 import { chatModelLayer, modelLayer } from "../layers.ts"
 import { print } from "../output.ts"
 
@@ -10,11 +10,11 @@ const settings = { ...optimizer, batchSize: maybe(Flag.Int("batch-size"), "Rows 
 
 export const sft = Command.make(
   "sft",
-  { model, data, out, adapter, lora, thinking, settings },
-  Effect.fnUntraced(function* ({ adapter, data, lora, model, out, settings, thinking }) {
+  { model, data, out, adapter, lora, memory, thinking, settings },
+  Effect.fnUntraced(function* ({ adapter, data, lora, memory, model, out, settings, thinking }) {
     yield* Sft.validate(settings)
     const rows = yield* Stream.runCollect(DataFile.sftRows(data))
-    const options = { adapter, lora, seed: settings.seed }
+    const options = { adapter, lora, seed: settings.seed, ...memory, sequences: 1 }
     const inFolder = Layer.provideMerge(RunFolder.layer(out))
     if (thinking !== undefined && rows.some((row) => "tokens" in row))
       yield* Effect.logWarning("Rows of tokens are trained on as they are, with or without thinking.")

@@ -55,6 +55,7 @@ export const decoder = (config: Config, departures: Departures): Decoder => {
   const embedding = manifest.matrix("model.embed_tokens.weight", vocabulary, hidden)
 
   const layer = (name: string, index: number): Block => {
+    manifest.startLayer()
     const mixer =
       departures.mixer?.(manifest, name, index) ??
       selfAttention(manifest, `${name}.self_attn`, {
@@ -67,6 +68,7 @@ export const decoder = (config: Config, departures: Departures): Decoder => {
       })
     const feedForward = mlp(manifest, `${name}.mlp`, hidden, wide, departures.mlpBias ?? false)
     manifest.keeps(4 * hidden)
+    manifest.passesThrough(2 * hidden)
     return chain(
       residual(chain(norm(manifest, `${name}.input_layernorm`, hidden, norms), mixer)),
       residual(chain(norm(manifest, `${name}.post_attention_layernorm`, hidden, norms), feedForward))

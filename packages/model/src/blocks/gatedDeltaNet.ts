@@ -40,6 +40,7 @@ export const gatedDeltaNet = (manifest: Manifest, name: string, options: DeltaNe
   const history = manifest.state(`${name}.history`, (convolutionWidth - 1) * channels)
   const state = manifest.state(`${name}.state`, wide * heads.keySize)
   manifest.keeps(2 * channels + 4 * wide + 2 * heads.values)
+  manifest.passesThrough(2 * channels + 6 * wide + heads.values * (4 * heads.keySize + 2))
 
   return (pass, x) => {
     const { arena, scan, states } = pass

@@ -9,6 +9,7 @@ export const mlp = (manifest: Manifest, name: string, hidden: number, wide: numb
   const upOf = linear(manifest, `${name}.up_proj`, hidden, wide, bias)
   const downOf = linear(manifest, `${name}.down_proj`, wide, hidden, bias)
   manifest.keeps(wide)
+  manifest.passesThrough(3 * wide)
   return (pass, x) => {
     const gate = gateOf(pass, x)
     const up = upOf(pass, x)

@@ -41,6 +41,7 @@ export const selfAttention = (manifest: Manifest, name: string, options: Attenti
   const keys = manifest.table(`${name}.keys`, narrow)
   const values = manifest.table(`${name}.values`, narrow)
   manifest.keeps(wide + heads.queries + (headNorm ? wide + narrow : 0) + (gated ? 2 * wide : 0))
+  manifest.passesThrough(2 * (wide + narrow + heads.queries) + (headNorm ? wide + narrow : 0) + (gated ? 3 * wide : 0))
 
   return (pass, x) => {
     const { arena, layout, remember, rotary } = pass

@@ -25,6 +25,9 @@ export class Manifest {
   readonly states = new Map<string, number>()
   /** The values that one token leaves behind, over all the layers, for the backward pass. */
   activations = 0
+  /** The most values that one token takes in one layer on the way back, its activations included. */
+  working = 0
+  #layer = 0
 
   matrix(name: string, rows: number, cols: number): () => Weight {
     this.shapes.set(name, [rows, cols])
@@ -57,5 +60,16 @@ export class Manifest {
   /** A block declares what its forward pass makes for each token, apart from its projections' outputs. */
   keeps(values: number): void {
     this.activations += values
+    this.passesThrough(values)
+  }
+
+  /** And likewise the gradients that its backward pass makes. */
+  passesThrough(values: number): void {
+    this.#layer += values
+    this.working = Math.max(this.working, this.#layer)
+  }
+
+  startLayer(): void {
+    this.#layer = 0
   }
 }

@@ -77,15 +77,17 @@ export const footprint = (decoder: Decoder, { projections, r }: AdapterShape, de
     const rows = Math.min(batchRows, sequences * tokens)
     // Short sequences share a piece, and a long one leaves room for the others' last pieces.
     const stacked = Math.min(sequences * tokens, tokens + batchRows)
-    const kept = Math.min(keptTokens, stacked)
-    // A layer on its way back holds its activations and half as much again in gradients.
-    const working = (2.5 * rows * keptTokenBytes) / layers.length
+    // A piece keeps whole layers.
+    const unit = rows / layers.length
+    const kept = Math.min(unit * Math.floor(keptTokens / unit), stacked)
+    // The layer on its way back, which is one of those kept if any are. Its ranks have values and gradients too.
+    const working = 4 * rows * (manifest.working + (2 * r * projections.length) / layers.length)
     return {
       weights,
       adapter,
       cache: sequences * tokens * tokenBytes + 2 * stacked * tableBytes,
       state: (statesPerSequence * sequences + 2 * ceilDiv(tokens, batchRows)) * stateBytes,
-      activations: kept * keptTokenBytes + (stacked - kept) * 4 * hidden * layers.length + working,
+      activations: Math.max(0, kept - unit) * keptTokenBytes + (stacked - kept) * 4 * hidden * layers.length + working,
       logits: 4 * vocabulary * Math.min(rows, logitChunkRows(bindingBytes, vocabulary)),
       runtime: 2 ** 29
     }

@@ -98,13 +98,16 @@ export const planMemory = (
   if (longest < required) {
     const isBinding = totalOf(least(required)) <= available
     const length =
-      chosen === undefined ? "maxCompletionLength (--max-completion-length)" : "contextLength (--context-length)"
+      chosen === undefined ? "completionLength (--max-completion-length)" : "contextLength (--context-length)"
     const { adapter } = least(1)
     const remedies = [
-      [!isBinding && totalOf(least(required, 0)) <= available, "Lower activationBytes, or leave it out."],
+      [
+        !isBinding && totalOf(least(required, 0)) <= available,
+        "Lower activationBytes (--activation-memory), or leave it out."
+      ],
       [longest > 0, `Lower ${length}: at most ${longest} tokens fit, prompt included.`],
       [!isBinding && totalOf(least(1)) - adapter < available, "Lower lora.r (--lora-r), or adapt fewer projections."],
-      [true, "Use a smaller model, or a larger device. memoryBytes (--memory) overrides the amount of memory."]
+      [true, "Use a smaller model, or a larger device. memoryBytes (--device-memory) overrides the amount of memory."]
     ] as const
     return Result.fail(
       new ComputeError({

@@ -1,0 +1,65 @@
+/** The memory of a GRPO step on two episodes: of a large model, and of long episodes. */
+import { Console, Effect } from "effect"
+import { type ChildFailed, inChild } from "../children.ts"
+import { randomTokens, seeded } from "../random.ts"
+import { describeShape, shapeOf } from "../shapes.ts"
+import { describeScript, type Script } from "../step/workloads.ts"
+import { mebibytes, percent, printTable } from "../table.ts"
+import { temporaryFolder } from "../temporaryFolder.ts"
+import { text } from "./hubCheckpoint.ts"
+
+const resultLength = 32
+
+/** Two turns with a result between them, after a prompt that fills the rest of `length`. */
+const twoEpisodes = (length: number, sampled: number, vocabulary: number, prompts: "equal" | "differing"): Script => {
+  const random = seeded("script")
+  const prompt = (): ReadonlyArray<number> => randomTokens(random, length - 2 * sampled - resultLength, vocabulary)
+  const first = prompt()
+  return {
+    prompts: [first, prompts === "equal" ? first : prompt()],
+    turns: 2,
+    sampled,
+    result: randomTokens(random, resultLength, vocabulary),
+    delays: [[], []]
+  }
+}
+
+export const fullSize: Effect.Effect<void, ChildFailed> = Effect.gen(function* () {
+  const folder = yield* temporaryFolder
+  const stored = yield* inChild("writeHubCheckpoint", folder)
+  const script = twoEpisodes(256, 12, text.vocab_size, "differing")
+  yield* Console.log(`## Qwen3.5-4B's size\n\n${stored} bytes of random tensors; ${describeScript(script)}.\n`)
+  const options = { contextLength: 256, sequences: 2 }
+  const { peakBytes, plan, seconds } = yield* inChild("measureMemory", { folder, script, options })
+  yield* printTable(
+    ["Figure", "MiB"],
+    [
+      ...Object.entries(plan.bytes).map(([name, bytes]) => [`Planned ${name}`, mebibytes(bytes)]),
+      ["Planned in all", mebibytes(plan.totalBytes)],
+      ["Peak RSS", mebibytes(peakBytes)]
+    ]
+  )
+  const share = percent(plan.totalBytes / peakBytes)
+  yield* Console.log(`The plan is ${share} of the peak. The step changed the adapter in ${Math.round(seconds)} s.`)
+}).pipe(Effect.scoped)
+
+export const longEpisodes: Effect.Effect<void, ChildFailed> = Effect.gen(function* () {
+  const folder = yield* temporaryFolder
+  const shape = { ...shapeOf("hybrid", "toy"), max_position_embeddings: 32_768 }
+  yield* inChild("writeCheckpoint", { folder, shape })
+  yield* Console.log(
+    `## Long episodes\n\n${describeShape(shape)}; two episodes with one prompt and 500 sampled tokens.\n`
+  )
+  const rows = yield* Effect.forEach([4096, 8192, 16_384, 32_768], (contextLength) => {
+    const script = twoEpisodes(contextLength, 250, shape.vocab_size, "equal")
+    return Effect.map(
+      inChild("measureMemory", { folder, script, options: { contextLength, sequences: 2 } }),
+      ({ bufferBytes, peakBytes, plan, seconds }) => [
+        contextLength,
+        ...[bufferBytes, peakBytes, plan.totalBytes].map(mebibytes),
+        Math.round(seconds)
+      ]
+    )
+  })
+  yield* printTable(["Tokens", "Device buffers, MiB", "Peak RSS, MiB", "Planned, MiB", "Seconds"], rows)
+}).pipe(Effect.scoped)
