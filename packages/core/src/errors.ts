@@ -37,6 +37,12 @@ export class AdapterError extends Schema.TaggedError<AdapterError>()("AdapterErr
   ...explained
 }) {}
 
+/** An export could not be written, would overwrite something, or has a value that its dtype cannot hold. */
+export class ExportError extends Schema.TaggedError<ExportError>()("ExportError", {
+  reason: Schema.Literals(["Exists", "Io", "NotFinite"]),
+  ...explained
+}) {}
+
 /** The tokenizer or the chat template cannot be loaded, or rejects a conversation. */
 export class ChatError extends Schema.TaggedError<ChatError>()("ChatError", {
   reason: Schema.Literals(["Tokenizer", "Template"]),

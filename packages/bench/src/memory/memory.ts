@@ -29,7 +29,7 @@ export const fullSize: Effect.Effect<void, ChildFailed> = Effect.gen(function* (
   const stored = yield* inChild("writeHubCheckpoint", folder)
   const script = twoEpisodes(256, 12, text.vocab_size, "differing")
   yield* Console.log(`## Qwen3.5-4B's size\n\n${stored} bytes of random tensors; ${describeScript(script)}.\n`)
-  const options = { contextLength: 256, sequences: 2 }
+  const options = { completionLength: 256, sequences: 2 }
   const { peakBytes, plan, seconds } = yield* inChild("measureMemory", { folder, script, options })
   yield* printTable(
     ["Figure", "MiB"],
@@ -45,17 +45,17 @@ export const fullSize: Effect.Effect<void, ChildFailed> = Effect.gen(function* (
 
 export const longEpisodes: Effect.Effect<void, ChildFailed> = Effect.gen(function* () {
   const folder = yield* temporaryFolder
-  const shape = { ...shapeOf("hybrid", "toy"), max_position_embeddings: 32_768 }
+  const shape = { ...shapeOf("hybrid", "toy"), max_position_embeddings: 65_536 }
   yield* inChild("writeCheckpoint", { folder, shape })
   yield* Console.log(
     `## Long episodes\n\n${describeShape(shape)}; two episodes with one prompt and 500 sampled tokens.\n`
   )
-  const rows = yield* Effect.forEach([4096, 8192, 16_384, 32_768], (contextLength) => {
-    const script = twoEpisodes(contextLength, 250, shape.vocab_size, "equal")
+  const rows = yield* Effect.forEach([4096, 8192, 16_384, 32_768], (completionLength) => {
+    const script = twoEpisodes(completionLength, 250, shape.vocab_size, "equal")
     return Effect.map(
-      inChild("measureMemory", { folder, script, options: { contextLength, sequences: 2 } }),
+      inChild("measureMemory", { folder, script, options: { completionLength, sequences: 2 } }),
       ({ bufferBytes, peakBytes, plan, seconds }) => [
-        contextLength,
+        completionLength,
         ...[bufferBytes, peakBytes, plan.totalBytes].map(mebibytes),
         Math.round(seconds)
       ]

@@ -11,47 +11,22 @@ import {
   widen
 } from "@effect-grpo/compute/internal"
 import { CheckpointError, type ComputeError, ModelFiles, type ModelFilesError, Progress } from "@effect-grpo/core"
-import { Effect, Option, Schema, type Scope } from "effect"
-import { missingFile, readJson } from "./config.ts"
+import { Effect, type Scope } from "effect"
 import type { Manifest } from "./Manifest.ts"
-import { dtypeOf, readHeader, type StoredTensor } from "./safetensors.ts"
+import { dtypeOf, type StoredTensor } from "./safetensors.ts"
+import { readShards } from "./shards.ts"
 
 type LoadError = CheckpointError | ModelFilesError | ComputeError
 
-const Index = Schema.Struct({ weight_map: Schema.Record(Schema.String, Schema.String) })
-const single = "model.safetensors"
-
 /** A model that also sees keeps its decoder one level down. Its other tensors are never asked for. */
 export const decoderName = (stored: string): string => stored.replace(/^model\.language_model\./, "model.")
-
-/** Like transformers, this prefers a single file to an index. It opens only the shards that hold something needed. */
-const storedTensors = Effect.fnUntraced(function* (
-  manifest: Manifest
-): Effect.fn.Return<ReadonlyArray<StoredTensor>, LoadError, ModelFiles> {
-  const files = yield* ModelFiles
-  const whole = yield* files.open(single)
-  if (Option.isSome(whole)) return yield* readHeader(whole.value)
-
-  const index = yield* readJson(`${single}.index.json`, Index)
-  if (Option.isNone(index)) return yield* missingFile(single)
-  const shards = new Set(
-    Object.entries(index.value.weight_map).flatMap(([name, shard]) =>
-      manifest.shapes.has(decoderName(name)) ? [shard] : []
-    )
-  )
-  const tensors: Array<StoredTensor> = []
-  for (const shard of shards) {
-    const file = yield* files.open(shard)
-    tensors.push(...(Option.isSome(file) ? yield* readHeader(file.value) : yield* missingFile(shard)))
-  }
-  return tensors
-})
 
 const neededTensors = Effect.fnUntraced(function* (
   manifest: Manifest
 ): Effect.fn.Return<ReadonlyArray<StoredTensor>, LoadError, ModelFiles> {
   const { id } = yield* ModelFiles
-  const stored = new Map((yield* storedTensors(manifest)).map((tensor) => [decoderName(tensor.name), tensor]))
+  const { shards } = yield* readShards((name) => manifest.shapes.has(decoderName(name)))
+  const stored = new Map([...shards.values()].flat().map((tensor) => [decoderName(tensor.name), tensor]))
   return yield* Effect.forEach(manifest.shapes, ([name, shape]) => {
     const tensor = stored.get(name)
     if (tensor?.shape.join() === shape.join()) return Effect.succeed({ ...tensor, name })

@@ -1,5 +1,12 @@
 /** A trained adapter for use elsewhere: under the keys that its reader expects, or merged into the model. */
-import { AdapterError, type CheckpointError, InputError, ModelFiles, type ModelFilesError } from "@effect-grpo/core"
+import {
+  AdapterError,
+  type CheckpointError,
+  type ExportError,
+  InputError,
+  ModelFiles,
+  type ModelFilesError
+} from "@effect-grpo/core"
 import { Effect, Schema, Stream } from "effect"
 import { existsSync } from "node:fs"
 import { join } from "node:path"
@@ -15,12 +22,9 @@ import {
 import { chooseArchitecture } from "../architectures/choose.ts"
 import { readConfig } from "../checkpoint/config.ts"
 import { writeFolder } from "./destination.ts"
-import type { ExportError } from "./ExportError.ts"
 import { mergedFiles } from "./merge.ts"
 
 export type { BaseModel, KeyForm }
-export { ExportError } from "./ExportError.ts"
-
 interface Folders {
   /** A run folder, or an adapter's. */
   readonly from: string

@@ -1,8 +1,8 @@
 /** A folder that receives all of an export or none of it. */
+import { ExportError } from "@effect-grpo/core"
 import { Effect, Exit, type Scope, Stream } from "effect"
 import { mkdir, open, readdir, rename, rm, rmdir } from "node:fs/promises"
 import { dirname, join, resolve } from "node:path"
-import { ExportError } from "./ExportError.ts"
 
 /** Inside the folder and not beside it, since the folder may be a mount point or a link to another disk. */
 const staging = ".partial"

@@ -2,18 +2,9 @@
 import type { Dtype } from "@effect-grpo/compute/internal"
 import { type CheckpointError, type ModelFile, ModelFiles, type ModelFilesError } from "@effect-grpo/core"
 import { readModelText } from "@effect-grpo/core/internal"
-import { Effect, Option, Schema } from "effect"
-import { missingFile, readJson } from "../checkpoint/config.ts"
-import { readHeader, type StoredTensor } from "../checkpoint/safetensors.ts"
-
-const single = "model.safetensors"
-export const indexFile = `${single}.index.json`
-
-const Fields = Schema.Record(Schema.String, Schema.Unknown)
-const Index = Schema.Struct({
-  metadata: Schema.optional(Fields),
-  weight_map: Schema.Record(Schema.String, Schema.String)
-})
+import { Effect, Option } from "effect"
+import { missingFile } from "../checkpoint/config.ts"
+import { type Index, readShards, type Shards } from "../checkpoint/shards.ts"
 
 /** What tokenizers, processors and generation read. `ModelFiles` opens by name, and cannot list. */
 const companionNames = [
@@ -35,15 +26,11 @@ const companionNames = [
   "LICENSE.txt"
 ]
 
-export interface Layout {
+export interface Layout extends Shards {
   readonly config: string
   readonly companions: ReadonlyMap<string, ModelFile>
-  /** Undefined when the weights are one file. */
-  readonly index: typeof Index.Type | undefined
-  readonly shards: ReadonlyMap<string, ReadonlyArray<StoredTensor>>
 }
 
-/** Like transformers, this prefers a single file to an index. */
 export const readLayout: Effect.Effect<Layout, CheckpointError | ModelFilesError, ModelFiles> = Effect.gen(
   function* () {
     const { open } = yield* ModelFiles
@@ -56,15 +43,7 @@ export const readLayout: Effect.Effect<Layout, CheckpointError | ModelFilesError
       if (Option.isSome(file)) companions.set(name, file.value)
     }
 
-    const index = Option.isSome(yield* open(single))
-      ? undefined
-      : Option.getOrUndefined(yield* readJson(indexFile, Index))
-    const shards = new Map<string, ReadonlyArray<StoredTensor>>()
-    for (const name of new Set(index ? Object.values(index.weight_map) : [single])) {
-      const file = yield* open(name)
-      shards.set(name, Option.isSome(file) ? yield* readHeader(file.value) : yield* missingFile(name))
-    }
-    return { config: config.value, companions, index, shards }
+    return { config: config.value, companions, ...(yield* readShards()) }
   }
 )
 
@@ -74,5 +53,5 @@ const torchNames: Readonly<Record<Dtype, string>> = { BF16: "bfloat16", F16: "fl
 export const configIn = (dtype: Dtype, config: string): string =>
   config.replaceAll(/("(?:torch_)?dtype"\s*:\s*)"\w+"/g, `$1"${torchNames[dtype]}"`)
 
-export const indexOfSize = (size: number, index: typeof Index.Type): string =>
+export const indexOfSize = (size: number, index: Index): string =>
   `${JSON.stringify({ ...index, metadata: { ...index.metadata, total_size: size } }, null, 2)}\n`

@@ -1,13 +1,20 @@
 /** A checkpoint with W + (alpha / r)·B·A in place of each adapted W, as streams of a few rows at a time. */
 import { bytesPerValue, type Dtype } from "@effect-grpo/compute/internal"
-import { CheckpointError, type ModelFile, ModelFiles, type ModelFilesError, Progress } from "@effect-grpo/core"
+import {
+  CheckpointError,
+  ExportError,
+  type ModelFile,
+  ModelFiles,
+  type ModelFilesError,
+  Progress
+} from "@effect-grpo/core"
 import { Effect, type Scope, Stream } from "effect"
 import type { SavedAdapter } from "../adapter/peft.ts"
 import { decoderName } from "../checkpoint/load.ts"
 import { dtypeOf, encodeHeader, isDtype, readTensor, type StoredTensor } from "../checkpoint/safetensors.ts"
 import type { OutputFile } from "./destination.ts"
-import { ExportError } from "./ExportError.ts"
-import { configIn, indexFile, indexOfSize, readLayout } from "./layout.ts"
+import { indexFile } from "../checkpoint/shards.ts"
+import { configIn, indexOfSize, readLayout } from "./layout.ts"
 import { addUpdate, fromFloats, type LowRank, squaredDistance, toFloats } from "./values.ts"
 
 type MergeError = CheckpointError | ModelFilesError | ExportError
