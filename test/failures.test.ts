@@ -53,6 +53,14 @@ it("an unreachable server", async () => {
   expect(await train({ env })).toEqual(lines(new RegExp(`^EnvironmentError: .*${env}`), /server/))
 })
 
+it("a completion budget that cannot fit, before the image is pulled", async () => {
+  const model = await configured({ max_position_embeddings: 2 ** 20 })
+  const flags = { model, image: "absent", pull: "never", "device-memory": "0.6", "max-completion-length": "100000" }
+  expect(await failure("train", flags)).toEqual(
+    lines(/^ComputeError: .*100000 tokens needs.*weights.*cache/, /--max-completion-length.*at most \d+ tokens/)
+  )
+})
+
 it("a prompt longer than the context", async () => {
   const model = await configured({ max_position_embeddings: 16 })
   expect(await train({ model })).toEqual(lines(/^ContextOverflow: .*context of 16/, /^Shorten the prompt/))

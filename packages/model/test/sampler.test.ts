@@ -1,5 +1,6 @@
 import { expect, layer } from "@effect/vitest"
 import { Array as Arr, Effect, Fiber } from "effect"
+import { TestClock } from "effect/testing"
 import type { Policy } from "effect-grpo"
 import { Model } from "effect-grpo/model"
 import { MockModelFiles } from "effect-grpo/testing"
@@ -109,6 +110,30 @@ layer(gpu, { excludeTestServices: true })((it) => {
         const tight = yield* load({ ...options, sequences: 5, memoryBytes: totalBytes }, checkpoint(config))
         expect(yield* Effect.forEach(plans, (plan) => play(tight.policy, plan), together)).toEqual(expected)
       })
+  )
+
+  it.effect("a sequence waits for the memory of one that is between turns, but not for ever", () =>
+    Effect.gen(function* () {
+      const options = { contextLength: prompt.length + 10, sequences: 1, activationBytes: 0 }
+      const { totalBytes } = yield* Effect.provide(Model.plan(options), MockModelFiles.layer(checkpoint()))
+      const turns = Effect.fnUntraced(function* (policy: Policy["Service"], meanwhile: (fiber) => Effect.Effect<void>) {
+        const older = yield* start(policy)
+        const first = yield* older.sample(turn)
+        const younger = yield* Effect.forkChild((yield* start(policy, prompt.toReversed())).sample(turn))
+        yield* meanwhile(younger)
+        return [first, yield* Fiber.join(younger), yield* older.sample(turn)]
+      })
+      const expected = yield* turns((yield* load()).policy, () => Effect.void)
+
+      const { policy } = yield* load({ ...options, memoryBytes: totalBytes })
+      const tick = Effect.andThen(TestClock.withLive(Effect.sleep(10)), TestClock.adjust("1 second"))
+      const passTime = Effect.fnUntraced(function* (younger) {
+        yield* Effect.replicateEffect(tick, 9)
+        expect(younger.pollUnsafe()).toBeUndefined()
+        yield* Effect.forkChild(Effect.forever(tick))
+      })
+      expect(yield* turns(policy, passTime)).toEqual(expected)
+    }).pipe(Effect.scoped, Effect.provide(TestClock.layer()))
   )
 
   it.effect("a recurrent model computes what prompts share once, or twice if the second comes late", () =>

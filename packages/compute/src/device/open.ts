@@ -12,6 +12,9 @@ export interface Overrides {
   readonly tuning?: Tuning
 }
 
+/** Attention's backward pass has one more than WebGPU guarantees. */
+const mostBindings = 9
+
 const loopLength = 70_000
 
 /** Older Mesa ends a shader's loops after 65,535 iterations without a word, which would corrupt every long sum. */
@@ -40,12 +43,18 @@ export const open = Effect.fnUntraced(function* (
   const adapter = yield* findAdapter
   const { maxBufferSize, maxStorageBufferBindingSize, maxTextureDimension2D, minStorageBufferOffsetAlignment } =
     adapter.limits
+  const { maxStorageBuffersPerShaderStage } = adapter.limits
+  if (maxStorageBuffersPerShaderStage < mostBindings) {
+    return yield* noDevice(
+      `"${adapter.info.device}" gives a kernel fewer than the ${mostBindings} buffers that it needs.`
+    )
+  }
   const requiredLimits = {
     maxBufferSize,
     maxStorageBufferBindingSize,
     maxTextureDimension2D,
     minStorageBufferOffsetAlignment,
-    maxStorageBuffersPerShaderStage: adapter.limits.maxStorageBuffersPerShaderStage
+    maxStorageBuffersPerShaderStage
   }
   const requiredFeatures = (["timestamp-query"] as const).filter((feature) => adapter.features.has(feature))
   const handle = yield* Effect.acquireRelease(
