@@ -151,7 +151,7 @@ for (const tuning of bothTunings) {
         for (const name of ["x", "a", "b"]) {
           const loss = (values) => inner(delta(heads, { ...given, [name]: values }), dO)
           const gradient = await download(arena, gradients[`d${name}`])
-          expect(gradientError(gradient, loss, given[name]), name).toBeLessThan(tolerance)
+          expect(gradientError(gradient, loss, given[name]), `d${name}`).toBeLessThan(tolerance)
         }
       })
     )
