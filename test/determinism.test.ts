@@ -8,14 +8,14 @@ import { Model } from "effect-grpo/model"
 import { Grpo, RunFolder } from "effect-grpo/train"
 import { readFileSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
-import { randomLlama } from "../packages/model/src/internal.ts"
+import { randomCheckpoint } from "../packages/model/src/internal.ts"
 import { newPath, readRows, tinyModel } from "./support/cli.ts"
 import { seeded } from "./support/random.ts"
 
 /** The tiny model with nothing wired in, so that every token is about as likely as any other. */
 const randomModel = async () => {
   const folder = await tinyModel()
-  const files = randomLlama(JSON.parse(readFileSync(join(folder, "config.json"), "utf8")), seeded(2).next)
+  const files = randomCheckpoint(JSON.parse(readFileSync(join(folder, "config.json"), "utf8")), seeded(2).next)
   writeFileSync(join(folder, "model.safetensors"), files["model.safetensors"])
   return folder
 }
