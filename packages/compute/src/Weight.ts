@@ -32,7 +32,8 @@ export interface Weight {
   readonly parts: ReadonlyArray<WeightPart>
 }
 
-const blockRows = 128
+/** The width of a software driver's tile, so that a workgroup reads one unbroken run of memory. */
+const blockRows = 64
 /** Keeps the host's copy of a part small while it is uploaded: 64 MiB. */
 const largestPartTexels = 2 ** 22
 

@@ -90,5 +90,7 @@ export const trainTree = async (
     waiting.push(await forward(pieces[index]!, load))
     while (waiting.length > (pieces[index + 1]?.depth ?? 0)) await waiting.pop()!()
   }
+  // Otherwise the last layers' work would be timed as whatever comes next.
+  await network.device.finish()
   return scored.flat()
 }
