@@ -57,7 +57,7 @@ const attend = (arena, heads, branches, q, k, v) => {
   const attended = attention(arena, layout, upload(arena, q), upload(arena, k), upload(arena, v))
   return {
     output: () => download(arena, attended.o),
-    backward: (dO) => attentionBackward(arena, layout, viewerTiles(arena, heads, branches), attended, upload(arena, dO))
+    backward: (dO) => attentionBackward(arena, layout, viewerTiles(arena, layout), attended, upload(arena, dO))
   }
 }
 

@@ -4,7 +4,7 @@ import {
   type CheckpointError,
   type ComputeError,
   Gpu,
-  InputError,
+  type InputError,
   Learner,
   ModelFiles,
   type ModelFilesError,
@@ -16,6 +16,7 @@ import { loadAdapter, readAdapter, type SavedAdapter } from "./adapter/peft.ts"
 import { selectProjections, targetsFor } from "./adapter/targets.ts"
 import { chooseArchitecture } from "./architectures/choose.ts"
 import type { Decoder } from "./architectures/decoder.ts"
+import { checkOptions } from "./checkOptions.ts"
 import { loadWeights } from "./checkpoint/load.ts"
 import type { Projection } from "./checkpoint/Manifest.ts"
 import { makeLearner } from "./learner/learner.ts"
@@ -63,16 +64,6 @@ const Options = Schema.Struct({
   activationBytes: Schema.optional(Schema.Finite.check(Schema.isGreaterThanOrEqualTo(0)))
 })
 
-const checkOptions = (options: Options): Effect.Effect<unknown, InputError> =>
-  Effect.mapError(
-    Schema.decodeUnknownEffect(Options)(options, { onExcessProperty: "error" }),
-    ({ message }) =>
-      new InputError({
-        message: `A model setting is not valid: ${message.replaceAll(/\s+/g, " ")}`,
-        remedy: `Correct it. The settings are ${Object.keys(Options.fields).join(", ")}; lora has r, alpha and targets.`
-      })
-  )
-
 /** What `lora` leaves out comes from the saved adapter, and what it states must agree with it. */
 const adapterShape = Effect.fnUntraced(function* (
   all: ReadonlyArray<Projection>,
@@ -105,7 +96,7 @@ interface Prepared {
 const prepare = Effect.fnUntraced(function* (
   options: Options
 ): Effect.fn.Return<Prepared, LoadError, ModelFiles | Gpu> {
-  yield* checkOptions(options)
+  yield* checkOptions("A model setting", Options, options, "; lora has r, alpha and targets")
   const decoder = yield* chooseArchitecture
   const { projections } = decoder.manifest
   const saved = options.adapter === undefined ? undefined : yield* readAdapter(options.adapter, projections)

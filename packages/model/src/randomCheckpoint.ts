@@ -21,14 +21,14 @@ const manifestOf = (config: ConfigFile): Manifest =>
 
 export const tensorShapes = (config: ConfigFile): Manifest["shapes"] => manifestOf(config).shapes
 
-/** The tensors of an untrained model, one at a time. `random` gives values in [0, 1). */
-function* randomTensors(
+/** The tensors of an untrained model. `random` gives values in [0, 1). */
+const randomTensors = (
   config: ConfigFile,
   random: () => number,
-  { dtype = "F32", fixed = {} }: RandomOptions = {}
-): Generator<TensorToStore> {
+  { dtype = "F32", fixed = {} }: RandomOptions
+): ReadonlyArray<TensorToStore> => {
   const manifest = manifestOf(config)
-  for (const [name, shape] of manifest.shapes) {
+  return Array.from(manifest.shapes, ([name, shape]) => {
     const cols = shape.at(-1)!
     const isZero = name.endsWith("bias") || manifest.zeroCentred.has(name)
     // A variance of 1 / cols keeps every layer's output near the size of its input.
@@ -38,8 +38,8 @@ function* randomTensors(
     const values = new Float32Array(Number.multiplyAll(shape))
     for (let at = 0; at < values.length; at++) values[at] = valueAt(Math.floor(at / cols), at % cols)
     const data = dtype === "F32" ? values : new Uint16Array(new Uint32Array(values.buffer).map((bits) => bits >>> 16))
-    yield { name, dtype, shape, data }
-  }
+    return { name, dtype, shape, data }
+  })
 }
 
 /** `config.json` and `model.safetensors` of an untrained model. */
@@ -49,5 +49,5 @@ export const randomCheckpoint = (
   options: RandomOptions = {}
 ): Readonly<Record<string, string | Uint8Array>> => ({
   "config.json": JSON.stringify({ ...config, dtype: options.dtype === "BF16" ? "bfloat16" : "float32" }, null, 2),
-  "model.safetensors": encodeSafetensors([...randomTensors(config, random, options)])
+  "model.safetensors": encodeSafetensors(randomTensors(config, random, options))
 })

@@ -3,7 +3,7 @@ import {
   AdapterError,
   type CheckpointError,
   type ExportError,
-  InputError,
+  type InputError,
   ModelFiles,
   type ModelFilesError
 } from "@effect-grpo/core"
@@ -20,6 +20,7 @@ import {
   type SavedAdapter
 } from "../adapter/peft.ts"
 import { chooseArchitecture } from "../architectures/choose.ts"
+import { checkOptions } from "../checkOptions.ts"
 import { readConfig } from "../checkpoint/config.ts"
 import { writeFolder } from "./destination.ts"
 import { mergedFiles } from "./merge.ts"
@@ -51,19 +52,6 @@ const storedAs = { bf16: "BF16", f16: "F16", f32: "F32" } as const
 
 /** Of the update's norm. Beyond it, the merged model is measurably not the one that was trained. */
 const tolerableRounding = 0.1
-
-const checkOptions = (
-  schema: typeof AdapterOptions | typeof MergeOptions,
-  options: AdapterOptions | MergeOptions
-): Effect.Effect<unknown, InputError> =>
-  Effect.mapError(
-    Schema.decodeEffect(schema)(options, { onExcessProperty: "error" }),
-    ({ message }) =>
-      new InputError({
-        message: `An export setting is not valid: ${message.replaceAll(/\s+/g, " ")}`,
-        remedy: `Correct it. The settings are ${Object.keys(schema.fields).join(", ")}.`
-      })
-  )
 
 const adapterFolder = (from: string): Effect.Effect<string, AdapterError> =>
   Effect.suspend(() => {
@@ -117,7 +105,7 @@ const checkKeyForm = Effect.fnUntraced(function* (form: KeyForm): Effect.fn.Retu
 export const adapter = Effect.fn("Export.adapter")(function* (
   options: AdapterOptions
 ): Effect.fn.Return<void, Failure, ModelFiles> {
-  yield* checkOptions(AdapterOptions, options)
+  yield* checkOptions("An export setting", AdapterOptions, options)
   const { from, keyForm = "causal-lm", to } = options
   const saved = yield* fittedAdapter(from)
   yield* checkKeyForm(keyForm)
@@ -132,7 +120,7 @@ export const adapter = Effect.fn("Export.adapter")(function* (
 export const merged = Effect.fn("Export.merged")(function* (
   options: MergeOptions
 ): Effect.fn.Return<void, Failure, ModelFiles> {
-  yield* checkOptions(MergeOptions, options)
+  yield* checkOptions("An export setting", MergeOptions, options)
   const { dtype, from, to } = options
   const rounding = { update: 0, error: 0 }
   yield* writeFolder(to, mergedFiles(yield* fittedAdapter(from), storedAs[dtype], rounding))

@@ -70,7 +70,7 @@ export const trainTree = async (
     const { backward, y } = await trace(network, pass, x, (plan.keptTokens - load) / piece.tokens.length)
     return async () => {
       const context: Backward = {
-        viewers: viewerTiles(arena, pass.layout.heads, piece.branches),
+        viewers: viewerTiles(arena, pass.layout),
         gradient: (name) => adapter.factors(gradient, name),
         dRemembered: (name) => gradients.tokens.get(name),
         ownRows: (into, table) => into.clone(rowsOf(table, piece)),

@@ -23,6 +23,8 @@ export interface AttentionLayout {
   readonly heads: Heads
   /** For each key: the first row that sees it, one past the last, and its slot. A row's keys are in order of position. */
   readonly keys: Tensor
+  /** The same on the host. */
+  readonly keyList: Uint32Array
   /** Runs of `keys`, as the first and one past the last. */
   readonly ranges: Tensor
   /**
@@ -93,6 +95,7 @@ export const attentionLayout = (arena: Arena, heads: Heads, branches: ReadonlyAr
   return {
     heads,
     keys: arena.upload(keys, 4),
+    keyList: keys,
     ranges: arena.indices(ranges, 2),
     tiles: arena.indices(tiles, 4),
     pairs: rows.length * branches.reduce((most, { path }) => Math.max(most, path.length), 0)
@@ -103,8 +106,7 @@ export const attentionLayout = (arena: Arena, heads: Heads, branches: ReadonlyAr
  * For the backward pass, whose branches are in depth-first order, so that no key is listed twice. One row of the result
  * is one workgroup's keys: the first, one past the last, and likewise the rows that see any of them.
  */
-export const viewerTiles = (arena: Arena, heads: Heads, branches: ReadonlyArray<Branch>): Tensor => {
-  const { keys } = listKeys(branches)
+export const viewerTiles = (arena: Arena, { heads, keyList: keys }: AttentionLayout): Tensor => {
   const size = arena.device.tuning.attention(heads.size).tile
   const tiles = Arr.makeBy(ceilDiv(keys.length / 4, size), (tile) => {
     const own = Arr.range(tile * size, Math.min(keys.length / 4, (tile + 1) * size) - 1)
