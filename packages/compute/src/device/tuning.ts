@@ -1,9 +1,11 @@
 /** The shapes that kernels take on each kind of device. */
 import { availableParallelism } from "node:os"
 
+/** `registers` keeps a tile in each invocation; `shared` spreads one over a workgroup and its memory. */
+export type Family = "registers" | "shared"
+
 export interface MatmulTile {
-  /** `registers` keeps a tile in each invocation; `shared` stages operands in workgroup memory. */
-  readonly family: "registers" | "shared"
+  readonly family: Family
   /** Rows that one invocation owns. It always owns eight columns. */
   readonly rows: number
   /** Invocations across the columns, and down the rows. */
@@ -27,7 +29,10 @@ export interface Tuning {
   readonly vocabularyLanes: number
   /** Workgroup size of kernels in which a lane keeps a long run of values in registers. */
   readonly narrowLanes: number
+  readonly attentionFamily: Family
+  /** The tile of attention's `registers` family. */
   readonly attention: (headSize: number) => AttentionTile
+  readonly deltaFamily: Family
   /** How many workgroups keep the device busy. */
   readonly workgroups: number
   /** Every tile adds in the same order, so the choice never changes a result. */
@@ -51,7 +56,9 @@ export const software: Tuning = {
   elementShare: 64,
   vocabularyLanes: 16,
   narrowLanes: 8,
+  attentionFamily: "registers",
   attention: (size) => ({ lanes: 8, tile: size > 128 ? 16 : 32 }),
+  deltaFamily: "registers",
   workgroups: availableParallelism(),
   matmul: () => ({ family: "registers", rows: 8, across: 8, down: 1 }),
   projectRows: 16,
@@ -77,7 +84,9 @@ export const gpu: Tuning = {
   elementShare: 8,
   vocabularyLanes: 256,
   narrowLanes: 32,
+  attentionFamily: "shared",
   attention: () => ({ lanes: 32, tile: 32 }),
+  deltaFamily: "shared",
   workgroups: 256,
   matmul: (rows, cols) =>
     rows * cols >= 2 ** 20
