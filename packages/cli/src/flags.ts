@@ -116,6 +116,10 @@ export const grpo = {
     Flag.Int("max-failed-steps"),
     "Stop after so many steps in a row in which every episode failed (default: 3)"
   ),
+  prefetchSessions: maybe(
+    Flag.Boolean("prefetch-sessions"),
+    "Open the next step's sessions while this one trains (default); --no-prefetch-sessions leaves none waiting"
+  ),
   maxToolCallingIterations: maybe(Flag.Int("max-tool-calling-iterations"), "Rounds of calls (default: no limit)"),
   scaleRewards: maybe(
     Flag.Literals("scale-rewards", ["group", "batch", "none"]),

@@ -60,6 +60,12 @@ export class Groups extends Context.Service<
       plans: ReadonlyArray<GroupPlan>
     ) => Effect.Effect<ReadonlyArray<Group>, AgentError | RewardError, Scope.Scope>
     /**
+     * A hint that the next `play` will have these plans, so that their sessions can open meanwhile. It returns without
+     * waiting for them, and changes no result. What it holds is released when the scope closes, or before other plans
+     * are played. A Layer that has no use for the hint leaves this out.
+     */
+    readonly prefetch?: ((plans: ReadonlyArray<GroupPlan>) => Effect.Effect<void, never, Scope.Scope>) | undefined
+    /**
      * The summed gradient of groups that share their settings, given an advantage for each episode. Its rows are the
      * episodes that did not fail, in group and then episode order; there must be at least one.
      */

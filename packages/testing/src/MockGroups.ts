@@ -9,6 +9,8 @@ export interface Options {
   readonly tasks?: number
   /** Null makes the episode fail. By default, 1 for even episodes and 0 for odd ones. */
   readonly reward?: (plan: GroupPlan, episode: number) => number | null
+  /** Is told the next step's plans. By default, the mock takes no hints. */
+  readonly prefetch?: Groups["Service"]["prefetch"]
 }
 
 const trajectory = ({ settings, task }: GroupPlan, reward: number | null): ScoredTrajectory => {
@@ -33,7 +35,7 @@ const trajectory = ({ settings, task }: GroupPlan, reward: number | null): Score
 }
 
 /** Gradients come from the `Learner`, since only it can apply them. */
-export const layer = ({ reward = (_, episode) => 1 - (episode % 2), tasks = 4 }: Options = {}): Layer.Layer<
+export const layer = ({ prefetch, reward = (_, episode) => 1 - (episode % 2), tasks = 4 }: Options = {}): Layer.Layer<
   Groups,
   never,
   Learner
@@ -51,6 +53,7 @@ export const layer = ({ reward = (_, episode) => 1 - (episode % 2), tasks = 4 }:
               trajectories: Array.from({ length: plan.size }, (_, episode) => trajectory(plan, reward(plan, episode)))
             }))
           ),
+        prefetch,
         gradient: (groups, advantages) =>
           learner.gradient({
             _tag: "Grpo",

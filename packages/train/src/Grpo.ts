@@ -5,6 +5,7 @@
 import {
   type Chat,
   type Environment,
+  type GroupPlan,
   Groups,
   type InputError,
   Learner,
@@ -17,6 +18,7 @@ import { Context, Effect, Layer, Schema, Stream, Struct } from "effect"
 import * as ChatAgent from "./ChatAgent.ts"
 import { isCompleted } from "./episode.ts"
 import * as LocalGroups from "./LocalGroups.ts"
+import { makeLookahead } from "./lookahead.ts"
 import { timed, trainingLoop } from "./loop.ts"
 import { countEndings, countTokens, episodeMetrics, logprobGap, prefixed } from "./metrics.ts"
 import { shuffledEpochs } from "./order.ts"
@@ -34,7 +36,9 @@ const Settings = Schema.Struct({
   scaleRewards: withDefault(Schema.Literals(["group", "batch", "none"]), "group"),
   lossType: withDefault(Schema.Literal("dapo"), "dapo"),
   /** Training stops after so many steps in a row in which every episode failed. */
-  maxFailedSteps: withDefault(atLeast(1), 3)
+  maxFailedSteps: withDefault(atLeast(1), 3),
+  /** Unless this is false, the next step's sessions open while this one trains. It changes no result. */
+  prefetchSessions: Schema.optional(Schema.Boolean)
 })
 export type Settings = typeof Settings.Encoded
 
@@ -53,13 +57,17 @@ const train = Effect.fnUntraced(function* (settings: typeof Settings.Type) {
   const tasksAt = shuffledEpochs(tasks, settings.seed)
   const maxSteps = settings.maxSteps ?? Math.ceil((defaultEpochs * tasks.length) / tasksPerStep)
   const playSettings = Struct.pick(settings, Struct.keys(playFields))
+  const lookahead = yield* makeLookahead(settings.prefetchSessions === false ? undefined : groups.prefetch)
   let numTokens = 0
 
-  const prepare = Effect.fnUntraced(function* (step: number) {
-    const chosen = yield* tasksAt((step - 1) * tasksPerStep, tasksPerStep)
-    const [playTime, played] = yield* timed(
-      groups.play(chosen.map((task, group) => ({ step, group, task, size: numGenerations, settings: playSettings })))
+  const plansAt = (step: number): Effect.Effect<Array<GroupPlan>> =>
+    Effect.map(tasksAt((step - 1) * tasksPerStep, tasksPerStep), (chosen) =>
+      chosen.map((task, group) => ({ step, group, task, size: numGenerations, settings: playSettings }))
     )
+
+  const prepare = Effect.fnUntraced(function* (step: number) {
+    yield* lookahead.resume
+    const [playTime, played] = yield* timed(groups.play(yield* plansAt(step)))
 
     const rewards = played.map((group) => group.trajectories.map((trajectory) => trajectory.reward))
     const advantages = yield* learner.advantages(rewards, scaleRewards)
@@ -79,6 +87,8 @@ const train = Effect.fnUntraced(function* (settings: typeof Settings.Type) {
     }
     if (scored.length === 0) return { trajectories, metrics }
 
+    // Only before a gradient: without one there is nothing to overlap, and the run may be about to stop.
+    if (step < maxSteps) yield* lookahead.announce(step + 1, yield* plansAt(step + 1))
     const [gradientTime, gradient] = yield* timed(groups.gradient(played, advantages))
     return {
       trajectories,
@@ -93,7 +103,8 @@ const train = Effect.fnUntraced(function* (settings: typeof Settings.Type) {
     chat: groups.chat,
     environment: groups.description
   } as const
-  return stopOnOutage(trainingLoop(run, prepare), settings.maxFailedSteps, maxSteps)
+  const steps = Stream.tap(trainingLoop(run, prepare), () => lookahead.pause)
+  return stopOnOutage(steps, settings.maxFailedSteps, maxSteps)
 }, Stream.unwrap)
 
 /** The training loop alone, over any `Groups`. */

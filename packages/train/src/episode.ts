@@ -6,6 +6,7 @@ import {
   type CompletedTrajectory,
   Environment,
   type EnvironmentError,
+  type Episode,
   type FailedTrajectory,
   type MalformedCall,
   type Message,
@@ -23,6 +24,14 @@ import { checkReplyTool, handIn } from "./reply.ts"
 import { shortenResults } from "./shorten.ts"
 
 type Answered = Trajectory["calls"][number]
+
+/** A session whose opening began before its episode did. */
+export interface EarlySession {
+  /** Takes the place of `Environment.open`, once. */
+  readonly open: Effect.Effect<Episode, EnvironmentError, Scope.Scope>
+  /** Whether a session that had not waited might have been spared this failure. */
+  readonly mayBeStale: (error: EnvironmentError) => boolean
+}
 
 /** What has happened so far. It outlives the loop, so that a failed episode still shows how far it got. */
 interface Log {
@@ -54,11 +63,11 @@ const assistantMessage = ({ calls, content }: AgentTurn): Message => {
 
 const converse = Effect.fnUntraced(function* (
   task: Task,
+  episode: Episode,
   key: SampleKey,
   { maxCompletionLength, maxToolCallingIterations, maxToolResultLength, onReply, temperature }: PlaySettings,
   log: Log
-): Effect.fn.Return<CompletedTrajectory["ending"], AgentError | EnvironmentError, Agent | Environment | Scope.Scope> {
-  const episode = yield* (yield* Environment).open(task)
+): Effect.fn.Return<CompletedTrajectory["ending"], AgentError | EnvironmentError, Agent | Scope.Scope> {
   yield* checkReplyTool(onReply, task, episode)
   const conversation = yield* (yield* Agent).open({
     key,
@@ -119,34 +128,50 @@ export const asFailed = (
     error
   })
 
-/** Plays one episode, and closes its session and its sequence however it ends. */
-export const playEpisode = Effect.fn("playEpisode")(function* (
+/**
+ * Plays one episode, and closes its session and its sequence however it ends. If an early session may have gone stale,
+ * the episode starts over in a new one, since the prompt can differ from one session to the next.
+ */
+export const playEpisode: (
   task: Task,
   place: Omit<SampleKey, "seed">,
-  settings: PlaySettings
-): Effect.fn.Return<Trajectory, AgentError, Agent | Environment> {
-  const log: Log = {
-    messages: [],
-    unseen: [],
-    calls: [],
-    automaticCalls: [],
-    outcome: 0,
-    tools: [],
-    transcript: { tokens: [], mask: [], logprobs: [] },
-    clipped: false
-  }
-  const ending = yield* converse(task, { seed: settings.seed, ...place }, settings, log).pipe(
-    Effect.scoped,
-    Effect.map(Result.succeed),
-    Effect.catchTag("EnvironmentError", (error) => Effect.succeed(Result.fail(error)))
-  )
-  const { outcome, transcript, unseen, ...rest } = log
-  const messages = [...rest.messages, ...shortenResults(unseen, settings.maxToolResultLength)]
-  const played = { task, ...rest, ...transcript, messages }
+  settings: PlaySettings,
+  early?: EarlySession
+) => Effect.Effect<Trajectory, AgentError, Agent | Environment> = Effect.fn("playEpisode")(
+  function* (task, place, settings, early) {
+    yield* Effect.annotateCurrentSpan(place)
+    const log: Log = {
+      messages: [],
+      unseen: [],
+      calls: [],
+      automaticCalls: [],
+      outcome: 0,
+      tools: [],
+      transcript: { tokens: [], mask: [], logprobs: [] },
+      clipped: false
+    }
+    const open = early?.open ?? (yield* Environment).open(task)
+    const ending = yield* open.pipe(
+      Effect.flatMap((episode) => converse(task, episode, { seed: settings.seed, ...place }, settings, log)),
+      Effect.scoped,
+      Effect.map(Result.succeed),
+      Effect.catchTag("EnvironmentError", (error) => Effect.succeed(Result.fail(error)))
+    )
+    if (Result.isFailure(ending) && early?.mayBeStale(ending.failure)) {
+      yield* Effect.logInfo(
+        `A prefetched session of task ${task.index} failed, so its episode starts over: ${ending.failure.message}`
+      )
+      return yield* playEpisode(task, place, settings)
+    }
 
-  if (Result.isFailure(ending)) return yield* asFailed(played, ending.failure)
-  return { ...played, ending: ending.success, outcome }
-})
+    const { outcome, transcript, unseen, ...rest } = log
+    const messages = [...rest.messages, ...shortenResults(unseen, settings.maxToolResultLength)]
+    const played = { task, ...rest, ...transcript, messages }
+
+    if (Result.isFailure(ending)) return yield* asFailed(played, ending.failure)
+    return { ...played, ending: ending.success, outcome }
+  }
+)
 
 export const isCompleted = <T extends Trajectory>(trajectory: T): trajectory is Exclude<T, { ending: "failed" }> =>
   trajectory.ending !== "failed"
