@@ -1,6 +1,6 @@
 /** The whole pipeline on the bundled environment: warm start, evaluate, GRPO, evaluate again. */
 import { ChatTemplate } from "@effect-grpo/chat"
-import { type Gpu, type Reward, Trainer, type TrainerError } from "@effect-grpo/core"
+import { type Gpu, Learner, type Reward, Trainer, type TrainerError } from "@effect-grpo/core"
 import { Hub } from "@effect-grpo/hub"
 import { Model } from "@effect-grpo/model"
 import { Endpoint, OpenReward, OrsServer } from "@effect-grpo/ors"
@@ -20,6 +20,7 @@ export interface Options {
   /** A hub id or a folder, in place of SmolLM2-135M-Instruct. */
   readonly model?: string | undefined
   readonly lora?: Model.LoraOptions | undefined
+  readonly memory?: Pick<Model.Options, "activationBytes" | "contextLength" | "memoryBytes"> | undefined
   /** Start from this adapter, without a warm start. */
   readonly adapter?: string | undefined
   /** Which training tasks to use, and how their tools are discovered. */
@@ -38,10 +39,17 @@ export interface Result {
 
 const defaultModel = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
+/** The same learner, for a run that records `from` as the adapter that it starts from. */
+const continuing = (from: string): Layer.Layer<Learner, never, Learner> =>
+  Layer.effect(
+    Learner,
+    Learner.useSync((learner) => ({ ...learner, info: { ...learner.info, lora: { ...learner.info.lora, from } } }))
+  )
+
 export const run = Effect.fn("Demo.run")(function* (
   options: Options
 ): Effect.fn.Return<Result, Model.LoadError | TrainerError, Gpu | Reward> {
-  const { adapter, lora, offline, out } = options
+  const { adapter, lora, memory, offline, out } = options
   const recipe = offline ? recipes.tiny : recipes.pretrained
   const given: Grpo.Settings = Object.fromEntries(
     Object.entries(options.training ?? {}).filter(([, value]) => value !== undefined)
@@ -51,7 +59,7 @@ export const run = Effect.fn("Demo.run")(function* (
   yield* Grpo.validate(training)
 
   const model = options.model ?? (offline ? join(out, "model") : defaultModel)
-  const LocalModel = Layer.merge(Model.layer({ lora, adapter, seed }), ChatTemplate.layer()).pipe(
+  const LocalModel = Layer.merge(Model.layer({ ...memory, lora, adapter, seed }), ChatTemplate.layer()).pipe(
     Layer.provide(Hub.layer(model))
   )
 
@@ -68,14 +76,15 @@ export const run = Effect.fn("Demo.run")(function* (
     const evaluate = (name: string) =>
       Effect.provide(Evaluation.run({ name, concurrency: 96, ...limits }), [HeldOut, ChatAgent.layer])
 
+    const warmStart = join(out, "warm-start")
     if (adapter === undefined) {
       const rows = yield* Effect.provide(demonstrations(recipe.tickets), Train)
-      yield* Effect.provide(Sft.run(rows, { ...recipe.warmStart, seed }), RunFolder.layer(join(out, "warm-start")))
+      yield* Effect.provide(Sft.run(rows, { ...recipe.warmStart, seed }), RunFolder.layer(warmStart))
     }
     const before = yield* evaluate("before")
     yield* Effect.provide(
       Trainer.use(({ steps }) => Stream.runDrain(steps)),
-      Grpo.layer(training).pipe(Layer.provide(Train))
+      Grpo.layer(training).pipe(Layer.provide([Train, continuing(adapter ?? join(warmStart, "adapter"))]))
     )
     return { before, after: yield* evaluate("after"), adapter: join(out, "adapter") }
   }, Effect.provide(LocalModel))

@@ -5,7 +5,7 @@ import { harmless } from "@effect-grpo/core/internal"
 import { DateTime, Effect } from "effect"
 import { Command, Flag } from "effect/cli"
 import { join } from "node:path"
-import { adapter, discovery, grpo, lora, maybe, toggle } from "../flags.ts"
+import { adapter, discovery, grpo, lora, maybe, memory, toggle } from "../flags.ts"
 import { print } from "../output.ts"
 import { reply, toOnReply } from "../replyFlags.ts"
 
@@ -44,6 +44,7 @@ export const demo = Command.make(
     environment: discovery,
     adapter,
     lora,
+    memory,
     grpo,
     reply
   },
