@@ -1,12 +1,21 @@
 import { Context } from "effect"
 
+/** The variant that runs each operation. Those of `attention` and `delta` round differently, so a result depends on them. */
+export interface KernelVariants {
+  readonly matmul: string
+  readonly attention: string
+  /** The gated delta rule. */
+  readonly delta: string
+}
+
 export interface DeviceInfo {
   readonly name: string
   readonly driver: string
   /** A software driver runs the kernels on the CPU. */
   readonly software: boolean
-  /** The family of kernels in use. */
+  /** The kind of device that the kernels are shaped for. */
   readonly kernels: string
+  readonly variants: KernelVariants
   /** The largest buffer that one kernel can address, in bytes. */
   readonly maxBindingBytes: number
   readonly maxBufferBytes: number

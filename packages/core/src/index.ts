@@ -4,7 +4,7 @@ export type { Message, TokenRow, ToolCall, ToolResult, ToolSpec } from "./conver
 export * as Definition from "./Definition.ts"
 export { Environment, type Episode, type Task } from "./Environment.ts"
 export * from "./errors.ts"
-export { type DeviceInfo, Gpu } from "./Gpu.ts"
+export { type DeviceInfo, Gpu, type KernelVariants } from "./Gpu.ts"
 export * from "./Groups.ts"
 export * as Json from "./Json.ts"
 export * from "./Learner.ts"

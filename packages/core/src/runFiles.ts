@@ -91,7 +91,15 @@ export const RunFile = Json.Struct({
   chat: Schema.optional(Json.ObjectValue),
   environment: Schema.optional(Json.ObjectValue),
   versions: Json.ObjectValue,
-  device: Json.ObjectValue
+  device: Json.Struct({
+    name: Schema.String,
+    driver: Schema.String,
+    software: Schema.Boolean,
+    kernels: Schema.String,
+    variants: Json.Struct({ matmul: Schema.String, attention: Schema.String, delta: Schema.String }),
+    max_binding_bytes: Natural,
+    max_buffer_bytes: Natural
+  })
 })
 
 /** Files spell their keys as TRL does. */

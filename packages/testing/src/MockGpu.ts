@@ -6,6 +6,7 @@ const mockDevice: DeviceInfo = {
   driver: "none",
   software: true,
   kernels: "none",
+  variants: { matmul: "none", attention: "none", delta: "none" },
   maxBindingBytes: 2 ** 27,
   maxBufferBytes: 2 ** 28
 }

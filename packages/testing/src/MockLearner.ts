@@ -34,7 +34,15 @@ const info: LearnerInfo = {
   revision: null,
   lora: { r: 1, alpha: 1, targets: ["q_proj"], from: null },
   contextLength: 4096,
-  device: { name: "mock", driver: "none", software: true, kernels: "none", maxBindingBytes: 0, maxBufferBytes: 0 }
+  device: {
+    name: "mock",
+    driver: "none",
+    software: true,
+    kernels: "none",
+    variants: { matmul: "none", attention: "none", delta: "none" },
+    maxBindingBytes: 0,
+    maxBufferBytes: 0
+  }
 }
 
 const mean = (values: ReadonlyArray<number>): number => Number.sumAll(values) / values.length

@@ -9,10 +9,13 @@ const row = (name: string, value: string): Effect.Effect<void> => print(`${name.
 const mebibytes = (bytes: number): string => `${Math.round(bytes / 2 ** 20)} MiB`
 
 const compute = Effect.gen(function* () {
-  const { driver, kernels, maxBindingBytes, maxBufferBytes, name, software } = (yield* Gpu).info
+  const { driver, kernels, maxBindingBytes, maxBufferBytes, name, software, variants } = (yield* Gpu).info
   yield* row("Device", `${name}${software ? " (software, on the CPU)" : ""}`)
   yield* row("Driver", driver)
   yield* row("Limits", `${mebibytes(maxBindingBytes)} a binding, ${mebibytes(maxBufferBytes)} a buffer`)
+  // As `EFFECT_GRPO_VARIANTS` takes them.
+  const pins = Object.entries(variants).map(([operation, variant]) => `${operation}=${variant}`)
+  yield* row("Variants", pins.join(","))
   yield* Diagnostics.selfTest
   yield* row("Self-test", `passed, with the ${kernels} kernels`)
   yield* row("Matmul", `${Math.round((yield* Diagnostics.matmulRate) / 1e9)} GFLOP/s`)

@@ -8,12 +8,11 @@ import { join } from "node:path"
 /** The process crashes if one of Dawn's instances is collected, so they stay reachable for good. */
 const instances: Array<GPU> = []
 
+export const cacheHome = (): string =>
+  process.env.EFFECT_GRPO_HOME || join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "effect-grpo")
+
 /** The conda prefix into which `./run` installs the software driver. */
-export const driverPrefix = (): string =>
-  join(
-    process.env.EFFECT_GRPO_HOME || join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "effect-grpo"),
-    "driver"
-  )
+export const driverPrefix = (): string => join(cacheHome(), "driver")
 
 const hasWideVectors = (): boolean =>
   process.platform === "linux" &&

@@ -1,19 +1,24 @@
-import { type ComputeError, Gpu } from "@effect-grpo/core"
+import { type ComputeError, Gpu, type InputError, type KernelVariants } from "@effect-grpo/core"
 import { Effect, type Scope } from "effect"
+import { join } from "node:path"
+import { calibrate } from "../calibration/calibrate.ts"
+import { kinds, tuningWith } from "../calibration/candidates.ts"
+import type { Pins } from "../calibration/pins.ts"
+import { gpuSizes, softwareSizes } from "../calibration/trials.ts"
 import type { Kernel } from "../Kernel.ts"
-import { findAdapter, noDevice } from "./adapter.ts"
+import { cacheHome, noDevice } from "./adapter.ts"
+import { connect } from "./connect.ts"
 import { Device } from "./Device.ts"
 import type { Limits } from "./plan.ts"
-import { gpu, software, softwareWide, type Tuning } from "./tuning.ts"
+import type { Tuning } from "./tuning.ts"
 
 /** Tests lower the limits to reach the splitting code, and run every tuning on whichever device they have. */
 export interface Overrides {
   readonly limits?: Partial<Limits>
+  /** Used as it is, without calibration or pins. */
   readonly tuning?: Tuning
+  readonly pins?: Pins
 }
-
-/** Attention's backward pass has one more than WebGPU guarantees. */
-const mostBindings = 9
 
 const loopLength = 70_000
 
@@ -37,56 +42,52 @@ const checkLoops = (device: Device, name: string): Effect.Effect<void, ComputeEr
     if (count !== loopLength) throw noDevice(`The driver "${name}" is too old: it ends long loops early.`)
   })
 
+interface Choice {
+  readonly tuning: Tuning
+  readonly variants: KernelVariants
+}
+
+const given = (tuning: Tuning): Choice => ({
+  tuning,
+  variants: { matmul: "custom", attention: tuning.attentionFamily, delta: tuning.deltaFamily }
+})
+
+const calibrated = Effect.fnUntraced(function* (
+  info: GPUAdapterInfo,
+  pins: Pins
+): Effect.fn.Return<Choice, ComputeError | InputError> {
+  // On a software driver, a subgroup is one vector.
+  const { architecture, description, device, isFallbackAdapter, subgroupMinSize = 0, vendor } = info
+  const kind = isFallbackAdapter ? (subgroupMinSize >= 16 ? kinds.softwareWide : kinds.software) : kinds.gpu
+  const calibration = {
+    kind,
+    sizes: isFallbackAdapter ? softwareSizes : gpuSizes,
+    identity: { vendor, architecture, name: device, driver: description, subgroupMinSize },
+    folder: join(cacheHome(), "calibration"),
+    scratch: Effect.map(connect, ({ deviceWith }) => deviceWith)
+  }
+  const variants = yield* calibrate(calibration, pins)
+  return { tuning: tuningWith(kind, variants), variants }
+})
+
 export const open = Effect.fnUntraced(function* (
   overrides: Overrides = {}
-): Effect.fn.Return<Gpu["Service"], ComputeError, Scope.Scope> {
-  const adapter = yield* findAdapter
-  const { maxBufferSize, maxStorageBufferBindingSize, maxTextureDimension2D, minStorageBufferOffsetAlignment } =
-    adapter.limits
-  const { maxStorageBuffersPerShaderStage } = adapter.limits
-  if (maxStorageBuffersPerShaderStage < mostBindings) {
-    return yield* noDevice(
-      `"${adapter.info.device}" gives a kernel fewer than the ${mostBindings} buffers that it needs.`
-    )
-  }
-  const requiredLimits = {
-    maxBufferSize,
-    maxStorageBufferBindingSize,
-    maxTextureDimension2D,
-    minStorageBufferOffsetAlignment,
-    maxStorageBuffersPerShaderStage
-  }
-  const requiredFeatures = (["timestamp-query"] as const).filter((feature) => adapter.features.has(feature))
-  const handle = yield* Effect.acquireRelease(
-    Effect.tryPromise({
-      try: () => adapter.requestDevice({ requiredFeatures, requiredLimits }),
-      catch: (error) => noDevice(`The WebGPU device would not open: ${String(error).split("\n")[0]}`)
-    }),
-    (handle) => Effect.sync(() => handle.destroy())
-  )
-
-  const { description, device: name, isFallbackAdapter, subgroupMinSize = 0 } = adapter.info
-  const tuning = overrides.tuning ?? (isFallbackAdapter ? (subgroupMinSize >= 16 ? softwareWide : software) : gpu)
-  const limits: Limits = {
-    // Kernels rely on this bound: see `nearIndex`.
-    bindingBytes: Math.min(maxStorageBufferBindingSize, 2 ** 30),
-    bufferBytes: maxBufferSize,
-    offsetAlignment: minStorageBufferOffsetAlignment,
-    textureSide: Math.min(maxTextureDimension2D, 8192),
-    groupsPerDimension: handle.limits.maxComputeWorkgroupsPerDimension,
-    submissionWork: tuning.submissionWork,
-    ...overrides.limits
-  }
-  const device = new Device(handle, limits, tuning, isFallbackAdapter)
-  if (isFallbackAdapter) yield* checkLoops(device, description)
+): Effect.fn.Return<Gpu["Service"], ComputeError | InputError, Scope.Scope> {
+  const { deviceWith, info } = yield* connect
+  const { tuning, variants } = overrides.tuning
+    ? given(overrides.tuning)
+    : yield* calibrated(info, overrides.pins ?? {})
+  const device = deviceWith(tuning, overrides.limits)
+  if (device.software) yield* checkLoops(device, info.description)
   return {
     info: {
-      name,
-      driver: description,
-      software: isFallbackAdapter,
+      name: info.device,
+      driver: info.description,
+      software: device.software,
       kernels: tuning.name,
-      maxBindingBytes: limits.bindingBytes,
-      maxBufferBytes: limits.bufferBytes
+      variants,
+      maxBindingBytes: device.limits.bindingBytes,
+      maxBufferBytes: device.limits.bufferBytes
     },
     handle: device
   }

@@ -1,4 +1,4 @@
-/** The shapes that kernels take on each kind of device. */
+/** The shapes that kernels take on each kind of device, before calibration varies them. */
 import { availableParallelism } from "node:os"
 
 /** `registers` keeps a tile in each invocation; `shared` spreads one over a workgroup and its memory. */
@@ -77,6 +77,9 @@ export const softwareWide: Tuning = {
   matmul: (rows) => ({ family: "registers", rows: rows <= 16 ? 16 : 32, across: 16, down: 1 })
 }
 
+/** From this many outputs, a product fills a card with large tiles. */
+export const largeProduct = 2 ** 20
+
 /** Conventional sizes for a discrete card. They have not been tuned on one. */
 export const gpu: Tuning = {
   name: "gpu",
@@ -89,7 +92,7 @@ export const gpu: Tuning = {
   deltaFamily: "shared",
   workgroups: 256,
   matmul: (rows, cols) =>
-    rows * cols >= 2 ** 20
+    rows * cols >= largeProduct
       ? { family: "shared", rows: 8, across: 16, down: 16 }
       : { family: "shared", rows: 1, across: 4, down: 16 },
   projectRows: 1,
