@@ -1,5 +1,5 @@
 import { expect } from "@effect/vitest"
-import { attention, attentionBackward, attentionLayout, viewerTiles } from "../src/internal.ts"
+import { attention, attentionBackward, attentionLayout, tunings, viewerTiles } from "../src/internal.ts"
 import {
   bothTunings,
   dot,
@@ -57,8 +57,48 @@ const attend = (arena, heads, branches, q, k, v) => {
   const attended = attention(arena, layout, upload(arena, q), upload(arena, k), upload(arena, v))
   return {
     output: () => download(arena, attended.o),
+    logSums: () => download(arena, attended.logSums),
     backward: (dO) => attentionBackward(arena, layout, viewerTiles(arena, layout), attended, upload(arena, dO))
   }
+}
+
+/** With one key the output is that key's value, so dq and dk are differences that cancel, and need a floor. */
+const expectReference = async (arena, heads, branches) => {
+  const paths = visible(branches)
+  const { dO, q } = operands(heads, paths.length)
+  const { k, v } = operands(heads, paths.at(-1).at(-1) + 1)
+  const { backward, output } = attend(arena, heads, branches, q, k, v)
+  const { dK, dQ, dV } = backward(dO)
+  const loss = (q, k, v) => inner(reference(heads, branches, q, k, v), dO)
+  const floor = Math.sqrt(inner(dO, dO))
+
+  expect(error(await output(), reference(heads, branches, q, k, v))).toBeLessThan(tolerance)
+  expect(gradientError(await download(arena, dQ), (q) => loss(q, k, v), q, floor)).toBeLessThan(tolerance)
+  expect(gradientError(await download(arena, dK), (k) => loss(q, k, v), k, floor)).toBeLessThan(tolerance)
+  expect(gradientError(await download(arena, dV), (v) => loss(q, k, v), v)).toBeLessThan(tolerance)
+}
+
+/** Each of `rows`, decoded as a branch of its own, has the output and the log-sums that it has in the whole tree. */
+const expectSameBits = async (arena, heads, branches, rows) => {
+  const paths = visible(branches)
+  const { k, q, v } = operands(heads, paths.length)
+  const pick = (values) => rows.map((row) => values[row])
+  const singly = pick(paths).map((path) => ({ path, rows: 1 }))
+  const whole = attend(arena, heads, branches, q, k, v)
+  const decoded = attend(arena, heads, singly, pick(q), k, v)
+  expect(await decoded.output()).toEqual(pick(await whole.output()))
+  expect(await decoded.logSums()).toEqual(pick(await whole.logSums()))
+}
+
+const randomTree = (random, count, mostRows) => {
+  let length = 0
+  return tree(
+    ...range(count).map(() => {
+      const [kept, rows] = [random.int(0, length), random.int(1, mostRows)]
+      length = kept + rows
+      return [kept, rows]
+    })
+  )
 }
 
 const grouped = { queries: 6, keyValues: 2, size: 6 }
@@ -71,19 +111,7 @@ for (const tuning of bothTunings) {
 
       for (const [name, branches] of Object.entries(trees)) {
         it.effect(`${kind}: attention and its gradients on ${name}`, () =>
-          run(async (arena) => {
-            const { dO, k, q, v } = operands(heads, visible(branches).length)
-            const { backward, output } = attend(arena, heads, branches, q, k, v)
-            const { dK, dQ, dV } = backward(dO)
-            const loss = (q, k, v) => inner(reference(heads, branches, q, k, v), dO)
-            // With one key the output is that key's value, so dq and dk are differences that cancel.
-            const floor = Math.sqrt(inner(dO, dO))
-
-            expect(error(await output(), reference(heads, branches, q, k, v))).toBeLessThan(tolerance)
-            expect(gradientError(await download(arena, dQ), (q) => loss(q, k, v), q, floor)).toBeLessThan(tolerance)
-            expect(gradientError(await download(arena, dK), (k) => loss(q, k, v), k, floor)).toBeLessThan(tolerance)
-            expect(gradientError(await download(arena, dV), (v) => loss(q, k, v), v)).toBeLessThan(tolerance)
-          })
+          run((arena) => expectReference(arena, heads, branches))
         )
       }
 
@@ -104,6 +132,50 @@ for (const tuning of bothTunings) {
         })
       )
     }
+
+    // The `registers` family compiles for each head size, and the `shared` one for each class of sizes.
+    const sizes = tuning === tunings.gpu ? [1, 7, 20, 33, 63, 132, 256] : [6]
+    for (const size of sizes) {
+      it.effect(`heads of ${size} on a random tree`, () =>
+        run(async (arena) => {
+          const random = seeded(size)
+          const keyValues = size > 64 ? 1 : random.int(1, 2)
+          const heads = { queries: keyValues * random.int(2, 3), keyValues, size }
+          const branches = randomTree(random, 4, 16)
+          await expectReference(arena, heads, branches)
+          await expectSameBits(arena, heads, branches, range(visible(branches).length).toReversed())
+        })
+      )
+    }
+
+    it.effect("long paths give the reference, and the same bits whether decoded or whole", () =>
+      run(async (arena) => {
+        const heads = { queries: 3, keyValues: 1, size: 6 }
+        // The second branch leaves in mid-block, and tiles lie across the ends of blocks and of segments.
+        const branches = tree([0, 1030], [475, 70])
+        const rows = [0, 63, 64, 511, 512, 1023, 1024, 1029, 1030, 1066, 1067, 1099]
+        await expectSameBits(arena, heads, branches, rows)
+
+        const paths = visible(branches)
+        const { k, q, v } = operands(heads, paths.length)
+        const singly = rows.map((row) => ({ path: paths[row], rows: 1 }))
+        const picked = rows.map((row) => q[row])
+        const o = await attend(arena, heads, singly, picked, k, v).output()
+        expect(error(o, reference(heads, singly, picked, k, v))).toBeLessThan(tolerance)
+      })
+    )
+
+    it.effect("gradients are whole over thousands of keys, and over thousands of queries", () =>
+      run(async (arena) => {
+        const cases = [
+          { heads: { queries: 2, keyValues: 1, size: 6 }, length: 2100, rows: 2 },
+          { heads: { queries: 700, keyValues: 1, size: 6 }, length: 3, rows: 3 }
+        ]
+        for (const { heads, length, rows } of cases) {
+          await expectReference(arena, heads, [{ path: range(length), rows }])
+        }
+      })
+    )
 
     it.effect("scores that would overflow an exponential pick the best key", () =>
       run(async (arena) => {

@@ -4,19 +4,17 @@
  */
 import { type Binding, type Kernel, variants } from "../../Kernel.ts"
 import { lowest } from "../wgsl.ts"
+import { headOf, headParams } from "./family.ts"
 import { type OwnHeads, ownHeads, type Shape } from "./ownHeads.ts"
 
 const common = ({ lanes, size }: Shape, heads: OwnHeads): Omit<Kernel, "bindings" | "main" | "name"> => ({
   lanes,
-  params: { keyHeads: "u32", share: "u32" },
+  params: headParams,
   declarations: /* wgsl */ `
     ${heads.declarations}
     const SCALE = ${1 / Math.sqrt(size)};
     const SCORE_SCALE = ${Math.LOG2E / Math.sqrt(size)};
-    // A query's number among those of its key head, as its number among all the heads of the batch.
-    fn headOf(query: u32, keyHead: u32) -> u32 {
-      return (query / p.share * p.keyHeads + keyHead) * p.share + query % p.share;
-    }
+    ${headOf}
     fn sees(row: u32, key: vec4u) -> bool { return row - key.x < key.y - key.x; }
     fn weightOf(score: f32, highest: f32) -> f32 { return exp2(clamp(score - highest, -126.0, 0.0)); }`
 })

@@ -4,7 +4,9 @@
  */
 import { Array as Arr } from "effect"
 import type { Arena } from "../../device/Arena.ts"
+import type { Tuning } from "../../device/tuning.ts"
 import { ceilDiv, type Tensor } from "../../Tensor.ts"
+import { keyShape, queryShape } from "./shared/shape.ts"
 
 export interface Heads {
   readonly queries: number
@@ -29,7 +31,7 @@ export interface AttentionLayout {
   readonly ranges: Tensor
   /**
    * One workgroup's queries, which are heads that share a key head, counted row by row: the first, one past the last,
-   * and likewise the ranges that hold all their keys.
+   * and likewise the ranges that hold all their keys. For the `shared` family, a tile lies on one branch.
    */
   readonly tiles: Tensor
   /** Query-key pairs for each head, were every path as long as the longest. */
@@ -74,17 +76,33 @@ const listKeys = (branches: ReadonlyArray<Branch>): KeyList => {
   return { keys: keys.subarray(0, 4 * count), rows }
 }
 
+/** The queries of one key head, cut into tiles. */
+const cutQueries = (tuning: Tuning, heads: Heads, branches: ReadonlyArray<Branch>): ReadonlyArray<Range> => {
+  const share = heads.queries / heads.keyValues
+  const tiles: Array<Range> = []
+  const cut = (rows: number, size: number): void => {
+    const start = tiles.at(-1)?.[1] ?? 0
+    const end = start + rows * share
+    for (let first = start; first < end; first += size) tiles.push([first, Math.min(end, first + size)])
+  }
+  if (tuning.attentionFamily === "shared") {
+    // Its kernels take keys in blocks of positions, so a tile's queries must agree on the key at each position.
+    for (const { rows } of branches) cut(rows, queryShape(heads.size).own)
+  } else {
+    const rows = branches.reduce((total, { rows }) => total + rows, 0)
+    // Few rows are spread over the device, although full tiles would be less work.
+    const spread = share * ceilDiv(rows, ceilDiv(tuning.workgroups, heads.keyValues))
+    cut(rows, Math.min(tuning.attention(heads.size).tile, spread))
+  }
+  return tiles
+}
+
 export const attentionLayout = (arena: Arena, heads: Heads, branches: ReadonlyArray<Branch>): AttentionLayout => {
-  const { attention, workgroups } = arena.device.tuning
   const { keys, rows } = listKeys(branches)
   const share = heads.queries / heads.keyValues
-  // Few rows are spread over the device, although full tiles would be less work.
-  const spread = share * ceilDiv(rows.length, ceilDiv(workgroups, heads.keyValues))
-  const tileQueries = Math.min(attention(heads.size).tile, spread)
   const tiles: Array<number> = []
   const ranges: Array<number> = []
-  for (let first = 0; first < rows.length * share; first += tileQueries) {
-    const end = Math.min(rows.length * share, first + tileQueries)
+  for (const [first, end] of cutQueries(arena.device.tuning, heads, branches)) {
     tiles.push(first, end, ranges.length / 2)
     // The keys that later rows add follow straight on from the first row's.
     ranges.push(
@@ -107,7 +125,8 @@ export const attentionLayout = (arena: Arena, heads: Heads, branches: ReadonlyAr
  * is one workgroup's keys: the first, one past the last, and likewise the rows that see any of them.
  */
 export const viewerTiles = (arena: Arena, { heads, keyList: keys }: AttentionLayout): Tensor => {
-  const size = arena.device.tuning.attention(heads.size).tile
+  const { attention, attentionFamily } = arena.device.tuning
+  const size = attentionFamily === "shared" ? keyShape(heads.size).own : attention(heads.size).tile
   const tiles = Arr.makeBy(ceilDiv(keys.length / 4, size), (tile) => {
     const own = Arr.range(tile * size, Math.min(keys.length / 4, (tile + 1) * size) - 1)
     const [firsts, ends] = [own.map((key) => keys[4 * key]!), own.map((key) => keys[4 * key + 1]!)]
