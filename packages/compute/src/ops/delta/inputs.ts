@@ -4,12 +4,13 @@
  *   v = silu(x)      k = silu(x) / √(Σ silu(x)² + 1e-6), by head      q = the same / √keySize
  *   β = σ(b)         α = exp(−exp(logRate)·softplus(a + bias)), where a and b are [m][heads]
  */
-import type { Arena } from "../device/Arena.ts"
-import { variants } from "../Kernel.ts"
-import { ceilDiv, type Tensor } from "../Tensor.ts"
-import { deltaConstants, type Delta, type DeltaGradients, type DeltaHeads } from "./deltaRule.ts"
-import { elementwise } from "./elementwise.ts"
-import { sigmoid } from "./wgsl.ts"
+import type { Arena } from "../../device/Arena.ts"
+import { variants } from "../../Kernel.ts"
+import { ceilDiv, type Tensor } from "../../Tensor.ts"
+import { elementwise } from "../elementwise.ts"
+import { sigmoid } from "../wgsl.ts"
+import { deltaConstants, type DeltaHeads } from "./heads.ts"
+import type { Delta, DeltaGradients } from "./rule.ts"
 
 interface Variant {
   readonly heads: DeltaHeads
