@@ -22,6 +22,7 @@ import {
   range,
   run,
   seeded,
+  sum,
   tolerance,
   upload
 } from "./support.ts"
@@ -41,7 +42,7 @@ const rows = 35
 const slots = 3
 
 /** Each row's output, where `step` takes a state and a row to the next state and that output. */
-const walk = (initial, step) => {
+const walk = (runs, initial, step) => {
   const saved = []
   return runs.flatMap(({ first, from, rows, to }) => {
     let state = from === undefined ? initial : saved[from]
@@ -57,6 +58,7 @@ const walk = (initial, step) => {
 
 const convolve = (x, w) =>
   walk(
+    runs,
     range(w[0].length - 1).map(() => x[0].map(() => 0)),
     (past, row) => {
       const reach = [...past, x[row]]
@@ -76,8 +78,9 @@ const sigmoid = (x) => 1 / (1 + Math.exp(-x))
 const unit = (values, scale) => values.map((value) => (scale * value) / Math.sqrt(dot(values, values) + 1e-6))
 
 /** A head's state is a list of its columns. */
-const delta = ({ keys, keySize, values, valueSize }, { a, b, bias, logRate, x }) =>
+const delta = ({ keys, keySize, values, valueSize }, { a, b, bias, logRate, x }, runs) =>
   walk(
+    runs,
     range(values).map(() => range(valueSize).map(() => range(keySize).fill(0))),
     (states, row) => {
       const active = x[row].map((value) => value * sigmoid(value))
@@ -98,13 +101,12 @@ const delta = ({ keys, keySize, values, valueSize }, { a, b, bias, logRate, x })
     }
   )
 
-const operands = (heads, logRate, bias) => {
-  const random = seeded(heads.keySize)
+const operands = (heads, logRate, bias, count = rows, random = seeded(heads.keySize)) => {
   const byHead = (values) => [range(heads.values).map((head) => values[head % values.length])]
   return {
-    x: matrix(random, rows, qkvWidth(heads), 2),
-    a: matrix(random, rows, heads.values),
-    b: matrix(random, rows, heads.values, 3),
+    x: matrix(random, count, qkvWidth(heads), 2),
+    a: matrix(random, count, heads.values),
+    b: matrix(random, count, heads.values, 3),
     logRate: byHead(logRate),
     bias: byHead(bias)
   }
@@ -115,7 +117,50 @@ const uploaded = (arena, given) =>
 
 const stateWidth = ({ keySize, values, valueSize }) => values * keySize * valueSize
 const aligned = { keys: 2, values: 4, keySize: 8, valueSize: 20 }
-const odd = { keys: 1, values: 3, keySize: 5, valueSize: 3 }
+const odd = { keys: 1, values: 3, keySize: 17, valueSize: 9 }
+
+/** The largest is slow in float64, so it has one small tree. In the `shared` family, the others leave lanes and tiles part empty. */
+const shapes = [
+  ["small heads", aligned, { seeds: 4, longest: 10 }],
+  ["Qwen3.5's 128 × 128 state", { keys: 1, values: 1, keySize: 128, valueSize: 128 }, { seeds: 1, longest: 1 }],
+  ["odd sizes", odd, { seeds: 3, longest: 10 }]
+]
+
+const rowsIn = (runs) => sum(runs.map(({ rows }) => rows))
+const inSequence = (runs) => runs.map((run, at) => ({ ...run, first: rowsIn(runs.slice(0, at)) }))
+
+/** Run i saves slot i, and resumes an earlier one. The first is longer than a block of the `shared` family. */
+const randomTree = (random, longest) =>
+  inSequence(
+    range(slots + 1).map((at) => ({
+      rows: random.int(1, longest) + (at === 0 ? 8 : 0),
+      from: at === 0 ? undefined : random.int(0, at - 1),
+      to: at < slots ? at : undefined
+    }))
+  )
+
+const randomCuts = (random, left = rows) => {
+  const length = Math.min(left, random.int(1, 12))
+  return length === left ? [length] : [length, ...randomCuts(random, left - length)]
+}
+
+const expectReference = async (arena, heads, given, runs) => {
+  const dO = matrix(seeded(1), rowsIn(runs), heads.values * heads.valueSize)
+  const scan = scanLayout(arena, runs, true)
+  const projections = uploaded(arena, given)
+  const states = arena.empty(slots, stateWidth(heads))
+  const saved = deltaRule(arena, heads, scan, { ...deltaInputs(arena, heads, projections), states })
+  const inside = deltaRuleBackward(arena, heads, scan, saved, upload(arena, dO), arena.zeros(slots, states.cols))
+  const gradients = deltaInputsBackward(arena, heads, projections, saved.gates, inside)
+
+  const tree = JSON.stringify(runs)
+  expect(error(await download(arena, saved.o), delta(heads, given, runs)), `o over ${tree}`).toBeLessThan(tolerance)
+  for (const name of ["x", "a", "b"]) {
+    const loss = (values) => inner(delta(heads, { ...given, [name]: values }, runs), dO)
+    const gradient = await download(arena, gradients[`d${name}`])
+    expect(gradientError(gradient, loss, given[name]), `d${name} over ${tree}`).toBeLessThan(tolerance)
+  }
+}
 
 for (const tuning of bothTunings) {
   onDevice({ tuning })(tuning.name, (it) => {
@@ -138,20 +183,35 @@ for (const tuning of bothTunings) {
       ["heads that forget at once", aligned, operands(aligned, [2], [1.5])],
       ["tiny rates", aligned, operands(aligned, [3], [-9])]
     ])("the delta rule and its gradients with %s", ([, heads, given]) =>
-      run(async (arena) => {
-        const dO = matrix(seeded(1), rows, heads.values * heads.valueSize)
-        const scan = scanLayout(arena, runs, true)
-        const projections = uploaded(arena, given)
-        const states = arena.empty(slots, stateWidth(heads))
-        const saved = deltaRule(arena, heads, scan, { ...deltaInputs(arena, heads, projections), states })
-        const inside = deltaRuleBackward(arena, heads, scan, saved, upload(arena, dO), arena.zeros(slots, states.cols))
-        const gradients = deltaInputsBackward(arena, heads, projections, saved.gates, inside)
+      run((arena) => expectReference(arena, heads, given, runs))
+    )
 
-        expect(error(await download(arena, saved.o), delta(heads, given))).toBeLessThan(tolerance)
-        for (const name of ["x", "a", "b"]) {
-          const loss = (values) => inner(delta(heads, { ...given, [name]: values }), dO)
-          const gradient = await download(arena, gradients[`d${name}`])
-          expect(gradientError(gradient, loss, given[name]), `d${name}`).toBeLessThan(tolerance)
+    it.effect.each(shapes)(
+      "the delta rule and its gradients over random trees, with %s",
+      ([, heads, { longest, seeds }]) =>
+        run(async (arena) => {
+          for (const seed of range(seeds, 1)) {
+            const random = seeded(seed)
+            const tree = randomTree(random, longest)
+            const given = operands(heads, [-4, 0], [0], rowsIn(tree), random)
+            await expectReference(arena, heads, given, tree)
+          }
+        })
+    )
+
+    it.effect.each(shapes)("any cuts give the outputs and the state of one run, with %s", ([, heads]) =>
+      run(async (arena) => {
+        const inputs = deltaInputs(arena, heads, uploaded(arena, operands(heads, [-4, 0], [0])))
+        const results = async (lengths) => {
+          const chain = inSequence(lengths.map((rows, at) => ({ rows, from: at === 0 ? undefined : 0, to: 0 })))
+          const states = arena.empty(1, stateWidth(heads))
+          const { o } = deltaRule(arena, heads, scanLayout(arena, chain, false), { ...inputs, states })
+          return [await download(arena, o), await download(arena, states)]
+        }
+        const [o, state] = await results([rows])
+        for (const lengths of [range(rows).fill(1), ...range(4, 1).map((seed) => randomCuts(seeded(seed)))]) {
+          const [cutO, cutState] = await results(lengths)
+          expect([error(cutO, o), error(cutState, state)], `cut into ${lengths.join()}`).toEqual([0, 0])
         }
       })
     )
