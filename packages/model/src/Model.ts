@@ -22,6 +22,7 @@ import type { Projection } from "./checkpoint/Manifest.ts"
 import { makeLearner } from "./learner/learner.ts"
 import { footprint } from "./memory/footprint.ts"
 import { type Allowances, describePlan, type MemoryOptions, type MemoryPlan, planMemory } from "./memory/plan.ts"
+import { Recording } from "./reuse/Recording.ts"
 import { makePolicy } from "./sampler/policy.ts"
 
 export type { MemoryPlan }
@@ -134,7 +135,9 @@ export const layer = (options: Options = {}): Layer.Layer<Policy | Learner, Load
       const { id: model, revision } = yield* ModelFiles
       const lora = { r: shape.r, alpha: shape.alpha, targets: shape.targets, from: options.adapter ?? null }
       const info = { model, revision, lora, contextLength: plan.contextLength, device: (yield* Gpu).info }
-      const network = { device, decoder, adapter, plan: allowances }
+      const recording = new Recording(device, allowances.recording)
+      yield* Effect.addFinalizer(() => Effect.sync(() => recording.clear()))
+      const network = { device, decoder, adapter, plan: allowances, recording }
       return Context.make(Policy, yield* makePolicy(network)).pipe(
         Context.add(Learner, makeLearner(network, arena, info))
       )

@@ -16,12 +16,14 @@ import type { Adapter } from "./adapter/Adapter.ts"
 import type { Decoder } from "./architectures/decoder.ts"
 import type { Backward, Memory, Pass } from "./blocks/Block.ts"
 import type { Allowances } from "./memory/plan.ts"
+import type { Recording } from "./reuse/Recording.ts"
 
 export interface Network {
   readonly device: Device
   readonly decoder: Decoder
   readonly adapter: Adapter
   readonly plan: Allowances
+  readonly recording: Recording
 }
 
 /** The tokens to compute, branch after branch. */
@@ -80,10 +82,16 @@ export interface Trace {
  * Takes `x` through every layer for training. The last `keptShare` of them keep their activations. The others keep
  * only their input, and are computed again on the way back.
  */
-export const trace = async ({ decoder, device }: Network, pass: Pass, x: Tensor, keptShare: number): Promise<Trace> => {
+export const trace = async (
+  { decoder, device }: Network,
+  pass: Pass,
+  x: Tensor,
+  keptShare: number,
+  computedRows: number
+): Promise<Trace> => {
   const undo: Array<(context: Backward, dy: Tensor) => void> = []
   let y = x
-  device.meter.count("forward", x.rows)
+  device.meter.count("forward", computedRows)
   for (const [index, layer] of decoder.layers.entries()) {
     const recompute = decoder.layers.length - index > keptShare * decoder.layers.length
     const input = y
@@ -92,7 +100,7 @@ export const trace = async ({ decoder, device }: Network, pass: Pass, x: Tensor,
     y = recompute ? pass.arena.clone(step.y) : step.y
     if (recompute) own.arena.release()
     undo.unshift((context, dy) => {
-      if (recompute) device.meter.count("recompute", x.rows / decoder.layers.length)
+      if (recompute) device.meter.count("recompute", computedRows / decoder.layers.length)
       const { backward } = recompute ? layer(own, input) : step
       backward(context, dy)
       own.arena.release()

@@ -8,6 +8,7 @@ import { Adapter } from "../src/adapter/Adapter.ts"
 import { chooseArchitecture } from "../src/architectures/choose.ts"
 import { loadWeights } from "../src/checkpoint/load.ts"
 import { makeLearner } from "../src/learner/learner.ts"
+import { Recording } from "../src/reuse/Recording.ts"
 import { checkpoint, gpu, hybrid, largestDifference, nudge, randomTokens, tiny, update, wholeRow } from "./support.ts"
 
 /** A model whose adapter has no zero factor, and can be overwritten. */
@@ -27,7 +28,11 @@ const network = Effect.fnUntraced(function* (config = tiny) {
   const info = { model: "tiny", revision: null, lora, contextLength: 0, device: (yield* Gpu).info }
   const holding = (keptTokens: number, batchRows = 512) => {
     const plan = { contextLength: 1024, cachedTokens: 0, cachedSequences: 0, batchRows, keptTokens }
-    return makeLearner({ adapter, decoder, device, plan }, arena, info)
+    return makeLearner(
+      { adapter, decoder, device, plan, recording: new Recording(device, { rows: 0, pageRows: 0 }) },
+      arena,
+      info
+    )
   }
   return { adapter, values, write, holding, meter: device.meter, learner: holding(4096) }
 })

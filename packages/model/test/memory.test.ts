@@ -168,11 +168,11 @@ layer(gpu, { excludeTestServices: true })((it) => {
         const { bytes } = yield* Effect.provide(Model.plan(options), MockModelFiles.layer(files))
         yield* Effect.gen(function* () {
           const { learner, policy } = yield* load(options, files)
+          yield* nudge(learner)
           const row = wholeRow(randomTokens(seeded(1), contextLength - 1))
           const sequence = yield* policy.open({ seed: 0, step: 0, group: 0, episode: 0 })
           yield* sequence.append(row.tokens)
           yield* sequence.sample({ maxTokens: 1, stopTokens: [], temperature: 1 })
-          yield* nudge(learner)
           yield* learner.gradient({ _tag: "Sft", rows: [row] })
         }).pipe(Effect.scoped)
         const planned = totalOf({ ...bytes, weights: 0, runtime: 0 })

@@ -17,6 +17,8 @@ export interface Draw {
 export interface Drawn {
   readonly token: number
   readonly logprob: number
+  /** Of the distribution that it was drawn from. */
+  readonly entropy: number
 }
 
 const drawWords = 6
@@ -25,7 +27,7 @@ const kernel = variants((lanes: number) => ({
   name: "sample",
   lanes,
   params: { cols: "u32", temperature: "f32" },
-  bindings: { draws: "read u32", logits: "read f32", statistics: "read vec2f", drawn: "write vec2f" },
+  bindings: { draws: "read u32", logits: "read f32", statistics: "read vec2f", drawn: "write vec4f" },
   declarations: /* wgsl */ `
     ${hashing}
     ${reduction("best", "vec2f", "select(a, b, b.x > a.x)")}
@@ -46,7 +48,8 @@ const kernel = variants((lanes: number) => ({
     }
     let token = best(lane, own).y;
     if (lane == 0u) {
-      drawn[group] = vec2f(token, logits[row * p.cols + u32(token)] / p.temperature - statistics[row].x);
+      let logprob = logits[row * p.cols + u32(token)] / p.temperature - statistics[row].x;
+      drawn[group] = vec4f(token, logprob, statistics[row].y, 0.0);
     }`
 }))
 
@@ -55,7 +58,7 @@ export const sample = async (
   { logits, statistics, temperature }: Distribution,
   draws: ReadonlyArray<Draw>
 ): Promise<ReadonlyArray<Drawn>> => {
-  const drawn = arena.empty(draws.length, 2)
+  const drawn = arena.empty(draws.length, 4)
   const words = draws.flatMap(({ key, row }) => [row, ...key])
   arena.device.dispatch(kernel(arena.device.tuning.vocabularyLanes), {
     split: { draws: arena.indices(words, drawWords), drawn },
@@ -64,5 +67,9 @@ export const sample = async (
     groups: (rows) => rows
   })
   const values = await arena.device.read(drawn)
-  return draws.map((_, index) => ({ token: values[2 * index]!, logprob: values[2 * index + 1]! }))
+  return draws.map((_, index) => ({
+    token: values[4 * index]!,
+    logprob: values[4 * index + 1]!,
+    entropy: values[4 * index + 2]!
+  }))
 }

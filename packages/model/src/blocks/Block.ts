@@ -1,11 +1,28 @@
 import type { Arena, AttentionLayout, Factors, Lora, Scan, Tensor } from "@effect-grpo/compute/internal"
 
+/** Tensors with a row for each row of a batch. */
+export type Results = Readonly<Record<string, Tensor>>
+
+/**
+ * Gives `compute(x)`, for an operation that is costly enough to be recorded under a name. `compute` may be given only
+ * some of the rows, with their own layout, or not be called at all.
+ */
+export type Reuse = <R extends Results>(
+  pass: Pick<Pass, "arena" | "layout">,
+  name: string,
+  x: Tensor,
+  compute: (x: Tensor, layout: AttentionLayout) => R
+) => R
+
+export const computeAll: Reuse = ({ layout }, _, x, compute) => compute(x, layout)
+
 /** What a batch knows of the tokens before it, and leaves for those after it. */
 export interface Memory {
   /** Takes this batch's rows of a named table, such as a layer's keys. Gives the table, which paths index. */
   readonly remember: (name: string, rows: Tensor) => Tensor
   /** A named table of recurrent states, which runs index. */
   readonly states: (name: string) => Tensor
+  readonly reuse: Reuse
 }
 
 /** One batch of tokens on its way through the model. Prefill, decode and training differ only in this. */

@@ -6,15 +6,16 @@ import type { Block } from "./Block.ts"
 export const linear = (manifest: Manifest, name: string, inputs: number, outputs: number, hasBias: boolean): Block => {
   const weight = manifest.projection({ name, inputs, outputs })
   const bias = hasBias ? manifest.vector(`${name}.bias`, [outputs]) : undefined
-  return ({ arena, lora: adapterOf }, x) => {
-    const lora = adapterOf(name)
+  return (pass, x) => {
+    const { arena, reuse } = pass
+    const lora = pass.lora(name)
     if (lora === undefined) {
       return {
-        y: matmul(arena, x, weight(), { bias: bias?.() }),
+        ...reuse(pass, name, x, (rows) => ({ y: matmul(arena, rows, weight(), { bias: bias?.() }) })),
         backward: (_, dy, into) => matmulBackward(arena, dy, weight(), { into })
       }
     }
-    const { low, y } = loraForward(arena, x, weight(), lora, bias?.())
+    const { low, y } = reuse(pass, name, x, (rows) => loraForward(arena, rows, weight(), lora, bias?.()))
     return {
       y,
       backward: ({ gradient }, dy, into) => loraBackward(arena, { x, low }, weight(), lora, dy, gradient(name), into)

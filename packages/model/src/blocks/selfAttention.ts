@@ -9,6 +9,7 @@ import {
   takeQueries,
   type Tensor
 } from "@effect-grpo/compute/internal"
+import { Struct } from "effect"
 import type { Manifest } from "../checkpoint/Manifest.ts"
 import type { Block, Step } from "./Block.ts"
 import { chain, identity } from "./compose.ts"
@@ -40,17 +41,25 @@ export const selfAttention = (manifest: Manifest, name: string, options: Attenti
   const outputOf = linear(manifest, `${name}.o_proj`, wide, hidden, outputBias)
   const keys = manifest.table(`${name}.keys`, narrow)
   const values = manifest.table(`${name}.values`, narrow)
-  manifest.keeps(wide + heads.queries + (headNorm ? wide + narrow : 0) + (gated ? 2 * wide : 0))
+  manifest.records(wide + heads.queries)
+  manifest.keeps((headNorm ? wide + narrow : 0) + (gated ? 2 * wide : 0))
   manifest.passesThrough(2 * (wide + narrow + heads.queries) + (headNorm ? wide + narrow : 0) + (gated ? 3 * wide : 0))
 
   return (pass, x) => {
-    const { arena, layout, remember, rotary } = pass
+    const { arena, layout, remember, reuse, rotary } = pass
     const projected = projectionOf(pass, x)
     const q = queryOf(pass, gated ? takeQueries(arena, projected.y, heads.size) : projected.y)
     const k = keyOf(pass, x)
     const v = valueOf(pass, x)
     for (const { y } of [q, k]) rotate(arena.device, y, rotary, heads.size)
-    const attended = attention(arena, layout, q.y, remember(keys, k.y), remember(values, v.y))
+    const seen = { k: remember(keys, k.y), v: remember(values, v.y) }
+    const attended = {
+      ...seen,
+      q: q.y,
+      ...reuse(pass, name, q.y, (rows, own) =>
+        Struct.pick(attention(arena, own, rows, seen.k, seen.v), ["o", "logSums"])
+      )
+    }
     const gate = (o: Tensor): Tensor => (gated ? gateOutput(arena, o, projected.y, heads.size) : o)
     const result = gate(attended.o)
     const output = outputOf(pass, result)

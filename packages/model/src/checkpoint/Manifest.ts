@@ -25,6 +25,8 @@ export class Manifest {
   readonly states = new Map<string, number>()
   /** The values that one token leaves behind, over all the layers, for the backward pass. */
   activations = 0
+  /** Those of them that the sampler records. */
+  recorded = 0
   /** The most values that one token takes in one layer on the way back, its activations included. */
   working = 0
   #layer = 0
@@ -43,7 +45,7 @@ export class Manifest {
 
   projection(projection: Projection): () => Weight {
     this.projections.push(projection)
-    this.keeps(projection.outputs)
+    this.records(projection.outputs)
     return this.matrix(`${projection.name}.weight`, projection.outputs, projection.inputs)
   }
 
@@ -57,7 +59,13 @@ export class Manifest {
     return name
   }
 
-  /** A block declares what its forward pass makes for each token, apart from its projections' outputs. */
+  /** A block declares the results that it makes for each token through `reuse`. A projection's are counted already. */
+  records(values: number): void {
+    this.recorded += values
+    this.keeps(values)
+  }
+
+  /** And whatever else its forward pass makes. */
   keeps(values: number): void {
     this.activations += values
     this.passesThrough(values)

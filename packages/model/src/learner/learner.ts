@@ -14,6 +14,7 @@ import { Effect, type Scope } from "effect"
 import { encodeAdapter } from "../adapter/peft.ts"
 import { checkTemperature, checkTokens, type Network } from "../Network.ts"
 import { prefixTree, type WeightedRow } from "./prefixTree.ts"
+import { recordedScores } from "./recorded.ts"
 import type { ScoredTarget, Scoring } from "./targets.ts"
 import { scoreTree, trainTree } from "./treePass.ts"
 
@@ -49,7 +50,7 @@ const logprobsByRow = (
 
 /** `arena` lasts as long as the model. */
 export const makeLearner = (network: Network, arena: Arena, info: LearnerInfo): Learner["Service"] => {
-  const { adapter, device } = network
+  const { adapter, device, recording } = network
   const { cols, rows: flatRows } = adapter.values
   const gradients = new Set<unknown>()
   const moments = arena.child()
@@ -79,9 +80,9 @@ export const makeLearner = (network: Network, arena: Arena, info: LearnerInfo): 
     )
     // A row of weight 0 has no gradient, so it needs no backward pass.
     const weighted = rows.filter(({ weight }) => weight !== 0)
-    const weightless = rows.filter(({ weight }) => weight === 0)
+    const { known, unknown } = recordedScores(recording, rows, scoring)
     const trained = yield* device.run((scratch) => trainTree(network, scratch, prefixTree(weighted), scoring, values))
-    const scored = [...trained, ...(yield* scoreRows(weightless, scoring))]
+    const scored = [...trained, ...known, ...(yield* scoreRows(unknown, scoring))]
     return {
       tokens: scored.length,
       loss: scored.reduce((sum, { loss }) => sum + loss, 0),
@@ -114,6 +115,7 @@ export const makeLearner = (network: Network, arena: Arena, info: LearnerInfo): 
         const state = { ...optimiser, values: adapter.values }
         const norm = adamw(scratch, state, handle as Tensor, update, ++optimiser.steps)
         adapter.version++
+        recording.clear()
         return { gradNorm: (await device.read(norm))[0]! }
       })
     }),

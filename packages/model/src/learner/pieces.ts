@@ -13,6 +13,8 @@ export interface Span {
 }
 
 export interface Piece extends Batch {
+  /** The node of its first row. The others follow in order. */
+  readonly firstNode: number
   /** By the row that predicts them. */
   readonly targets: ReadonlyArray<readonly [row: number, targets: ReadonlyArray<RowTarget>]>
   /** How many pieces lie under it on the stack. */
@@ -82,6 +84,7 @@ export const cutIntoPieces = (tree: PrefixTree, mostRows: number): ReadonlyArray
       }
     }
     pieces.push({
+      firstNode: nodes[0]!,
       tokens: nodes.map((node) => tree.tokens[node]!),
       branches: stretches.map(({ length, path, rows }) => ({
         path: path.slice(0, length).map((node) => slotOf[node]!),

@@ -1,10 +1,12 @@
 /** One prefix tree through the model, piece by piece: its targets' losses and, if asked for, the adapter's gradient. */
 import { type Arena, sliceRows, type Tensor, viewerTiles } from "@effect-grpo/compute/internal"
-import type { Backward, Memory } from "../blocks/Block.ts"
+import { type Backward, computeAll, type Memory } from "../blocks/Block.ts"
 import { begin, infer, type Network, trace } from "../Network.ts"
+import { recall } from "../reuse/recall.ts"
 import { Tables } from "../Tables.ts"
 import { cutIntoPieces, loads, type Piece, spanEnd } from "./pieces.ts"
 import type { PrefixTree } from "./prefixTree.ts"
+import { recordedPlaces } from "./recorded.ts"
 import { type ScoredTarget, scoreTargets, type Scoring } from "./targets.ts"
 
 /** Tables with room for the tallest stack of the pieces. */
@@ -23,7 +25,8 @@ const stackFor = ({ decoder: { manifest }, device }: Network, pieces: ReadonlyAr
 
 const rowsOf = (table: Tensor, { slots }: Piece): Tensor => sliceRows(table, slots.first, slots.count)
 
-const memoryOf = ({ device }: Network, { states, tokens }: Stack, piece: Piece): Memory => ({
+const memoryOf = ({ device }: Network, { states, tokens }: Stack, piece: Piece, reuse = computeAll): Memory => ({
+  reuse,
   remember: (name, rows) => {
     device.copy(rows, rowsOf(tokens.get(name), piece))
     return tokens.get(name)
@@ -56,8 +59,11 @@ export const trainTree = async (
   scoring: Scoring,
   gradient: Tensor
 ): Promise<ReadonlyArray<ScoredTarget>> => {
-  const { adapter, plan } = network
+  const { adapter, decoder, plan, recording } = network
   const pieces = cutIntoPieces(tree, plan.batchRows)
+  const tallest = pieces.reduce((most, { slots }) => Math.max(most, spanEnd(slots)), 0)
+  const places = recordedPlaces(network, tree, tallest)
+  const keptTokens = plan.keptTokens * (1 - recording.fullness)
   using stack = stackFor(network, pieces)
   using gradients = stackFor(network, pieces)
   const scored: Array<ReadonlyArray<ScoredTarget>> = []
@@ -65,9 +71,15 @@ export const trainTree = async (
   /** Takes a piece forward, and gives what takes it back. */
   const forward = async (piece: Piece, load: number): Promise<() => Promise<void>> => {
     const arena = owner.child()
-    const { pass, x } = begin(network, arena, piece, memoryOf(network, stack, piece), true)
+    const rows = piece.tokens.length
+    const own = places.slice(piece.firstNode, piece.firstNode + rows)
+    const recalled = recall(arena, recording.pages, decoder.heads, piece.branches, own)
+    const computed = recalled?.computed ?? rows
+    const { pass, x } = begin(network, arena, piece, memoryOf(network, stack, piece, recalled?.reuse), true)
+    // Recalling a layer again costs little, so it is not worth much memory.
+    const room = computed < rows / 2 ? Math.min(keptTokens, plan.batchRows) : keptTokens
     // Whatever is stacked on it has the first claim, since a prompt is recomputed once for all of its branches.
-    const { backward, y } = await trace(network, pass, x, (plan.keptTokens - load) / piece.tokens.length)
+    const { backward, y } = await trace(network, pass, x, (room - load) / rows, computed)
     return async () => {
       const context: Backward = {
         viewers: viewerTiles(arena, pass.layout),

@@ -25,7 +25,7 @@ export interface Load {
   readonly tokens: number
   /** That the sampler holds at once. */
   readonly sequences: number
-  /** Whose activations the learner may keep. */
+  /** Whose activations the learner may keep. The sampler's recording takes its memory from the same allowance. */
   readonly keptTokens: number
 }
 
@@ -35,9 +35,12 @@ export interface Footprint {
   readonly tokenBytes: number
   readonly sequenceBytes: number
   readonly keptTokenBytes: number
+  /** What the sampler records for a token. */
+  readonly recordedTokenBytes: number
   /** Each table must fit one binding. */
   readonly mostTokens: number
   readonly mostSequences: number
+  readonly mostPageRows: number
   readonly longestSequence: number
   readonly use: (load: Load) => MemoryUse
 }
@@ -70,6 +73,7 @@ export const footprint = (decoder: Decoder, { projections, r }: AdapterShape, de
   const stateBytes = bytesOf(manifest.states.values())
   const tokenBytes = tableBytes + 4 * hidden
   const keptTokenBytes = 4 * (manifest.activations + r * projections.length)
+  const recordedTokenBytes = 4 * (manifest.recorded + r * projections.length)
   const mostTokens = fitting([hidden, ...manifest.tables.values()])
   const mostStates = stateBytes === 0 ? Infinity : fitting(manifest.states.values())
 
@@ -80,6 +84,9 @@ export const footprint = (decoder: Decoder, { projections, r }: AdapterShape, de
     // A piece keeps whole layers.
     const unit = rows / layers.length
     const kept = Math.min(unit * Math.floor(keptTokens / unit), stacked)
+    // A piece that is recalled keeps little, so recording and keeping seldom take their most at the same time.
+    const recalling = sequences * tokens * recordedTokenBytes + Math.min(kept, rows) * keptTokenBytes
+    const held = Math.max(Math.max(0, kept - unit) * keptTokenBytes, Math.min(keptTokens * keptTokenBytes, recalling))
     // The layer on its way back, which is one of those kept if any are. Its ranks have values and gradients too.
     const working = 4 * rows * (manifest.working + (2 * r * projections.length) / layers.length)
     return {
@@ -87,7 +94,7 @@ export const footprint = (decoder: Decoder, { projections, r }: AdapterShape, de
       adapter,
       cache: sequences * tokens * tokenBytes + 2 * stacked * tableBytes,
       state: (statesPerSequence * sequences + 2 * ceilDiv(tokens, batchRows)) * stateBytes,
-      activations: Math.max(0, kept - unit) * keptTokenBytes + (stacked - kept) * 4 * hidden * layers.length + working,
+      activations: held + (stacked - kept) * 4 * hidden * layers.length + working,
       logits: 4 * vocabulary * Math.min(rows, logitChunkRows(bindingBytes, vocabulary)),
       runtime: 2 ** 29
     }
@@ -97,7 +104,9 @@ export const footprint = (decoder: Decoder, { projections, r }: AdapterShape, de
     tokenBytes,
     sequenceBytes: statesPerSequence * stateBytes,
     keptTokenBytes,
+    recordedTokenBytes,
     mostTokens,
+    mostPageRows: fitting([widest / 4]),
     mostSequences: Math.floor(mostStates / statesPerSequence),
     longestSequence: mostStates < statesPerSequence ? 0 : Math.min(mostTokens, mostStates * batchRows),
     use

@@ -1,6 +1,7 @@
 /** Shares a device's memory between sampler and learner, or says which setting keeps the model from fitting. */
 import { ComputeError, InputError } from "@effect-grpo/core"
 import { Result } from "effect"
+import type { PageLimits } from "../reuse/Pages.ts"
 import { type Footprint, type MemoryUse, totalOf } from "./footprint.ts"
 
 export interface MemoryOptions {
@@ -12,7 +13,7 @@ export interface MemoryOptions {
   readonly sequences?: number | undefined
   /** The memory to plan for. By default, nine tenths of the device's, or no limit where that cannot be told. */
   readonly memoryBytes?: number | undefined
-  /** Memory for activations that are kept for the backward pass. What exceeds it is recomputed. */
+  /** Memory for activations: the sampler's, and those kept for the backward pass. What exceeds it is recomputed. */
   readonly activationBytes?: number | undefined
 }
 
@@ -22,7 +23,9 @@ export interface Allowances {
   readonly batchRows: number
   readonly cachedTokens: number
   readonly cachedSequences: number
+  /** Either of these alone would take the whole allowance for activations. */
   readonly keptTokens: number
+  readonly recording: PageLimits
 }
 
 export interface MemoryPlan {
@@ -44,8 +47,10 @@ export interface Setting {
   readonly software: boolean
 }
 
-/** A CPU's memory is shared with the environments and everything else, and an unknown amount may be little. */
+/** An unknown amount of memory may be little. */
 const modestActivationBytes = 2 ** 30
+/** A CPU's is shared with the environments and everything else, so activations get what the weights leave of this. */
+const hostBytes = 8 * 2 ** 30
 const usualLength = 4096
 
 const size = (bytes: number): string =>
@@ -125,7 +130,8 @@ export const planMemory = (
   const contextLength =
     chosen ?? Math.max(Math.min(longest, 2 * tokens), longestWithin((totalOf(least(1)) + available) / 2))
   const spare = available - totalOf(least(contextLength))
-  const extraKept = Math.min(spare / 3, software || spare === Infinity ? modestActivationBytes : Infinity)
+  const onHost = Math.max(modestActivationBytes, hostBytes - least(1).weights)
+  const extraKept = spare === Infinity ? modestActivationBytes : Math.min(spare / 3, software ? onHost : Infinity)
   const keptTokens = keeping(activationBytes ?? extraKept)
   const totalFor = (count: number): number =>
     totalOf(footprint.use({ tokens: contextLength, sequences: count, keptTokens })) -
@@ -154,7 +160,11 @@ export const planMemory = (
       batchRows: footprint.batchRows,
       cachedTokens,
       cachedSequences: footprint.sequenceBytes === 0 ? Infinity : atOnce,
-      keptTokens
+      keptTokens,
+      recording: {
+        rows: Math.floor((keptTokens * footprint.keptTokenBytes) / footprint.recordedTokenBytes),
+        pageRows: footprint.mostPageRows
+      }
     }
   })
 }

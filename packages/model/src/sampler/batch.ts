@@ -4,6 +4,10 @@ import type { Batch } from "../Network.ts"
 import { sharedLength } from "../tokens.ts"
 import type { Cursor, Node, PrefixCache } from "./PrefixCache.ts"
 
+export interface Round extends Batch {
+  readonly nodes: ReadonlyArray<Node>
+}
+
 /** Where a run must stop, so that a state is left at the first place where another sequence parts from this one. */
 const nextFork = (sequence: Cursor, start: number, others: ReadonlyArray<Cursor>): number => {
   const { path, tokens } = sequence
@@ -25,8 +29,8 @@ export const planBatch = (
   admitted: ReadonlyArray<Cursor>,
   waiting: ReadonlyArray<Cursor>,
   mostRows: number
-): Batch => {
-  const tokens: Array<number> = []
+): Round => {
+  const nodes: Array<Node> = []
   const branches: Array<Branch> = []
   const runs: Array<Run> = []
   const claimed = new Set<Node | undefined>()
@@ -52,17 +56,17 @@ export const planBatch = (
     // Another sequence is computing its next tokens, and it can take over the state in the next round.
     if (claimed.has(path[start])) continue
     const fork = cache.isRecurrent ? nextFork(sequence, start, waiting) : sequence.tokens.length
-    const end = Math.min(fork, start + Math.max(1, mostRows - tokens.length))
+    const end = Math.min(fork, start + Math.max(1, mostRows - nodes.length))
     cache.extend(sequence, end)
     const rows = end - start
     if (cache.isRecurrent) {
       claimed.add(path[start])
-      runs.push({ first: tokens.length, rows, ...moveTip(sequence, path[end - 1]!) })
+      runs.push({ first: nodes.length, rows, ...moveTip(sequence, path[end - 1]!) })
       if (end === fork && (fork < sequence.tokens.length ? rows > 1 : sequence.isPrompt)) cache.anchor(sequence)
     }
-    for (const { token } of path.slice(start, end)) tokens.push(token)
+    for (const node of path.slice(start, end)) nodes.push(node)
     branches.push({ path: path.slice(0, end).map(({ slot }) => slot), rows })
   }
   for (const node of left) cache.letGo(node)
-  return { tokens, branches, runs }
+  return { nodes, tokens: nodes.map(({ token }) => token), branches, runs }
 }

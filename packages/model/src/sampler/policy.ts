@@ -25,13 +25,14 @@ const patience = "10 seconds"
 export const makePolicy = Effect.fnUntraced(function* (
   network: Network
 ): Effect.fn.Return<Policy["Service"], never, Scope.Scope> {
-  const { adapter, device, plan } = network
+  const { adapter, device, plan, recording } = network
   const cache = new PrefixCache(network)
   const open = new Set<SequenceState>()
   const waiting = new Map<SequenceState, Request>()
   /** Opens when a sequence asks for a turn or gives up its memory. */
   const changed = Latch.makeUnsafe()
   let cachedVersion = adapter.version
+  let recordedStep: string | undefined
 
   const forgetAll = (): void => open.forEach((sequence) => cache.release(sequence))
 
@@ -68,6 +69,10 @@ export const makePolicy = Effect.fnUntraced(function* (
     const first = queue.find((sequence) => admitted.has(sequence))
     if (first === undefined) return undefined
     const { temperature } = requests.get(first)!
+    // An evaluation, or a step that made no update, must not fill the recording before the next step has had its turn.
+    const step = `${first.key.seed} ${first.key.step}`
+    if (step !== recordedStep && cache.tokens.used === 0) recording.clear()
+    recordedStep = step
     // Neighbours in a batch read the keys that they share together.
     const sequences = queue
       .filter((one) => admitted.has(one) && requests.get(one)!.temperature === temperature)
@@ -100,6 +105,7 @@ export const makePolicy = Effect.fnUntraced(function* (
     } else {
       // The round may have claimed slots that it never filled.
       forgetAll()
+      yield* Effect.ignore(device.run(() => recording.clear()))
       for (const sequence of Array.from(waiting.keys())) settle(sequence, Exit.failCause(outcome.cause))
     }
   })

@@ -11,8 +11,8 @@ import {
 } from "@effect-grpo/compute/internal"
 import type { SampleKey } from "@effect-grpo/core"
 import type { Memory } from "../blocks/Block.ts"
-import { type Batch, begin, infer, type Network } from "../Network.ts"
-import { planBatch } from "./batch.ts"
+import { begin, infer, type Network } from "../Network.ts"
+import { planBatch, type Round } from "./batch.ts"
 import { type Cursor, finalStates, type PrefixCache } from "./PrefixCache.ts"
 
 export interface SequenceState extends Cursor {
@@ -21,14 +21,15 @@ export interface SequenceState extends Cursor {
   isPrompt: boolean
 }
 
-const compute = async (network: Network, cache: PrefixCache, arena: Arena, batch: Batch): Promise<void> => {
-  const slots = arena.indices(batch.branches.flatMap(({ path, rows }) => path.slice(-rows)))
+const compute = async (network: Network, cache: PrefixCache, arena: Arena, batch: Round): Promise<void> => {
+  const slots = arena.indices(batch.nodes.map(({ slot }) => slot))
   const memory: Memory = {
     remember: (name, rows) => {
       scatterRows(network.device, rows, slots, cache.tokens.tables.get(name))
       return cache.tokens.tables.get(name)
     },
-    states: (name) => cache.states.tables.get(name)
+    states: (name) => cache.states.tables.get(name),
+    reuse: network.recording.record(batch.nodes)
   }
   const { pass, x } = begin(network, arena, batch, memory, false)
   await infer(network, pass, x, "sampler")
@@ -53,7 +54,8 @@ export const playRound = async (
     .filter((sequence) => cache.follow(sequence))
     .slice(0, logitChunkRows(device.limits.bindingBytes, decoder.vocabulary))
   // Read before anything is awaited, since a sequence can be closed at any time.
-  const slots = [...new Set(ready.map(({ path }) => path.at(-1)!.slot))]
+  const tips = ready.map(({ path }) => path.at(-1)!)
+  const slots = [...new Set(tips.map(({ slot }) => slot))]
   const draws = ready.map(({ key, path }) => ({
     row: slots.indexOf(path.at(-1)!.slot),
     key: [key.seed, key.step, key.group, key.episode, path.length] as const
@@ -67,5 +69,6 @@ export const playRound = async (
     decoder.head()
   )
   const drawn = await sample(arena, logSoftmax(arena, logits, temperature), draws)
+  drawn.forEach((next, index) => network.recording.recordDraw(tips[index]!, next, temperature))
   return new Map(ready.map((sequence, index) => [sequence, drawn[index]!]))
 }

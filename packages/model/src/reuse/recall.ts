@@ -1,0 +1,74 @@
+/** Takes a batch's costly results from the sampler's pages, and computes only the rows that they lack. */
+import {
+  type Arena,
+  attentionLayout,
+  type Branch,
+  gatherRows,
+  type Heads,
+  moveRows,
+  scatterRows,
+  sliceRows,
+  type Tensor
+} from "@effect-grpo/compute/internal"
+import { Record } from "effect"
+import type { Reuse } from "../blocks/Block.ts"
+import type { Pages, Place } from "./Pages.ts"
+
+export interface Recall {
+  /** How many rows are still computed. */
+  readonly computed: number
+  readonly reuse: Reuse
+}
+
+type Move = readonly [from: number, to: number]
+
+/** What brings these rows of one page's table into a batch. A prompt's are consecutive, and need no kernel. */
+const mover = (arena: Arena, moves: ReadonlyArray<Move>): ((table: Tensor, rows: Tensor) => void) => {
+  const { device } = arena
+  const [from, to] = moves[0]!
+  if (moves.every((move, at) => move[0] === from + at && move[1] === to + at)) {
+    return (table, rows) => device.copy(sliceRows(table, from, moves.length), sliceRows(rows, to, moves.length))
+  }
+  const pairs = arena.indices(moves.flat(), 2)
+  return (table, rows) => moveRows(device, table, pairs, rows)
+}
+
+/** `places` has one for each row that was recorded. Attention computes the end of a branch, so a gap ends its reuse. */
+export const recall = (
+  arena: Arena,
+  pages: Pages,
+  heads: Heads,
+  branches: ReadonlyArray<Branch>,
+  places: ReadonlyArray<Place | undefined>
+): Recall | undefined => {
+  const byPage = new Map<number, Array<Move>>()
+  const missing: Array<number> = []
+  const ends: Array<Branch> = []
+  let row = 0
+  for (const { path, rows } of branches) {
+    const end = row + rows
+    for (let place; row < end && (place = places[row]); row++) {
+      if (!byPage.has(place.page)) byPage.set(place.page, [])
+      byPage.get(place.page)!.push([place.row, row])
+    }
+    if (row < end) ends.push({ path, rows: end - row })
+    while (row < end) missing.push(row++)
+  }
+  if (byPage.size === 0) return undefined
+
+  const movers = [...byPage].map(([page, moves]) => ({ page, move: mover(arena, moves) }))
+  const rest =
+    missing.length > 0 ? { rows: arena.indices(missing), layout: attentionLayout(arena, heads, ends) } : undefined
+  return {
+    computed: missing.length,
+    reuse: ({ arena: into }, name, x, compute) => {
+      const computed = rest && compute(gatherRows(into, x, rest.rows), rest.layout)
+      return Record.map(pages.tables(movers[0]!.page, name), ({ cols }, part) => {
+        const rows = into.empty(x.rows, cols)
+        for (const { move, page } of movers) move(pages.tables(page, name)[part]!, rows)
+        if (computed) scatterRows(into.device, computed[part]!, rest.rows, rows)
+        return rows
+      }) as ReturnType<typeof compute>
+    }
+  }
+}
