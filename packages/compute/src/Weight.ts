@@ -88,7 +88,7 @@ export const uploadPart = (
     }
   }
 
-  const texture = device.gpu.createTexture({ size, format: "rgba32uint", usage: Usage.weight })
+  const texture = device.gpu.createTexture({ size, format: "rgba32uint", usage: Usage.texture })
   device.gpu.queue.writeTexture({ texture }, packed, { bytesPerRow: size[0] * 16 }, size)
   return { first, rows, texture, view: texture.createView(), shift }
 }

@@ -2,7 +2,7 @@ import type { ComputeError } from "@effect-grpo/core"
 import type { Effect } from "effect"
 import type { Arena } from "./device/Arena.ts"
 import type { Device } from "./device/Device.ts"
-import { matmul, matmulBackward } from "./ops/matmul.ts"
+import { matmul, matmulBackward } from "./ops/matmul/matmul.ts"
 import { fillUniform } from "./ops/uniform.ts"
 import { destroyParts, uploadWeight, type Weight } from "./Weight.ts"
 

@@ -134,7 +134,7 @@ for (const tuning of bothTunings) {
     }
 
     // The `registers` family compiles for each head size, and the `shared` one for each class of sizes.
-    const sizes = tuning === tunings.gpu ? [1, 7, 20, 33, 63, 132, 256] : [6]
+    const sizes = tuning === tunings.gpu ? [1, 7, 20, 33, 63, 132, 256] : [7, 32]
     for (const size of sizes) {
       it.effect(`heads of ${size} on a random tree`, () =>
         run(async (arena) => {

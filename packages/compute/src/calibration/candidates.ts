@@ -25,7 +25,7 @@ export const kinds: Readonly<Record<"gpu" | "software" | "softwareWide", DeviceK
   software: {
     tuning: software,
     candidates: {
-      matmul: { short: {}, tall: always({ family: "registers", rows: 16, across: 8, down: 1 }) },
+      matmul: { staged: {}, plain: { stages: false } },
       attention: { registers: {} },
       delta: { registers: {} }
     }

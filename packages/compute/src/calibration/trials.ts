@@ -6,7 +6,7 @@ import { attentionLayout, type Heads, viewerTiles } from "../ops/attention/layou
 import { type DeltaHeads, qkvWidth } from "../ops/delta/heads.ts"
 import { deltaInputs, deltaInputsBackward } from "../ops/delta/inputs.ts"
 import { deltaRule, deltaRuleBackward } from "../ops/delta/rule.ts"
-import { matmul, matmulBackward } from "../ops/matmul.ts"
+import { matmul, matmulBackward } from "../ops/matmul/matmul.ts"
 import { scanLayout } from "../ops/scan.ts"
 import { fillUniform } from "../ops/uniform.ts"
 import type { Tensor } from "../Tensor.ts"

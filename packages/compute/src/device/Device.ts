@@ -9,6 +9,7 @@ import { Meter } from "./Meter.ts"
 import { type Limits, rowWindows, tooLarge } from "./plan.ts"
 import { Profiler } from "./Profiler.ts"
 import { dispatchesPerSubmission, Recorder } from "./Recorder.ts"
+import { Staging } from "./Staging.ts"
 import type { Tuning } from "./tuning.ts"
 import { mapForReading, Usage } from "./usage.ts"
 
@@ -22,6 +23,8 @@ export interface Launch {
   readonly groups: (rows: number) => number
   /** Floating-point operations in all, where that is large enough to matter. */
   readonly work?: number
+  /** The caller has cut the rows already, with `rowWindows`. */
+  readonly isWindow?: boolean
 }
 
 const napCell = new Int32Array(new SharedArrayBuffer(4))
@@ -32,6 +35,7 @@ export class Device {
   readonly tuning: Tuning
   readonly recorder: Recorder
   readonly pool: BufferPool
+  readonly staging: Staging
   readonly meter = new Meter()
 
   readonly software: boolean
@@ -47,6 +51,7 @@ export class Device {
     this.tuning = tuning
     this.recorder = new Recorder(gpu, limits)
     this.pool = new BufferPool(gpu, limits.bufferBytes, () => this.recorder.submit())
+    this.staging = new Staging(gpu, this.recorder)
     this.software = software
     this.#unused = gpu.createBuffer({ size: 16, usage: Usage.storage })
     void gpu.lost.then(({ message }) => (this.#lost = message))
@@ -85,11 +90,11 @@ export class Device {
     return new Arena(this)
   }
 
-  dispatch(kernel: Kernel, { groups, params = {}, split, whole = {}, work = 0 }: Launch): void {
+  dispatch(kernel: Kernel, { groups, isWindow, params = {}, split, whole = {}, work = 0 }: Launch): void {
     const tensors = Object.values(split)
     const total = tensors[0]!.rows
     const widths = tensors.map((tensor) => tensor.cols)
-    for (const { first, rows } of rowWindows(this.limits, total, widths, work)) {
+    for (const { first, rows } of rowWindows(this.limits, total, widths, isWindow ? 0 : work)) {
       const resources = Object.keys(kernel.bindings).map((name) =>
         this.#bind(name in split ? sliceRows(split[name]!, first, rows) : whole[name], kernel)
       )

@@ -1,6 +1,7 @@
 /** Asks an adapter for a device with the limits that the kernels need. */
 import type { ComputeError } from "@effect-grpo/core"
 import { Effect, type Scope } from "effect"
+import { stagedLanes } from "../ops/staged.ts"
 import { findAdapter, noDevice } from "./adapter.ts"
 import { Device } from "./Device.ts"
 import type { Limits } from "./plan.ts"
@@ -32,7 +33,9 @@ export const connect: Effect.Effect<Connection, ComputeError, Scope.Scope> = Eff
     minStorageBufferOffsetAlignment,
     maxStorageBuffersPerShaderStage
   }
-  const requiredFeatures = (["timestamp-query"] as const).filter((feature) => adapter.features.has(feature))
+  const requiredFeatures = (["timestamp-query", "subgroups"] as const).filter((feature) =>
+    adapter.features.has(feature)
+  )
   const handle = yield* Effect.acquireRelease(
     Effect.tryPromise({
       try: () => adapter.requestDevice({ requiredFeatures, requiredLimits }),
@@ -50,13 +53,14 @@ export const connect: Effect.Effect<Connection, ComputeError, Scope.Scope> = Eff
     groupsPerDimension: handle.limits.maxComputeWorkgroupsPerDimension
   }
   const { info } = adapter
+  const canShuffle = adapter.features.has("subgroups") && (info.subgroupMinSize ?? 0) >= stagedLanes
   return {
     info,
     deviceWith: (tuning, lowered) =>
       new Device(
         handle,
         { ...limits, submissionWork: tuning.submissionWork, ...lowered },
-        tuning,
+        { ...tuning, stages: tuning.stages && canShuffle },
         info.isFallbackAdapter
       )
   }

@@ -29,6 +29,8 @@ export interface Tuning {
   readonly vocabularyLanes: number
   /** Workgroup size of kernels in which a lane keeps a long run of values in registers. */
   readonly narrowLanes: number
+  /** Whether large operands are read from staged copies, as `ops/staged.ts` describes. It never changes a result. */
+  readonly stages: boolean
   readonly attentionFamily: Family
   /** The tile of attention's `registers` family. */
   readonly attention: (headSize: number) => AttentionTile
@@ -56,6 +58,7 @@ export const software: Tuning = {
   elementShare: 64,
   vocabularyLanes: 16,
   narrowLanes: 8,
+  stages: true,
   attentionFamily: "registers",
   attention: (size) => ({ lanes: 8, tile: size > 128 ? 16 : 32 }),
   deltaFamily: "registers",
@@ -73,6 +76,8 @@ export const softwareWide: Tuning = {
   name: "software-wide",
   lanes: 16,
   narrowLanes: 16,
+  // Lavapipe shuffles in one instruction only at 256 bits.
+  stages: false,
   attention: (size) => ({ lanes: 16, tile: size > 128 ? 16 : 32 }),
   matmul: (rows) => ({ family: "registers", rows: rows <= 16 ? 16 : 32, across: 16, down: 1 })
 }
@@ -87,6 +92,7 @@ export const gpu: Tuning = {
   elementShare: 8,
   vocabularyLanes: 256,
   narrowLanes: 32,
+  stages: false,
   attentionFamily: "shared",
   attention: () => ({ lanes: 32, tile: 32 }),
   deltaFamily: "shared",

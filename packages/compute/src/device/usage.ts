@@ -7,7 +7,7 @@ export const Usage = {
   uniform: buffer.uniform | buffer.copyDestination,
   readback: buffer.mapRead | buffer.copyDestination,
   queries: buffer.queries | buffer.copySource,
-  weight: texture.storageBinding | texture.copyDestination
+  texture: texture.storageBinding | texture.copyDestination
 } as const
 
 export const mapForReading = 0x1

@@ -10,7 +10,7 @@ import { unroll, variants } from "../Kernel.ts"
 import { ceilDiv, reshape, sliceRows, type Tensor } from "../Tensor.ts"
 import type { Weight } from "../Weight.ts"
 import { addRows } from "./elementwise.ts"
-import { matmul, matmulBackward } from "./matmul.ts"
+import { matmul, matmulBackward } from "./matmul/matmul.ts"
 import { quadElement, quadReader } from "./wgsl.ts"
 
 export interface Factors {

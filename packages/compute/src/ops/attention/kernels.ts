@@ -1,30 +1,46 @@
 /**
  * A lane owns a few queries (or keys, for dk and dv), and the workgroup walks the other side together, so that every
- * load in the loop has a uniform address. Scores are in base 2.
+ * lane reads the same values in the loop. Scores are in base 2.
  */
 import { type Binding, type Kernel, variants } from "../../Kernel.ts"
 import { lowest } from "../wgsl.ts"
 import { headOf, headParams } from "./family.ts"
 import { type OwnHeads, ownHeads, type Shape } from "./ownHeads.ts"
 
+/** Taylor's series of 2^x, which for |x| ≤ ½ is as exact as f32. */
+const exp2Series = [720, 120, 24, 6, 2, 1, 1]
+  .map((factorial, at) => `f32(${Math.LN2 ** (6 - at) / factorial})`)
+  .reduce((rest, coefficient) => `fma(x, ${rest}, ${coefficient})`)
+
 const common = ({ lanes, size }: Shape, heads: OwnHeads): Omit<Kernel, "bindings" | "main" | "name"> => ({
   lanes,
   params: headParams,
   declarations: /* wgsl */ `
     ${heads.declarations}
+    ${headOf}
     const SCALE = ${1 / Math.sqrt(size)};
     const SCORE_SCALE = ${Math.LOG2E / Math.sqrt(size)};
-    ${headOf}
-    fn sees(row: u32, key: vec4u) -> bool { return row - key.x < key.y - key.x; }
-    fn weightOf(score: f32, highest: f32) -> f32 { return exp2(clamp(score - highest, -126.0, 0.0)); }`
+    fn sees(row: u32, key: vec2u) -> bool { return row - key.x < key.y - key.x; }
+    // 2^whole, for a whole number up to 0. Adding 2²³ leaves it in the low bits, far faster than a conversion would.
+    fn power(whole: f32) -> f32 { return bitcast<f32>(bitcast<u32>(max(whole, -127.0) + ${2 ** 23 + 127}.0) << 23u); }
+    // 2^(score − whole). Another whole number scales it exactly, so it does not matter when a running maximum rose.
+    fn weightOf(score: f32, whole: f32) -> f32 {
+      let x = score - round(score);
+      return ${exp2Series} * power(min(round(score) - whole, 0.0));
+    }`
 })
 
-const inputs = ({ element }: OwnHeads): Readonly<Record<string, Binding>> => ({
+const inputs = (
+  { element }: OwnHeads,
+  own: ReadonlyArray<string>,
+  shape: Shape
+): Readonly<Record<string, Binding>> => ({
   tiles: "read vec4u",
   keys: "read vec4u",
-  q: `read ${element}`,
-  k: `read ${element}`,
-  v: `read ${element}`
+  ...Object.fromEntries(own.map((name) => [name, `read ${element}`])),
+  ...Object.fromEntries(
+    (own.includes("k") ? ["q", "dO"] : ["k", "v"]).map((name) => [name, shape.staged ? "texture" : `read ${element}`])
+  )
 })
 
 /** Lanes past the tile's end repeat its last, so that the loop stays uniform; they store nothing. */
@@ -38,13 +54,18 @@ const isLive = (n: string): string => `tile.x + ${n} * LANES + lane < tile.y`
 const locateQuery = `let live = ${isLive("n")}; let at = headOf(${own("n")}, keyHead) * HEAD;`
 const locateKey = `let live = ${isLive("n")}; let at = (keys[${own("n")}].z * p.keyHeads + keyHead) * HEAD;`
 
-const overKeys = ({ dots, owned, visit }: OwnHeads, body: string): string => /* wgsl */ `
+/** Past the end of a range its last key is visited again, and no row sees it. */
+const overKeys = ({ dots, owned, visit, visited }: OwnHeads, { visits }: Shape, body: string): string => /* wgsl */ `
   ${owned((n) => `let row${n} = ${own(`${n}u`)} / p.share;`)}
   for (var range = tile.z; range < tile.w; range++) {
     let span = ranges[range];
-    for (var next = span.x; next < span.y; next++) {
-      let key = keys[next];
-      ${visit("key.z * p.keyHeads + keyHead")}
+    for (var next = span.x; next < span.y; next += ${visits}u) {
+      ${visited(
+        (u) => /* wgsl */ `
+          let key${u} = keys[min(next + ${u}u, span.y - 1u)];
+          let viewers${u} = vec2u(key${u}.x, select(key${u}.x, key${u}.y, next + ${u}u < span.y));`
+      )}
+      ${visit((u) => `key${u}.z * p.keyHeads + keyHead`, "k", "v")}
       ${dots("score", "q", "k")}
       ${body}
     }
@@ -52,28 +73,32 @@ const overKeys = ({ dots, owned, visit }: OwnHeads, body: string): string => /* 
 
 export const forwardKernel = variants((shape: Shape) => {
   const heads = ownHeads(shape)
-  const { accumulate, declare, drain, element, fill, owned, vectors } = heads
-  // Rounded up, the running maximum seldom rises.
+  const { accumulate, declare, drain, element, fill, owned, visited } = heads
   const softmax = (n: number): string => /* wgsl */ `
-    if (sees(row${n}, key) && score${n} > highest${n}) {
-      let keep = weightOf(highest${n}, ceil(score${n}));
-      highest${n} = ceil(score${n});
-      total${n} *= keep;
-      ${vectors((i) => `o${n}_${i} *= keep;`)}
-    }
-    let weight${n} = select(0.0, weightOf(score${n}, highest${n}), sees(row${n}, key));
-    total${n} += weight${n};`
+    let before${n} = highest${n};
+    ${visited(
+      (u) => /* wgsl */ `
+        let seen${n}x${u} = sees(row${n}, viewers${u});
+        highest${n} = max(highest${n}, select(${lowest}, round(score${n}x${u}), seen${n}x${u}));`
+    )}
+    let keep${n} = power(before${n} - highest${n});
+    total${n} *= keep${n};
+    ${visited(
+      (u) => /* wgsl */ `
+        let weight${n}x${u} = select(0.0, weightOf(score${n}x${u}, highest${n}), seen${n}x${u});
+        total${n} += weight${n}x${u};`
+    )}`
   const locateTotal = `${locateQuery} var total = 0.0; ${owned((n) => `if (n == ${n}u) { total = total${n}; }`)}`
   return {
     ...common(shape, heads),
     name: "attention",
-    bindings: { ...inputs(heads), ranges: "read vec2u", o: `write ${element}`, logSums: "write f32" },
+    bindings: { ...inputs(heads, ["q"], shape), ranges: "read vec2u", o: `write ${element}`, logSums: "write f32" },
     main: /* wgsl */ `
       ${prologue}
       ${declare("q", "o")}
       ${owned((n) => `var highest${n} = ${lowest}; var total${n} = 0.0;`)}
       ${fill(locateQuery, { q: "SCORE_SCALE" })}
-      ${overKeys(heads, owned(softmax) + accumulate("o", "weight", "v"))}
+      ${overKeys(heads, shape, owned(softmax) + accumulate("o", "weight", "v", "keep"))}
       ${drain(locateTotal, { o: (value) => `= ${value} / total` })}
       ${owned((n) => `if (${isLive(`${n}u`)}) { logSums[headOf(${own(`${n}u`)}, keyHead)] = highest${n} + log2(total${n}); }`)}`
   }
@@ -81,16 +106,16 @@ export const forwardKernel = variants((shape: Shape) => {
 
 export const queriesKernel = variants((shape: Shape) => {
   const heads = ownHeads(shape)
-  const { accumulate, declare, dots, drain, element, fill, owned } = heads
-  const dScore = (n: number): string => /* wgsl */ `
-    let dScore${n} = select(0.0, weightOf(score${n}, known${n}.x) * (dWeight${n} - known${n}.y), sees(row${n}, key));`
+  const { accumulate, declare, dots, drain, element, fill, owned, pairs } = heads
+  const dScore = (pair: string, n: number, u: number): string => /* wgsl */ `
+    let weight${pair} = weightOf(score${pair} - known${n}.x, 0.0);
+    let dScore${pair} = select(0.0, weight${pair} * (dWeight${pair} - known${n}.y), sees(row${n}, viewers${u}));`
   return {
     ...common(shape, heads),
     name: "attention backward (queries)",
     bindings: {
-      ...inputs(heads),
+      ...inputs(heads, ["q", "dO"], shape),
       ranges: "read vec2u",
-      dO: `read ${element}`,
       statistics: "read vec2f",
       dQ: `write ${element}`
     },
@@ -99,23 +124,31 @@ export const queriesKernel = variants((shape: Shape) => {
       ${declare("q", "dO", "dQ")}
       ${owned((n) => `let known${n} = statistics[headOf(${own(`${n}u`)}, keyHead)];`)}
       ${fill(locateQuery, { q: "SCORE_SCALE", dO: "1.0" })}
-      ${overKeys(heads, dots("dWeight", "dO", "v") + owned(dScore) + accumulate("dQ", "dScore", "k"))}
+      ${overKeys(heads, shape, dots("dWeight", "dO", "v") + pairs(dScore) + accumulate("dQ", "dScore", "k"))}
       ${drain(locateQuery, { dQ: (value) => `= ${value} * SCALE` })}`
   }
 })
 
 export const keysKernel = variants((shape: Shape) => {
   const heads = ownHeads(shape)
-  const { accumulate, declare, dots, drain, element, fill, owned, visit } = heads
-  const weigh = (n: number): string => /* wgsl */ `
-    let weight${n} = select(0.0, weightOf(score${n}, known.x), sees(query / p.share, key${n}));
-    let dScore${n} = weight${n} * (dWeight${n} - known.y);`
+  const { accumulate, declare, dots, drain, element, fill, owned, pairs, visit, visited } = heads
+  // Past the end the last query is visited again, as a row that sees nothing.
+  const nextQuery = (u: number): string => /* wgsl */ `
+    let isLeft${u} = next + ${u}u < end;
+    let row${u} = select(0xffffffffu, row, isLeft${u});
+    head = select(head, (row * p.keyHeads + keyHead) * p.share + member, isLeft${u});
+    let head${u} = head;
+    let known${u} = statistics[head];
+    row += u32(member + 1u == p.share);
+    member = select(member + 1u, 0u, member + 1u == p.share);`
+  const weigh = (pair: string, n: number, u: number): string => /* wgsl */ `
+    let weight${pair} = select(0.0, weightOf(score${pair} - known${u}.x, 0.0), sees(row${u}, viewers${n}));
+    let dScore${pair} = weight${pair} * (dWeight${pair} - known${u}.y);`
   return {
     ...common(shape, heads),
     name: "attention backward (keys)",
     bindings: {
-      ...inputs(heads),
-      dO: `read ${element}`,
+      ...inputs(heads, ["k", "v"], shape),
       statistics: "read vec2f",
       dK: `write ${element}`,
       dV: `write ${element}`
@@ -123,15 +156,18 @@ export const keysKernel = variants((shape: Shape) => {
     main: /* wgsl */ `
       ${prologue}
       ${declare("k", "v", "dK", "dV")}
-      ${owned((n) => `let key${n} = keys[${own(`${n}u`)}];`)}
+      ${owned((n) => `let viewers${n} = keys[${own(`${n}u`)}].xy;`)}
       ${fill(locateKey, { k: "SCORE_SCALE", v: "1.0" })}
-      for (var query = tile.z * p.share; query < tile.w * p.share; query++) {
-        let head = headOf(query, keyHead);
-        let known = statistics[head];
-        ${visit("head")}
+      let end = tile.w * p.share;
+      var row = tile.z;
+      var member = 0u;
+      for (var next = tile.z * p.share; next < end; next += ${shape.visits}u) {
+        var head = 0u;
+        ${visited(nextQuery)}
+        ${visit((u) => `head${u}`, "q", "dO")}
         ${dots("score", "k", "q")}
         ${dots("dWeight", "v", "dO")}
-        ${owned(weigh)}
+        ${pairs(weigh)}
         ${accumulate("dK", "dScore", "q")}
         ${accumulate("dV", "weight", "dO")}
       }

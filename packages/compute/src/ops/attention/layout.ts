@@ -34,6 +34,8 @@ export interface AttentionLayout {
    * and likewise the ranges that hold all their keys. For the `shared` family, a tile lies on one branch.
    */
   readonly tiles: Tensor
+  /** The most queries in a tile. */
+  readonly tileQueries: number
   /** Query-key pairs for each head, were every path as long as the longest. */
   readonly pairs: number
 }
@@ -90,9 +92,12 @@ const cutQueries = (tuning: Tuning, heads: Heads, branches: ReadonlyArray<Branch
     for (const { rows } of branches) cut(rows, queryShape(heads.size).own)
   } else {
     const rows = branches.reduce((total, { rows }) => total + rows, 0)
+    const { lanes, tile } = tuning.attention(heads.size)
+    // Every query of a tile pays for the keys of all its branches, so a round of decoding takes the smallest.
+    const most = rows * share <= 2 * lanes * branches.length ? lanes : tile
     // Few rows are spread over the device, although full tiles would be less work.
     const spread = share * ceilDiv(rows, ceilDiv(tuning.workgroups, heads.keyValues))
-    cut(rows, Math.min(tuning.attention(heads.size).tile, spread))
+    cut(rows, Math.min(most, spread))
   }
   return tiles
 }
@@ -102,7 +107,8 @@ export const attentionLayout = (arena: Arena, heads: Heads, branches: ReadonlyAr
   const share = heads.queries / heads.keyValues
   const tiles: Array<number> = []
   const ranges: Array<number> = []
-  for (const [first, end] of cutQueries(arena.device.tuning, heads, branches)) {
+  const cuts = cutQueries(arena.device.tuning, heads, branches)
+  for (const [first, end] of cuts) {
     tiles.push(first, end, ranges.length / 2)
     // The keys that later rows add follow straight on from the first row's.
     ranges.push(
@@ -116,6 +122,7 @@ export const attentionLayout = (arena: Arena, heads: Heads, branches: ReadonlyAr
     keyList: keys,
     ranges: arena.indices(ranges, 2),
     tiles: arena.indices(tiles, 4),
+    tileQueries: cuts.reduce((most, [first, end]) => Math.max(most, end - first), 0),
     pairs: rows.length * branches.reduce((most, { path }) => Math.max(most, path.length), 0)
   }
 }

@@ -5,10 +5,15 @@
  */
 import type { AttentionTile } from "../../device/tuning.ts"
 import { type Element, unroll } from "../../Kernel.ts"
+import { fetched, fetchRun } from "../staged.ts"
 import { nearIndex, registers } from "../wgsl.ts"
 
 export interface Shape extends AttentionTile {
   readonly size: number
+  /** Heads that are visited in one turn of the loop. A sum is loaded and stored once for all of them. */
+  readonly visits: number
+  /** The visited heads come from staged copies. */
+  readonly staged: boolean
 }
 
 type Each = (line: (index: number) => string) => string
@@ -19,15 +24,17 @@ export interface OwnHeads {
   /** `V` is the element, and `HEAD` how many make a head. */
   readonly declarations: string
   readonly owned: Each
-  readonly vectors: Each
+  readonly visited: Each
+  /** A line for each own head n and visited head u, which get their values as `${name}${n}x${u}`. */
+  readonly pairs: (line: (pair: string, n: number, u: number) => string) => string
   /** Declares heads of zeros. */
   readonly declare: (...names: ReadonlyArray<string>) => string
-  /** Chooses, by its number, the head that `dots` and `accumulate` read. */
-  readonly visit: (head: string) => string
-  /** `${name}${n}` becomes the inner product of own head n with the visited head of `source`. */
+  /** Chooses, by their numbers, the heads of `sources` that `dots` and `accumulate` read. */
+  readonly visit: (head: (u: number) => string, ...sources: ReadonlyArray<string>) => string
+  /** Each pair's `name` becomes the inner product of its own head with its visited head of `source`. */
   readonly dots: (name: string, own: string, source: string) => string
-  /** Own head n of `sum` gains the visited head of `source`, times `${weight}${n}`. */
-  readonly accumulate: (sum: string, weight: string, source: string) => string
+  /** Own head n of `sum` is scaled by `${keep}${n}`, and gains each visited head of `source` times its pair's `weight`. */
+  readonly accumulate: (sum: string, weight: string, source: string, keep?: string) => string
   /** Loads own heads from the bindings of their names, each times a factor. `locate` sets `at` for own head `n`. */
   readonly fill: (locate: string, factors: ByName<string>) => string
   /** Stores own heads. Each sink gives the assignment for a value, and `locate` also sets `live`. */
@@ -36,7 +43,9 @@ export interface OwnHeads {
 
 /** Vectors that are moved in one turn of a loop. Unrolling them all would take LLVM minutes. */
 const burst = 4
-/** Vectors of the visited head that are loaded together. */
+/** Inner products that are summed side by side, so that they stay in a CPU's registers. */
+const sideBySide = 8
+/** Vectors of a visited head that are loaded together from a buffer. */
 const block = 2
 
 const byName = <A>(record: ByName<A>, line: (name: string, value: A) => string): string =>
@@ -45,7 +54,7 @@ const byName = <A>(record: ByName<A>, line: (name: string, value: A) => string):
     .join("\n")
 
 /** The kernel must declare `ownCount`, how many heads its lanes own at most, and have `keyHeads` as a parameter. */
-export const ownHeads = ({ lanes, size, tile }: Shape): OwnHeads => {
+export const ownHeads = ({ lanes, size, staged, tile, visits }: Shape): OwnHeads => {
   const { declarations, each: vectors, element, width } = registers(size)
   const count = size / width
   const owned: Each = (line) => unroll(tile / lanes, line)
@@ -65,30 +74,63 @@ export const ownHeads = ({ lanes, size, tile }: Shape): OwnHeads => {
       ${after}
     }`
 
+  const visited: Each = (line) => unroll(visits, line)
+  const pairs: OwnHeads["pairs"] = (line) => visited((u) => owned((n) => line(`${n}x${u}`, n, u)))
+  const component = (at: number): string => `_${Math.floor(at / width)}${width === 1 ? "" : `[${at % width}]`}`
+
   let branches = 0
-  /** Each block has a branch of its own, always taken. Without them LLVM loads everything first, and spills it. */
-  const overValues = (source: string, line: (n: number, at: string) => string): string =>
-    inRuns(
-      block,
+  /**
+   * A line for each place in a head, with that value of `some` visited heads as `value${u}`. Each block of vectors
+   * has a branch of its own, always taken. Without them LLVM loads everything first, and spills it.
+   */
+  const overValues = (source: string, some: Each, stagedBlock: number, line: (at: string) => string): string => {
+    const place = (at: number): string => /* wgsl */ `{
+      ${some((u) => `let value${u} = ${staged ? fetched(`${source}${u}`, at) : `loaded${u}${component(at)}`};`)}
+      ${line(component(at))}
+    }`
+    return inRuns(
+      staged ? stagedBlock : block,
       (each) => /* wgsl */ `
         if (p.keyHeads != ${2 ** 31 + branches++}u) {
-          ${each((i) => `let visited_${i} = ${source}[visitedAt + ${i}u];`)}
-          ${each((i) => unroll(width, (c) => owned((n) => line(n, `_${i}[${c}]`))))}
+          ${staged ? "" : some((u) => each((i) => `let loaded${u}_${i} = ${source}[visitedAt${u} + ${i}u];`))}
+          ${each((i) => unroll(width, (c) => place(i * width + c)))}
         }`
     )
+  }
+
+  const together = Math.max(1, Math.floor((sideBySide * lanes) / tile))
+  const dots: OwnHeads["dots"] = (name, own, source) =>
+    pairs((pair) => `var ${name}${pair} = 0.0;`) +
+    unroll(Math.ceil(visits / together), (batch) => {
+      const some: Each = (line) =>
+        unroll(Math.min(together, visits - batch * together), (u) => line(batch * together + u))
+      return overValues(source, some, count, (at) =>
+        owned((n) => some((u) => `${name}${n}x${u} = fma(${own}${n}${at}, value${u}, ${name}${n}x${u});`))
+      )
+    })
 
   return {
     element,
     declarations: `${declarations} const HEAD = ${count}u;`,
     owned,
-    vectors,
+    visited,
+    pairs,
     declare: (...names) => names.map((name) => owned((n) => vectors((i) => `var ${name}${n}_${i} = V();`))).join("\n"),
-    visit: (head) => `let visitedAt = ${nearIndex(`(${head}) * HEAD`, width)};`,
-    dots: (name, own, source) =>
-      owned((n) => `var ${name}${n} = 0.0;`) +
-      overValues(source, (n, at) => `${name}${n} = fma(${own}${n}${at}, visited${at}, ${name}${n});`),
-    accumulate: (sum, weight, source) =>
-      overValues(source, (n, at) => `${sum}${n}${at} = fma(${weight}${n}, visited${at}, ${sum}${n}${at});`),
+    visit: (head, ...sources) =>
+      visited(
+        (u) => /* wgsl */ `
+          let visitedAt${u} = ${nearIndex(`(${head(u)}) * HEAD`, width)};
+          ${staged ? sources.map((source) => fetchRun(`${source}${u}`, source, `visitedAt${u}`, size)).join("") : ""}`
+      ),
+    dots,
+    accumulate: (sum, weight, source, keep) =>
+      overValues(source, visited, Math.ceil((4 * lanes) / tile), (at) =>
+        owned((n) => {
+          const own = `${sum}${n}${at}`
+          const kept = keep ? `${own} *= ${keep}${n};` : ""
+          return kept + visited((u) => `${own} = fma(${weight}${n}x${u}, value${u}, ${own});`)
+        })
+      ),
     fill: (locate, factors) =>
       inTurns(
         locate +

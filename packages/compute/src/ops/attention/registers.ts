@@ -1,34 +1,58 @@
 /** Launches the `registers` family, in which a lane holds whole heads. */
-import type { Arena } from "../../device/Arena.ts"
+import type { Device, Launch } from "../../device/Device.ts"
+import type { Tensor } from "../../Tensor.ts"
+import { canStage, stagedRun } from "../staged.ts"
 import { type AttentionFamily, headCounts } from "./family.ts"
 import { forwardKernel, keysKernel, queriesKernel } from "./kernels.ts"
 import type { AttentionLayout } from "./layout.ts"
 import type { Shape } from "./ownHeads.ts"
 
-const launchOf = (
-  { device }: Arena,
-  { heads }: AttentionLayout
-): { readonly shape: Shape; readonly params: Record<string, number>; readonly groups: (tiles: number) => number } => ({
-  shape: { ...device.tuning.attention(heads.size), size: heads.size },
-  params: headCounts(heads),
-  groups: (tiles) => tiles * heads.keyValues
-})
+interface Pass extends Pick<Launch, "split" | "whole" | "work"> {
+  readonly kernel: typeof forwardKernel
+  /** The operands that the workgroup walks. */
+  readonly visited: Readonly<Record<string, Tensor>>
+  /** Every tile fits one head to each lane. */
+  readonly isNarrow?: boolean
+}
 
-export const forward: AttentionFamily["forward"] = (arena, layout, attended) => {
-  const { keys, pairs, ranges, tiles } = layout
-  const { shape, ...launch } = launchOf(arena, layout)
-  arena.device.dispatch(forwardKernel(shape), {
-    ...launch,
+const launch = (device: Device, { heads }: AttentionLayout, { isNarrow, kernel, visited, ...pass }: Pass): void => {
+  const { lanes, tile } = device.tuning.attention(heads.size)
+  const staged = heads.size % stagedRun === 0 && canStage(device, ...Object.values(visited))
+  const shape: Shape = {
+    lanes,
+    size: heads.size,
+    staged,
+    tile: staged && isNarrow ? lanes : tile,
+    visits: staged ? (kernel === forwardKernel && heads.size <= 64 ? 8 : 4) : 1
+  }
+  const copies = Object.entries(visited).map(([name, tensor], at) => [
+    name,
+    staged ? device.staging.copy(at, tensor) : tensor
+  ])
+  device.dispatch(kernel(shape), {
+    ...pass,
+    whole: { ...pass.whole, ...Object.fromEntries(copies) },
+    params: headCounts(heads),
+    groups: (tiles) => tiles * heads.keyValues
+  })
+}
+
+export const forward: AttentionFamily["forward"] = ({ device }, layout, attended) => {
+  const { heads, keys, pairs, ranges, tileQueries, tiles } = layout
+  launch(device, layout, {
+    kernel: forwardKernel,
+    visited: { k: attended.k, v: attended.v },
+    isNarrow: tileQueries <= device.tuning.attention(heads.size).lanes,
     split: { tiles },
     whole: { keys, ranges, ...attended },
     work: 4 * pairs * attended.q.cols
   })
 }
 
-export const backward: AttentionFamily["backward"] = (arena, layout, viewers, operands) => {
+export const backward: AttentionFamily["backward"] = ({ device }, layout, viewers, operands) => {
   const { keys, pairs, ranges, tiles } = layout
-  const { shape, ...common } = launchOf(arena, layout)
-  const launch = { ...common, whole: { keys, ranges, ...operands }, work: 8 * pairs * operands.q.cols }
-  arena.device.dispatch(queriesKernel(shape), { ...launch, split: { tiles } })
-  arena.device.dispatch(keysKernel(shape), { ...launch, split: { tiles: viewers } })
+  const { dO, k, q, v } = operands
+  const both = { whole: { keys, ranges, ...operands }, work: 8 * pairs * q.cols }
+  launch(device, layout, { ...both, kernel: queriesKernel, visited: { k, v }, split: { tiles } })
+  launch(device, layout, { ...both, kernel: keysKernel, visited: { q, dO }, split: { tiles: viewers } })
 }

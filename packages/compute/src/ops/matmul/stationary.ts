@@ -1,0 +1,75 @@
+/**
+ * The product for many rows on a software driver, where fetching a weight costs as much as sixteen multiply-adds. A
+ * lane fetches a deep block of W once and walks the rows with it, and the sums wait in the output between blocks.
+ */
+import { unroll, variants } from "../../Kernel.ts"
+import { type Dtype, weightReader } from "../../Weight.ts"
+import { fetched, fetchRun, stagedLanes } from "../staged.ts"
+import { nearIndex } from "../wgsl.ts"
+import { blockTerm, factorChunk, kernelName, loadBias, loadBlock, matmulParams, multiplyAdd } from "./terms.ts"
+
+/** The depths of a block, best first. A shallower one spends more on its sums than it saves. */
+export const depths: ReadonlyArray<number> = [192, 256, 128]
+
+/** LoRA's factor is held like a block, so its rank is part of the kernel, in steps of this many. */
+export const rankStep = 16
+export const mostRanks = 64
+
+interface Variant {
+  readonly forward: boolean
+  readonly dtype: Dtype
+  readonly depth: number
+  readonly ranks: number
+}
+
+export const stationaryKernel = variants(({ depth, dtype, forward, ranks }: Variant) => {
+  const lora = (r: number): string => multiplyAdd(0, `low${r >> 2}[${r % 4}]`, `factor${r}.low`, `factor${r}.high`)
+  const loraQuad = (quad: number): string => /* wgsl */ `
+    if (${4 * quad}u < p.rank) {
+      let low${quad} = low[${nearIndex(`row * (p.rank / 4u) + ${quad}u`)}];
+      ${unroll(4, (r) => lora(4 * quad + r))}
+    }`
+  return {
+    name: kernelName(forward),
+    lanes: stagedLanes,
+    // A workgroup takes `span` rows.
+    params: { ...matmulParams, span: "u32" },
+    bindings: {
+      input: "texture",
+      weight: "texture",
+      low: "read vec4f",
+      factor: "read f32",
+      bias: "read f32",
+      output: "write vec4f"
+    },
+    declarations: weightReader(dtype),
+    main: /* wgsl */ `
+      let colTiles = (p.outputs + 8u * LANES - 1u) / (8u * LANES);
+      let col = (group % colTiles * LANES + lane) * 8u;
+      let first = group / colTiles * p.span;
+      let end = min(p.rows, first + p.span);
+      ${loadBias}
+      ${unroll(ranks, (r) => `var factor${r} = Chunk();`)}
+      for (var r = 0u; r < p.rank; r++) {
+        let f = ${factorChunk(forward, "r")};
+        ${unroll(ranks, (r) => `if (r == ${r}u) { factor${r} = f; }`)}
+      }
+
+      for (var k = 0u; k < p.inputs; k += ${depth}u) {
+        ${unroll(depth / 8, (block) => loadBlock(`w${block}_`, forward, `(k + ${8 * block}u)`))}
+        for (var row = first; row < end; row++) {
+          ${fetchRun("a", "input", "(row * p.inputStride + p.inputFirst + k) / 4u", depth)}
+          let at = (row * p.outputStride + p.outputFirst + col) / 4u;
+          var left0 = initial.low;
+          var right0 = initial.high;
+          if (k > 0u || p.accumulate == 1u) { left0 = output[at]; right0 = output[at + 1u]; }
+          if (k == 0u) { ${unroll(ranks / 4, loraQuad)} }
+          // Always taken. Without it LLVM moves each sum's terms down to its store, one sum after the other.
+          if (p.span > 0u) {
+            ${unroll(depth, (k) => blockTerm(`w${k >> 3}_`, forward, 0, k % 8, fetched("a", k)))}
+          }
+          if (col < p.outputs) { output[at] = left0; output[at + 1u] = right0; }
+        }
+      }`
+  }
+})

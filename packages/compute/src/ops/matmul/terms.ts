@@ -1,0 +1,48 @@
+/** WGSL that every matmul kernel shares. A lane owns the eight columns from `col`, as the sums `left` and `right`. */
+import { type Kernel, unroll } from "../../Kernel.ts"
+import { weightParamTypes } from "../../Weight.ts"
+
+export const matmulParams: Kernel["params"] = {
+  ...weightParamTypes,
+  // A part of W covers `inputs` columns of the input from `inputFirst`, and likewise of the output.
+  inputs: "u32",
+  inputFirst: "u32",
+  inputStride: "u32",
+  outputs: "u32",
+  outputFirst: "u32",
+  outputStride: "u32",
+  rank: "u32",
+  hasBias: "u32",
+  accumulate: "u32"
+}
+
+export const kernelName = (forward: boolean): string => (forward ? "matmul" : "matmul backward")
+
+export const pick = (chunk: string, index: number): string => `${chunk}.${index < 4 ? "low" : "high"}[${index % 4}]`
+
+/** Row i's eight sums grow by `a` times the eight values in `left` and `right`. */
+export const multiplyAdd = (i: number, a: string, left: string, right: string): string =>
+  `left${i} = fma(vec4f(${a}), ${left}, left${i}); right${i} = fma(vec4f(${a}), ${right}, right${i});`
+
+/** Loads, as `name`, the weights of the lane's columns for the eight inputs from `k`. */
+export const loadBlock = (name: string, forward: boolean, k: string): string =>
+  unroll(8, (j) => `let ${name}${j} = ${forward ? `chunk(col + ${j}u, ${k} / 8u)` : `chunk(${k} + ${j}u, col / 8u)`};`)
+
+/** Adds the term of a block's input `k`, whose value is `a`, to row i. */
+export const blockTerm = (name: string, forward: boolean, i: number, k: number, a: string): string => {
+  const half = (first: number): string =>
+    `vec4f(${unroll(4, (c) => (forward ? pick(`${name}${first + c}`, k) : pick(`${name}${k}`, first + c)), ", ")})`
+  return multiplyAdd(i, a, half(0), half(4))
+}
+
+const ownColumns = (value: (col: string) => string): string =>
+  `Chunk(${unroll(2, (half) => `vec4f(${unroll(4, (c) => value(`(p.outputFirst + col + ${4 * half + c}u)`), ", ")})`, ", ")})`
+
+/** Declares `initial`. */
+export const loadBias = /* wgsl */ `
+  var initial = Chunk();
+  if (p.hasBias == 1u) { initial = ${ownColumns((col) => `bias[${col}]`)}; }`
+
+/** The lane's columns of LoRA's factor, for one rank. */
+export const factorChunk = (forward: boolean, r: string): string =>
+  ownColumns((col) => (forward ? `factor[${col} * p.rank + ${r}]` : `factor[${r} * p.outputs + ${col}]`))
