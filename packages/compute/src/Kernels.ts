@@ -4,7 +4,7 @@ import { Effect } from "effect"
 import type { Arena } from "./device/Arena.ts"
 import { currentDevice } from "./device/open.ts"
 import { groupAdvantagesOn } from "./ops/advantages.ts"
-import * as lora from "./ops/lora.ts"
+import * as lora from "./ops/lora/lora.ts"
 import type { Tensor } from "./Tensor.ts"
 import { destroyParts, uploadWeight, type Weight } from "./Weight.ts"
 

@@ -91,7 +91,7 @@ it.for(Object.keys(kinds))("the %s candidates are what their names say, and thei
     Object.keys(kind.candidates[operation]).map((variant) => read(tuningWith(kind, { [operation]: variant })))
   expect(each("attention", (tuning) => tuning.attentionFamily)).toEqual(Object.keys(kind.candidates.attention))
   expect(each("delta", (tuning) => tuning.deltaFamily)).toEqual(Object.keys(kind.candidates.delta))
-  const tiles = each("matmul", (tuning) => JSON.stringify(trialTile(tuning)))
+  const tiles = each("matmul", (tuning) => JSON.stringify([trialTile(tuning), tuning.stages]))
   expect(new Set(tiles).size).toBe(tiles.length)
 })
 

@@ -78,7 +78,7 @@ for (const tuning of bothTunings) {
       run(async (arena) => {
         const { a, b, lora, w, weight, x } = problem(arena, [3, 61, 530, 5])
         const bias = matrix(seeded(1), 1, 530)
-        const { y } = loraForward(arena, upload(arena, x), weight, lora, upload(arena, bias))
+        const { y } = loraForward(arena, upload(arena, x), weight, lora, { bias: upload(arena, bias) })
         const expected = loraReference(x, w, a, b, scale).map((row) => plus([row], bias)[0])
         expect(weight.parts.length).toBeGreaterThan(1)
         expect(error(await download(arena, y), expected)).toBeLessThan(tolerance)

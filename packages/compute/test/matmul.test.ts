@@ -68,6 +68,7 @@ for (const [small, large] of [
             expect(weight.parts.length > 1).toBe(outputs > 900)
             expect(error(await y({}), product(x, w))).toBeLessThan(tolerance)
             expect(error(await y({ bias: upload(arena, bias) }), biased)).toBeLessThan(tolerance)
+            expect(error(await y({ plus: upload(arena, before) }), plus(product(x, w), before))).toBeLessThan(tolerance)
             expect(error(await y({ into: upload(arena, before) }), plus(product(x, w), before))).toBeLessThan(tolerance)
           }
         })

@@ -13,6 +13,7 @@ import { Staging } from "./Staging.ts"
 import type { Tuning } from "./tuning.ts"
 import { mapForReading, Usage } from "./usage.ts"
 
+/** A tensor that is given for a texture binding is staged: the kernel reads a copy of it. */
 export interface Launch {
   /** Tensors with one row per row of the operation. They are cut into windows that fit the device. */
   readonly split: Readonly<Record<string, Tensor>>
@@ -23,8 +24,6 @@ export interface Launch {
   readonly groups: (rows: number) => number
   /** Floating-point operations in all, where that is large enough to matter. */
   readonly work?: number
-  /** The caller has cut the rows already, with `rowWindows`. */
-  readonly isWindow?: boolean
 }
 
 const napCell = new Int32Array(new SharedArrayBuffer(4))
@@ -35,11 +34,11 @@ export class Device {
   readonly tuning: Tuning
   readonly recorder: Recorder
   readonly pool: BufferPool
-  readonly staging: Staging
   readonly meter = new Meter()
 
   readonly software: boolean
   readonly #turn = Semaphore.makeUnsafe(1)
+  readonly #staging: Staging
   readonly #unused: GPUBuffer
   #signal: AbortSignal | undefined
   #lost: string | undefined
@@ -51,7 +50,7 @@ export class Device {
     this.tuning = tuning
     this.recorder = new Recorder(gpu, limits)
     this.pool = new BufferPool(gpu, limits.bufferBytes, () => this.recorder.submit())
-    this.staging = new Staging(gpu, this.recorder)
+    this.#staging = new Staging(gpu, this.recorder)
     this.software = software
     this.#unused = gpu.createBuffer({ size: 16, usage: Usage.storage })
     void gpu.lost.then(({ message }) => (this.#lost = message))
@@ -90,14 +89,17 @@ export class Device {
     return new Arena(this)
   }
 
-  dispatch(kernel: Kernel, { groups, isWindow, params = {}, split, whole = {}, work = 0 }: Launch): void {
+  dispatch(kernel: Kernel, { groups, params = {}, split, whole = {}, work = 0 }: Launch): void {
     const tensors = Object.values(split)
     const total = tensors[0]!.rows
     const widths = tensors.map((tensor) => tensor.cols)
-    for (const { first, rows } of rowWindows(this.limits, total, widths, isWindow ? 0 : work)) {
-      const resources = Object.keys(kernel.bindings).map((name) =>
-        this.#bind(name in split ? sliceRows(split[name]!, first, rows) : whole[name], kernel)
-      )
+    for (const { first, rows } of rowWindows(this.limits, total, widths, work)) {
+      let stage = 0
+      const resources = Object.entries(kernel.bindings).map(([name, binding]) => {
+        const resource = name in split ? sliceRows(split[name]!, first, rows) : whole[name]
+        const isStaged = binding === "texture" && resource !== undefined && "buffer" in resource
+        return isStaged ? this.#staging.copy(stage++, resource) : this.#bind(resource, kernel)
+      })
       this.recorder.dispatch(kernel, resources, params, { groups: groups(rows), rows, work: (work * rows) / total })
     }
   }
@@ -145,7 +147,7 @@ export class Device {
     this.#signal?.throwIfAborted()
   }
 
-  #bind(resource: Tensor | GPUTextureView | undefined, kernel: Kernel): GPUBindingResource {
+  #bind(resource: Tensor | GPUTextureView | undefined, kernel: Kernel): GPUBufferBinding | GPUTextureView {
     if (resource === undefined) return { buffer: this.#unused }
     if (!("buffer" in resource)) return resource
     const size = byteLength(resource)

@@ -1,5 +1,6 @@
 /** Turns dispatches into command buffers, and submits them in pieces of bounded work. */
 import { type Kernel, source } from "../Kernel.ts"
+import { BindGroups } from "./BindGroups.ts"
 import { foldGrid, type Limits } from "./plan.ts"
 import type { Profiler } from "./Profiler.ts"
 import { Usage } from "./usage.ts"
@@ -12,7 +13,7 @@ interface Pipeline {
 const computeStage = 4
 const paramBytes = 256
 /** Few enough that the device starts while the host is still recording. */
-export const dispatchesPerSubmission = 128
+export const dispatchesPerSubmission = +(process.env.DPS ?? 128)
 
 export class Recorder {
   /** The most work that any one submission has held. */
@@ -25,6 +26,7 @@ export class Recorder {
   readonly #device: GPUDevice
   readonly #limits: Limits
   readonly #pipelines = new Map<Kernel, Pipeline>()
+  readonly #groups: BindGroups
   readonly #params = new DataView(new ArrayBuffer(paramBytes * dispatchesPerSubmission))
   readonly #paramBuffer: GPUBuffer
   readonly #paramLayout: GPUBindGroupLayout
@@ -37,6 +39,7 @@ export class Recorder {
   constructor(device: GPUDevice, limits: Limits) {
     this.#device = device
     this.#limits = limits
+    this.#groups = new BindGroups(device)
     this.#paramBuffer = device.createBuffer({ size: this.#params.byteLength, usage: Usage.uniform })
     this.#paramLayout = device.createBindGroupLayout({
       entries: [{ binding: 0, visibility: computeStage, buffer: { type: "uniform", hasDynamicOffset: true } }]
@@ -50,7 +53,7 @@ export class Recorder {
   /** `resources` are in the order of the kernel's bindings. */
   dispatch(
     kernel: Kernel,
-    resources: ReadonlyArray<GPUBindingResource>,
+    resources: ReadonlyArray<GPUBufferBinding | GPUTextureView>,
     params: Readonly<Record<string, number>>,
     size: { readonly groups: number; readonly rows: number; readonly work: number }
   ): void {
@@ -70,11 +73,10 @@ export class Recorder {
     }
 
     const { layout, pipeline } = this.#compile(kernel)
-    const entries = resources.map((resource, binding) => ({ binding, resource }))
     if (this.profiler) this.#pass = this.commands().beginComputePass(this.profiler.timing(kernel.name))
     this.#pass ??= this.commands().beginComputePass()
     this.#pass.setPipeline(pipeline)
-    this.#pass.setBindGroup(0, this.#device.createBindGroup({ layout, entries }))
+    this.#pass.setBindGroup(0, this.#groups.get(layout, resources))
     this.#pass.setBindGroup(1, this.#paramGroup, [start])
     this.#pass.dispatchWorkgroups(...foldGrid(this.#limits, size.groups))
   }

@@ -49,7 +49,8 @@ export const findAdapter: Effect.Effect<GPUAdapter, ComputeError> = Effect.tryPr
     if (hasWideVectors()) process.env.LP_NATIVE_VECTOR_WIDTH ??= "512"
     addInstalledDriver()
     const { create } = await import("webgpu")
-    const instance = create(["disable-dawn-features=timestamp_quantization"])
+    // Nothing here reads what it has not written, so zeroing each new buffer would be wasted.
+    const instance = create(["disable-dawn-features=timestamp_quantization,lazy_clear_resource_on_first_use"])
     instances.push(instance)
     return instance.requestAdapter({ powerPreference: "high-performance" })
   },

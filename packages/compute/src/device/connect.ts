@@ -60,7 +60,7 @@ export const connect: Effect.Effect<Connection, ComputeError, Scope.Scope> = Eff
       new Device(
         handle,
         { ...limits, submissionWork: tuning.submissionWork, ...lowered },
-        { ...tuning, stages: tuning.stages && canShuffle },
+        canShuffle ? tuning : { ...tuning, stages: false },
         info.isFallbackAdapter
       )
   }

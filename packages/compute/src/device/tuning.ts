@@ -29,7 +29,7 @@ export interface Tuning {
   readonly vocabularyLanes: number
   /** Workgroup size of kernels in which a lane keeps a long run of values in registers. */
   readonly narrowLanes: number
-  /** Whether large operands are read from staged copies, as `ops/staged.ts` describes. It never changes a result. */
+  /** Whether large operands are read from staged copies, as `ops/staged.ts` describes. */
   readonly stages: boolean
   readonly attentionFamily: Family
   /** The tile of attention's `registers` family. */

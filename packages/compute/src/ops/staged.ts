@@ -10,7 +10,7 @@ import { byteLength, type Tensor } from "../Tensor.ts"
 
 export const stagedLanes = 8
 
-/** The values that the lanes fetch at once. A run starts at a multiple of this, and its length is one. */
+/** The values that the lanes fetch at once. */
 export const stagedRun = 4 * stagedLanes
 
 /** What fits the smallest texture that WebGPU guarantees. */
@@ -19,14 +19,15 @@ const mostBytes = 16 * 2 ** stagingShift * 8192
 export const canStage = ({ tuning }: Device, ...tensors: ReadonlyArray<Tensor>): boolean =>
   tuning.stages && tensors.every((tensor) => tensor.cols % stagedRun === 0 && byteLength(tensor) <= mostBytes)
 
-/** Fetches `count` values of the texture `source` as `name`, from its value `4 · quad`. */
+/** Values `4 · quad` to `4 · quad + 3` of the tensor that is staged in the texture `source`. */
+export const stagedQuad = (source: string, quad: string): string =>
+  `bitcast<vec4f>(textureLoad(${source}, vec2u((${quad}) & ${2 ** stagingShift - 1}u, (${quad}) >> ${stagingShift}u)))`
+
+/** Fetches `count` values of `source` as `name`, from its value `4 · quad`. */
 export const fetchRun = (name: string, source: string, quad: string, count: number): string =>
   unroll(
     count / stagedRun,
-    (run) => /* wgsl */ `
-      let ${name}At${run} = ${quad} + ${run * stagedLanes}u;
-      let ${name}Place${run} = vec2u((${name}At${run} & ${2 ** stagingShift - 1}u) + lane, ${name}At${run} >> ${stagingShift}u);
-      let ${name}_${run} = bitcast<vec4f>(textureLoad(${source}, ${name}Place${run}));`
+    (run) => `let ${name}_${run} = ${stagedQuad(source, `${quad} + ${run * stagedLanes}u + lane`)};`
   )
 
 /** Value `at` of what was fetched as `name`. Every lane must ask. */

@@ -70,6 +70,12 @@ export const registers = (size: number, stride = size): Registers => {
  */
 export const nearIndex = (index: string, width = 4): string => `((${index}) & ${2 ** 28 / width - 1}u)`
 
+/**
+ * A branch that is always taken, and keeps its work together. Left alone, LLVM loads everything first and spills it.
+ * Each in a kernel needs its own `number`.
+ */
+export const fenced = (number: number, body: string): string => `if (p.groups != ${2 ** 31 + number}u) {\n${body}\n}`
+
 /** WGSL leaves an overflowing `exp` undefined. */
 export const sigmoid = /* wgsl */ `fn sigmoid(x: f32) -> f32 { return 1.0 / (1.0 + exp(min(-x, 80.0))); }`
 

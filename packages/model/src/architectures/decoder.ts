@@ -1,6 +1,6 @@
 /** The pre-norm decoder that Llama and Qwen share. An architecture says only how it departs from this. */
 import type { Dtype, Heads, Weight } from "@effect-grpo/compute/internal"
-import type { Block } from "../blocks/Block.ts"
+import type { Adding, Block } from "../blocks/Block.ts"
 import { chain, residual } from "../blocks/compose.ts"
 import { mlp } from "../blocks/mlp.ts"
 import { norm } from "../blocks/norm.ts"
@@ -36,7 +36,7 @@ export interface Departures {
   /** How much of each head is rotated; all of it by default. */
   readonly rotaryShare?: number
   /** What takes attention's place in a layer, if anything does. */
-  readonly mixer?: (manifest: Manifest, layer: string, index: number) => Block | undefined
+  readonly mixer?: (manifest: Manifest, layer: string, index: number) => Adding | undefined
 }
 
 export const normEpsilon = (config: Config): number => config.rms_norm_eps ?? 1e-6
@@ -67,11 +67,11 @@ export const decoder = (config: Config, departures: Departures): Decoder => {
         gated: departures.gatedAttention ?? false
       })
     const feedForward = mlp(manifest, `${name}.mlp`, hidden, wide, departures.mlpBias ?? false)
-    manifest.keeps(4 * hidden)
+    manifest.keeps(2 * hidden)
     manifest.passesThrough(2 * hidden)
     return chain(
-      residual(chain(norm(manifest, `${name}.input_layernorm`, hidden, norms), mixer)),
-      residual(chain(norm(manifest, `${name}.post_attention_layernorm`, hidden, norms), feedForward))
+      residual(norm(manifest, `${name}.input_layernorm`, hidden, norms), mixer),
+      residual(norm(manifest, `${name}.post_attention_layernorm`, hidden, norms), feedForward)
     )
   }
 

@@ -4,17 +4,17 @@ import type { Arena, AttentionLayout, Factors, Lora, Scan, Tensor } from "@effec
 export type Results = Readonly<Record<string, Tensor>>
 
 /**
- * Gives `compute(x)`, for an operation that is costly enough to be recorded under a name. `compute` may be given only
+ * Gives `compute(inputs)`, for an operation that is costly enough to be recorded under a name. `compute` may be given only
  * some of the rows, with their own layout, or not be called at all.
  */
-export type Reuse = <R extends Results>(
+export type Reuse = <X extends Results, R extends Results>(
   pass: Pick<Pass, "arena" | "layout">,
   name: string,
-  x: Tensor,
-  compute: (x: Tensor, layout: AttentionLayout) => R
+  inputs: X,
+  compute: (inputs: X, layout: AttentionLayout) => R
 ) => R
 
-export const computeAll: Reuse = ({ layout }, _, x, compute) => compute(x, layout)
+export const computeAll: Reuse = ({ layout }, _, inputs, compute) => compute(inputs, layout)
 
 /** What a batch knows of the tokens before it, and leaves for those after it. */
 export interface Memory {
@@ -55,3 +55,6 @@ export interface Step {
 
 /** A function of activations that knows its own derivative. */
 export type Block = (pass: Pass, x: Tensor) => Step
+
+/** A block that ends in a projection, which adds `plus` as it stores its result. Its derivative is by `x` alone. */
+export type Adding = (pass: Pass, x: Tensor, plus?: Tensor) => Step

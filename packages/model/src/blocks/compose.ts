@@ -1,5 +1,5 @@
 import { add } from "@effect-grpo/compute/internal"
-import type { Block } from "./Block.ts"
+import type { Adding, Block } from "./Block.ts"
 
 export const identity: Block = ({ arena }, x) => ({
   y: x,
@@ -15,13 +15,10 @@ export const chain =
     return { y: outer.y, backward: (context, dy, into) => inner.backward(context, outer.backward(context, dy), into) }
   }
 
-/** x + block(x). Its dx takes the place of `dy`, so one tensor carries the gradient down the whole stack. */
+/** x + block(norm(x)). Its dx takes the place of `dy`, so one tensor carries the gradient down the whole stack. */
 export const residual =
-  (block: Block): Block =>
+  (norm: Block, block: Adding): Block =>
   (pass, x) => {
-    const step = block(pass, x)
-    return {
-      y: add(pass.arena, x, step.y),
-      backward: (context, dy, into) => step.backward(context, dy, into ? add(pass.arena, into, dy) : dy)
-    }
+    const { backward, y } = chain(norm, (_, normed) => block(pass, normed, x))(pass, x)
+    return { y, backward: (context, dy, into) => backward(context, dy, into ? add(pass.arena, into, dy) : dy) }
   }

@@ -11,7 +11,7 @@ import {
   swigluBackward
 } from "@effect-grpo/compute/internal"
 import type { Manifest } from "../checkpoint/Manifest.ts"
-import type { Block } from "./Block.ts"
+import type { Adding, Block } from "./Block.ts"
 import { linear } from "./linear.ts"
 import { norm } from "./norm.ts"
 
@@ -23,7 +23,7 @@ export interface DeltaNetOptions {
 }
 
 /** out(silu(z(x))·norm(deltaRule(convolution(qkv(x))))). It has a state of fixed size instead of keys and values. */
-export const gatedDeltaNet = (manifest: Manifest, name: string, options: DeltaNetOptions): Block => {
+export const gatedDeltaNet = (manifest: Manifest, name: string, options: DeltaNetOptions): Adding => {
   const { convolutionWidth, epsilon, heads, hidden } = options
   const [channels, wide] = [qkvWidth(heads), heads.values * heads.valueSize]
   const project = (kind: string, outputs: number): Block =>
@@ -42,14 +42,14 @@ export const gatedDeltaNet = (manifest: Manifest, name: string, options: DeltaNe
   manifest.keeps(2 * channels + 4 * wide + 2 * heads.values)
   manifest.passesThrough(2 * channels + 6 * wide + heads.values * (4 * heads.keySize + 2))
 
-  return (pass, x) => {
+  return (pass, x, plus) => {
     const { arena, scan, states } = pass
     const [qkv, z, a, b] = [qkvOf(pass, x), zOf(pass, x), aOf(pass, x), bOf(pass, x)]
     const convolved = convolution(arena, scan, qkv.y, taps(), states(history))
     const projections = { x: convolved, a: a.y, b: b.y, logRate: logRate(), bias: bias() }
     const delta = deltaRule(arena, heads, scan, { ...deltaInputs(arena, heads, projections), states: states(state) })
     const normed = normOf(pass, delta.o)
-    const output = outputOf(pass, swiglu(arena, z.y, normed.y))
+    const output = outputOf(pass, swiglu(arena, z.y, normed.y), plus)
     return {
       y: output.y,
       backward: (context, dy, into) => {

@@ -11,7 +11,7 @@ import {
 } from "@effect-grpo/compute/internal"
 import { Struct } from "effect"
 import type { Manifest } from "../checkpoint/Manifest.ts"
-import type { Block, Step } from "./Block.ts"
+import type { Adding, Block, Step } from "./Block.ts"
 import { chain, identity } from "./compose.ts"
 import { linear } from "./linear.ts"
 import { norm, type NormOptions } from "./norm.ts"
@@ -27,7 +27,7 @@ export interface AttentionOptions {
   readonly gated: boolean
 }
 
-export const selfAttention = (manifest: Manifest, name: string, options: AttentionOptions): Block => {
+export const selfAttention = (manifest: Manifest, name: string, options: AttentionOptions): Adding => {
   const { gated, headNorm, heads, hidden, inputBias, outputBias } = options
   const [wide, narrow] = [heads.queries * heads.size, heads.keyValues * heads.size]
   const project = (letter: string, outputs: number): Block =>
@@ -45,7 +45,7 @@ export const selfAttention = (manifest: Manifest, name: string, options: Attenti
   manifest.keeps((headNorm ? wide + narrow : 0) + (gated ? 2 * wide : 0))
   manifest.passesThrough(2 * (wide + narrow + heads.queries) + (headNorm ? wide + narrow : 0) + (gated ? 3 * wide : 0))
 
-  return (pass, x) => {
+  return (pass, x, plus) => {
     const { arena, layout, remember, reuse, rotary } = pass
     const projected = projectionOf(pass, x)
     const q = queryOf(pass, gated ? takeQueries(arena, projected.y, heads.size) : projected.y)
@@ -56,13 +56,13 @@ export const selfAttention = (manifest: Manifest, name: string, options: Attenti
     const attended = {
       ...seen,
       q: q.y,
-      ...reuse(pass, name, q.y, (rows, own) =>
-        Struct.pick(attention(arena, own, rows, seen.k, seen.v), ["o", "logSums"])
+      ...reuse(pass, name, { q: q.y }, (rows, own) =>
+        Struct.pick(attention(arena, own, rows.q, seen.k, seen.v), ["o", "logSums"])
       )
     }
     const gate = (o: Tensor): Tensor => (gated ? gateOutput(arena, o, projected.y, heads.size) : o)
     const result = gate(attended.o)
-    const output = outputOf(pass, result)
+    const output = outputOf(pass, result, plus)
 
     const backward: Step["backward"] = (context, dy, into) => {
       const dResult = output.backward(context, dy)

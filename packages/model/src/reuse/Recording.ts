@@ -54,8 +54,8 @@ export class Recording {
   record(links: ReadonlyArray<Link>): Reuse {
     const { places, store } = this.pages.claim(this.#entries > mostEntries ? 0 : links.length)
     places.forEach((place, row) => (this.#entryOf(links[row]!).place = place))
-    return ({ layout }, name, x, compute) => {
-      const results = compute(x, layout)
+    return ({ layout }, name, inputs, compute) => {
+      const results = compute(inputs, layout)
       store(name, results)
       return results
     }

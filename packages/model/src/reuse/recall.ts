@@ -61,10 +61,12 @@ export const recall = (
     missing.length > 0 ? { rows: arena.indices(missing), layout: attentionLayout(arena, heads, ends) } : undefined
   return {
     computed: missing.length,
-    reuse: ({ arena: into }, name, x, compute) => {
-      const computed = rest && compute(gatherRows(into, x, rest.rows), rest.layout)
+    reuse: ({ arena: into }, name, inputs, compute) => {
+      const gather = (rows: Tensor): typeof inputs =>
+        Record.map(inputs, (x) => gatherRows(into, x, rows)) as typeof inputs
+      const computed = rest && compute(gather(rest.rows), rest.layout)
       return Record.map(pages.tables(movers[0]!.page, name), ({ cols }, part) => {
-        const rows = into.empty(x.rows, cols)
+        const rows = into.empty(places.length, cols)
         for (const { move, page } of movers) move(pages.tables(page, name)[part]!, rows)
         if (computed) scatterRows(into.device, computed[part]!, rest.rows, rows)
         return rows

@@ -6,7 +6,7 @@
 import type { AttentionTile } from "../../device/tuning.ts"
 import { type Element, unroll } from "../../Kernel.ts"
 import { fetched, fetchRun } from "../staged.ts"
-import { nearIndex, registers } from "../wgsl.ts"
+import { fenced, nearIndex, registers } from "../wgsl.ts"
 
 export interface Shape extends AttentionTile {
   readonly size: number
@@ -53,7 +53,7 @@ const byName = <A>(record: ByName<A>, line: (name: string, value: A) => string):
     .map(([name, value]) => line(name, value))
     .join("\n")
 
-/** The kernel must declare `ownCount`, how many heads its lanes own at most, and have `keyHeads` as a parameter. */
+/** The kernel must declare `ownCount`, how many heads its lanes own at most. */
 export const ownHeads = ({ lanes, size, staged, tile, visits }: Shape): OwnHeads => {
   const { declarations, each: vectors, element, width } = registers(size)
   const count = size / width
@@ -79,22 +79,18 @@ export const ownHeads = ({ lanes, size, staged, tile, visits }: Shape): OwnHeads
   const component = (at: number): string => `_${Math.floor(at / width)}${width === 1 ? "" : `[${at % width}]`}`
 
   let branches = 0
-  /**
-   * A line for each place in a head, with that value of `some` visited heads as `value${u}`. Each block of vectors
-   * has a branch of its own, always taken. Without them LLVM loads everything first, and spills it.
-   */
+  /** A line for each place in a head, with that value of `some` visited heads as `value${u}`, in fenced blocks. */
   const overValues = (source: string, some: Each, stagedBlock: number, line: (at: string) => string): string => {
     const place = (at: number): string => /* wgsl */ `{
       ${some((u) => `let value${u} = ${staged ? fetched(`${source}${u}`, at) : `loaded${u}${component(at)}`};`)}
       ${line(component(at))}
     }`
-    return inRuns(
-      staged ? stagedBlock : block,
-      (each) => /* wgsl */ `
-        if (p.keyHeads != ${2 ** 31 + branches++}u) {
-          ${staged ? "" : some((u) => each((i) => `let loaded${u}_${i} = ${source}[visitedAt${u} + ${i}u];`))}
-          ${each((i) => unroll(width, (c) => place(i * width + c)))}
-        }`
+    const load = (u: number, i: number): string => `let loaded${u}_${i} = ${source}[visitedAt${u} + ${i}u];`
+    return inRuns(staged ? stagedBlock : block, (each) =>
+      fenced(
+        branches++,
+        (staged ? "" : some((u) => each((i) => load(u, i)))) + each((i) => unroll(width, (c) => place(i * width + c)))
+      )
     )
   }
 

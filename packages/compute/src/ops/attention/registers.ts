@@ -10,14 +10,14 @@ import type { Shape } from "./ownHeads.ts"
 interface Pass extends Pick<Launch, "split" | "whole" | "work"> {
   readonly kernel: typeof forwardKernel
   /** The operands that the workgroup walks. */
-  readonly visited: Readonly<Record<string, Tensor>>
+  readonly visited: ReadonlyArray<Tensor>
   /** Every tile fits one head to each lane. */
   readonly isNarrow?: boolean
 }
 
 const launch = (device: Device, { heads }: AttentionLayout, { isNarrow, kernel, visited, ...pass }: Pass): void => {
   const { lanes, tile } = device.tuning.attention(heads.size)
-  const staged = heads.size % stagedRun === 0 && canStage(device, ...Object.values(visited))
+  const staged = heads.size % stagedRun === 0 && canStage(device, ...visited)
   const shape: Shape = {
     lanes,
     size: heads.size,
@@ -25,13 +25,8 @@ const launch = (device: Device, { heads }: AttentionLayout, { isNarrow, kernel, 
     tile: staged && isNarrow ? lanes : tile,
     visits: staged ? (kernel === forwardKernel && heads.size <= 64 ? 8 : 4) : 1
   }
-  const copies = Object.entries(visited).map(([name, tensor], at) => [
-    name,
-    staged ? device.staging.copy(at, tensor) : tensor
-  ])
   device.dispatch(kernel(shape), {
     ...pass,
-    whole: { ...pass.whole, ...Object.fromEntries(copies) },
     params: headCounts(heads),
     groups: (tiles) => tiles * heads.keyValues
   })
@@ -41,7 +36,7 @@ export const forward: AttentionFamily["forward"] = ({ device }, layout, attended
   const { heads, keys, pairs, ranges, tileQueries, tiles } = layout
   launch(device, layout, {
     kernel: forwardKernel,
-    visited: { k: attended.k, v: attended.v },
+    visited: [attended.k, attended.v],
     isNarrow: tileQueries <= device.tuning.attention(heads.size).lanes,
     split: { tiles },
     whole: { keys, ranges, ...attended },
@@ -53,6 +48,6 @@ export const backward: AttentionFamily["backward"] = ({ device }, layout, viewer
   const { keys, pairs, ranges, tiles } = layout
   const { dO, k, q, v } = operands
   const both = { whole: { keys, ranges, ...operands }, work: 8 * pairs * q.cols }
-  launch(device, layout, { ...both, kernel: queriesKernel, visited: { k, v }, split: { tiles } })
-  launch(device, layout, { ...both, kernel: keysKernel, visited: { q, dO }, split: { tiles: viewers } })
+  launch(device, layout, { ...both, kernel: queriesKernel, visited: [k, v], split: { tiles } })
+  launch(device, layout, { ...both, kernel: keysKernel, visited: [q, dO], split: { tiles: viewers } })
 }

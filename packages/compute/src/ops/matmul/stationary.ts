@@ -5,7 +5,7 @@
 import { unroll, variants } from "../../Kernel.ts"
 import { type Dtype, weightReader } from "../../Weight.ts"
 import { fetched, fetchRun, stagedLanes } from "../staged.ts"
-import { nearIndex } from "../wgsl.ts"
+import { fenced, nearIndex } from "../wgsl.ts"
 import { blockTerm, factorChunk, kernelName, loadBias, loadBlock, matmulParams, multiplyAdd } from "./terms.ts"
 
 /** The depths of a block, best first. A shallower one spends more on its sums than it saves. */
@@ -40,6 +40,7 @@ export const stationaryKernel = variants(({ depth, dtype, forward, ranks }: Vari
       low: "read vec4f",
       factor: "read f32",
       bias: "read f32",
+      plus: "read vec4f",
       output: "write vec4f"
     },
     declarations: weightReader(dtype),
@@ -64,10 +65,11 @@ export const stationaryKernel = variants(({ depth, dtype, forward, ranks }: Vari
           var right0 = initial.high;
           if (k > 0u || p.accumulate == 1u) { left0 = output[at]; right0 = output[at + 1u]; }
           if (k == 0u) { ${unroll(ranks / 4, loraQuad)} }
-          // Always taken. Without it LLVM moves each sum's terms down to its store, one sum after the other.
-          if (p.span > 0u) {
-            ${unroll(depth, (k) => blockTerm(`w${k >> 3}_`, forward, 0, k % 8, fetched("a", k)))}
-          }
+          ${fenced(
+            0,
+            unroll(depth, (k) => blockTerm(`w${k >> 3}_`, forward, 0, k % 8, fetched("a", k)))
+          )}
+          if (p.hasPlus == 1u && k + ${depth}u == p.inputs) { left0 += plus[at]; right0 += plus[at + 1u]; }
           if (col < p.outputs) { output[at] = left0; output[at + 1u] = right0; }
         }
       }`

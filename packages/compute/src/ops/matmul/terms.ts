@@ -13,6 +13,7 @@ export const matmulParams: Kernel["params"] = {
   outputStride: "u32",
   rank: "u32",
   hasBias: "u32",
+  hasPlus: "u32",
   accumulate: "u32"
 }
 

@@ -93,7 +93,10 @@ const sharedLoop = ({ forward, tile }: Variant): string => {
 
 const outputAccess = (aligned: boolean): string => /* wgsl */ `
   ${quadReader("output", "p.outputs", aligned)}
-  fn store(start: u32, col: u32, values: vec4f) {
+  ${quadReader("plus", "p.outputs", aligned)}
+  fn store(start: u32, col: u32, sums: vec4f) {
+    var values = sums;
+    if (p.hasPlus == 1u) { values += plus4(start, col); }
     ${
       aligned
         ? "output[(start + col) / 4u] = values;"
@@ -115,6 +118,7 @@ export const tileKernel = variants((variant: Variant) => {
       low: "read f32",
       factor: "read f32",
       bias: "read f32",
+      plus: `read ${quadElement(aligned)}`,
       output: `write ${quadElement(aligned)}`
     },
     declarations: [

@@ -1,0 +1,99 @@
+/**
+ * LoRA's thin products, from staged copies. In both, a lane keeps a few sums for each of sixteen ranks, and each term
+ * is a value of the lane's own times one that all the lanes share. A projection adds in the order of its plain kernel.
+ */
+import { type Kernel, unroll, variants } from "../../Kernel.ts"
+import { fetched, fetchRun, stagedLanes, stagedQuad, stagedRun } from "../staged.ts"
+import { fenced } from "../wgsl.ts"
+import { ranks, type Side, strideTypes } from "./kernels.ts"
+
+/** The sums that a lane keeps for each rank. */
+export const ownVectors = 4
+
+const eachSum = (line: (sum: string, r: number, c: number) => string): string =>
+  unroll(ownVectors, (c) => unroll(ranks, (r) => line(`sum${r}_${c}`, r, c)))
+
+type Term = (index: number, step: number) => string
+
+/** Eight sums at a time, which is what a CPU's registers hold. */
+const addTerms = (steps: number, common: Term, own: Term): string => {
+  const together = 8 / ownVectors
+  const term = (r: number, step: number): string =>
+    `{ let value = ${common(r, step)}; ${unroll(ownVectors, (c) => `sum${r}_${c} = fma(${own(c, step)}, value, sum${r}_${c});`)} }`
+  return unroll(ranks / together, (batch) =>
+    fenced(
+      batch,
+      unroll(steps, (step) => unroll(together, (r) => term(batch * together + r, step)))
+    )
+  )
+}
+
+/** Fetches sixteen ranks from `r` of two rows of a tensor that has ranks for columns. `row` has `lane / 4u` in it. */
+const fetchRanks = (pair: number, source: string, row: string): string =>
+  `let ranks${pair}_0 = ${stagedQuad(source, `((${row}) * p.rank + r) / 4u + lane % 4u`)};`
+
+const rankOf: Term = (r, step) => fetched(`ranks${step >> 1}`, (step % 2) * ranks + r)
+
+const firstRank = /* wgsl */ `
+  let rankTiles = (p.rank + ${ranks - 1}u) / ${ranks}u;
+  let r = group % rankTiles * ${ranks}u;`
+
+/** A lane owns four rows. */
+export const stagedProjectKernel = variants((side: Side) => {
+  const fetchFactor =
+    side === "a"
+      ? unroll(ranks, (j) => fetchRun(`rank${j}`, "factor", `((r + ${j}u) * p.width + col) / 4u`, stagedRun))
+      : unroll(stagedRun / 2, (pair) => fetchRanks(pair, "factor", `col + ${2 * pair}u + lane / 4u`))
+  const fetchOwn = (c: number): string =>
+    unroll(stagedRun / 4, (q) => `let own${c}_${q} = ${stagedQuad("wide", `(row${c} * p.width + col) / 4u + ${q}u`)};`)
+  const store = (c: number, q: number): string => /* wgsl */ `
+    if (row${c} < p.rows && r + ${4 * q}u < p.rank) {
+      low[(row${c} * p.rank + r) / 4u + ${q}u] = vec4f(${unroll(4, (j) => `sum${4 * q + j}_${c}`, ", ")}) * p.scale;
+    }`
+  const factorOf: Term = side === "a" ? (j, step) => fetched(`rank${j}`, step) : rankOf
+  return {
+    name: "lora project",
+    lanes: stagedLanes,
+    params: { ...strideTypes, scale: "f32" },
+    bindings: { wide: "texture", factor: "texture", low: "write vec4f" },
+    main: /* wgsl */ `
+      ${firstRank}
+      ${unroll(ownVectors, (c) => `let row${c} = (group / rankTiles * ${ownVectors}u + ${c}u) * LANES + lane;`)}
+      ${eachSum((sum) => `var ${sum} = 0.0;`)}
+      for (var col = 0u; col < p.width; col += ${stagedRun}u) {
+        ${fetchFactor}
+        ${unroll(ownVectors, fetchOwn)}
+        ${addTerms(stagedRun, factorOf, (c, step) => `own${c}_${step >> 2}[${step % 4}]`)}
+      }
+      ${unroll(ownVectors, (c) => unroll(ranks / 4, (q) => store(c, q)))}`
+  }
+})
+
+const outerRows = 16
+
+/** A lane owns four columns. Past the end the last row is read again, and multiplied by zero. */
+export const stagedOuterKernel: Kernel = {
+  name: "lora gradient",
+  lanes: stagedLanes,
+  params: strideTypes,
+  bindings: { wide: "texture", low: "texture", gradient: "write f32" },
+  main: /* wgsl */ `
+    ${firstRank}
+    let col = (group / rankTiles * LANES + lane) * ${ownVectors}u;
+    ${eachSum((sum) => `var ${sum} = 0.0;`)}
+    for (var row = 0u; row < p.rows; row += ${outerRows}u) {
+      ${unroll(outerRows / 2, (pair) => fetchRanks(pair, "low", `min(row + ${2 * pair}u + lane / 4u, p.rows - 1u)`))}
+      ${unroll(
+        outerRows,
+        (i) => /* wgsl */ `
+          let wide${i} = ${stagedQuad("wide", `(min(row + ${i}u, p.rows - 1u) * p.width + col) / 4u`)};
+          let own${i} = wide${i} * f32(row + ${i}u < p.rows);`
+      )}
+      ${addTerms(outerRows, rankOf, (c, step) => `own${step}[${c}]`)}
+    }
+    for (var j = 0u; j < min(${ranks}u, p.rank - r); j++) {
+      var sums = vec4f();
+      ${unroll(ranks, (j) => `if (j == ${j}u) { sums = vec4f(${unroll(ownVectors, (c) => `sum${j}_${c}`, ", ")}); }`)}
+      ${unroll(ownVectors, (c) => `gradient[(r + j) * p.rankStride + (col + ${c}u) * p.colStride] += sums[${c}];`)}
+    }`
+}
