@@ -198,12 +198,16 @@ export class Device {
     })
   }
 
-  /** Dawn polls without sleeping while work is pending, which takes a core from a software driver. Nap between polls. */
+  /**
+   * Dawn polls without sleeping while work is pending, which takes a core from a software driver. Nap between polls,
+   * for a small share of the wait so far.
+   */
   async #wait(pending: Promise<unknown>): Promise<void> {
     let waiting = this.software
+    const start = performance.now()
     const nap = (): void => {
       if (!waiting) return
-      Atomics.wait(napCell, 0, 0, 0.2)
+      Atomics.wait(napCell, 0, 0, Math.min(4, Math.max(0.2, (performance.now() - start) / 24)))
       setImmediate(nap)
     }
     setImmediate(nap)

@@ -13,7 +13,7 @@ interface Pipeline {
 const computeStage = 4
 const paramBytes = 256
 /** Few enough that the device starts while the host is still recording. */
-export const dispatchesPerSubmission = +(process.env.DPS ?? 128)
+export const dispatchesPerSubmission = 32
 
 export class Recorder {
   /** The most work that any one submission has held. */
@@ -30,7 +30,8 @@ export class Recorder {
   readonly #params = new DataView(new ArrayBuffer(paramBytes * dispatchesPerSubmission))
   readonly #paramBuffer: GPUBuffer
   readonly #paramLayout: GPUBindGroupLayout
-  readonly #paramGroup: GPUBindGroup
+  /** One for each dispatch of a submission. For a dynamic offset, lavapipe would map a new page every time. */
+  readonly #paramGroups: ReadonlyArray<GPUBindGroup>
   #encoder: GPUCommandEncoder | undefined
   #pass: GPUComputePassEncoder | undefined
   #dispatches = 0
@@ -42,12 +43,14 @@ export class Recorder {
     this.#groups = new BindGroups(device)
     this.#paramBuffer = device.createBuffer({ size: this.#params.byteLength, usage: Usage.uniform })
     this.#paramLayout = device.createBindGroupLayout({
-      entries: [{ binding: 0, visibility: computeStage, buffer: { type: "uniform", hasDynamicOffset: true } }]
+      entries: [{ binding: 0, visibility: computeStage, buffer: { type: "uniform" } }]
     })
-    this.#paramGroup = device.createBindGroup({
-      layout: this.#paramLayout,
-      entries: [{ binding: 0, resource: { buffer: this.#paramBuffer, size: paramBytes } }]
-    })
+    this.#paramGroups = Array.from({ length: dispatchesPerSubmission }, (_, at) =>
+      device.createBindGroup({
+        layout: this.#paramLayout,
+        entries: [{ binding: 0, resource: { buffer: this.#paramBuffer, offset: at * paramBytes, size: paramBytes } }]
+      })
+    )
   }
 
   /** `resources` are in the order of the kernel's bindings. */
@@ -77,7 +80,7 @@ export class Recorder {
     this.#pass ??= this.commands().beginComputePass()
     this.#pass.setPipeline(pipeline)
     this.#pass.setBindGroup(0, this.#groups.get(layout, resources))
-    this.#pass.setBindGroup(1, this.#paramGroup, [start])
+    this.#pass.setBindGroup(1, this.#paramGroups[start / paramBytes]!)
     this.#pass.dispatchWorkgroups(...foldGrid(this.#limits, size.groups))
   }
 

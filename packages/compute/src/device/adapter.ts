@@ -4,6 +4,8 @@ import { Effect } from "effect"
 import { existsSync, readdirSync, readFileSync } from "node:fs"
 import { constants, homedir } from "node:os"
 import { join } from "node:path"
+import { withDriverMemory } from "./driverMemory.ts"
+import { hostMemory } from "./memory.ts"
 
 /** The process crashes if one of Dawn's instances is collected, so they stay reachable for good. */
 const instances: Array<GPU> = []
@@ -49,10 +51,12 @@ export const findAdapter: Effect.Effect<GPUAdapter, ComputeError> = Effect.tryPr
     if (hasWideVectors()) process.env.LP_NATIVE_VECTOR_WIDTH ??= "512"
     addInstalledDriver()
     const { create } = await import("webgpu")
-    // Nothing here reads what it has not written, so zeroing each new buffer would be wasted.
-    const instance = create(["disable-dawn-features=timestamp_quantization,lazy_clear_resource_on_first_use"])
-    instances.push(instance)
-    return instance.requestAdapter({ powerPreference: "high-performance" })
+    return withDriverMemory(0.9 * hostMemory(), () => {
+      // Nothing here reads what it has not written, so zeroing each new buffer would be wasted.
+      const instance = create(["disable-dawn-features=timestamp_quantization,lazy_clear_resource_on_first_use"])
+      instances.push(instance)
+      return instance.requestAdapter({ powerPreference: "high-performance" })
+    })
   },
   catch: (error) => noDevice(`WebGPU could not start: ${String(error).split("\n")[0]}`)
 }).pipe(

@@ -7,7 +7,7 @@ import { totalmem } from "node:os"
 import { promisify } from "node:util"
 
 /** A container's limit counts, where there is one. */
-const hostMemory = (): number => Math.min(totalmem(), process.constrainedMemory() || Infinity)
+export const hostMemory = (): number => Math.min(totalmem(), process.constrainedMemory() || Infinity)
 
 const nvidiaCards = async (): Promise<ReadonlyArray<number>> => {
   const query = ["--query-gpu=memory.total", "--format=csv,noheader,nounits"]
