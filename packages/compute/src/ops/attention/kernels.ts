@@ -1,16 +1,12 @@
 /**
  * A lane owns a few queries (or keys, for dk and dv), and the workgroup walks the other side together, so that every
- * lane reads the same values in the loop. Scores are in base 2.
+ * lane reads the same values in the loop.
  */
 import { type Binding, type Kernel, variants } from "../../Kernel.ts"
 import { lowest } from "../wgsl.ts"
 import { headOf, headParams } from "./family.ts"
 import { type OwnHeads, ownHeads, type Shape } from "./ownHeads.ts"
-
-/** Taylor's series of 2^x, which for |x| ≤ ½ is as exact as f32. */
-const exp2Series = [720, 120, 24, 6, 2, 1, 1]
-  .map((factorial, at) => `f32(${Math.LN2 ** (6 - at) / factorial})`)
-  .reduce((rest, coefficient) => `fma(x, ${rest}, ${coefficient})`)
+import { ownTile, softmaxTerms } from "./softmax.ts"
 
 const common = ({ lanes, size }: Shape, heads: OwnHeads): Omit<Kernel, "bindings" | "main" | "name"> => ({
   lanes,
@@ -18,16 +14,7 @@ const common = ({ lanes, size }: Shape, heads: OwnHeads): Omit<Kernel, "bindings
   declarations: /* wgsl */ `
     ${heads.declarations}
     ${headOf}
-    const SCALE = ${1 / Math.sqrt(size)};
-    const SCORE_SCALE = ${Math.LOG2E / Math.sqrt(size)};
-    fn sees(row: u32, key: vec2u) -> bool { return row - key.x < key.y - key.x; }
-    // 2^whole, for a whole number up to 0. Adding 2²³ leaves it in the low bits, far faster than a conversion would.
-    fn power(whole: f32) -> f32 { return bitcast<f32>(bitcast<u32>(max(whole, -127.0) + ${2 ** 23 + 127}.0) << 23u); }
-    // 2^(score − whole). Another whole number scales it exactly, so it does not matter when a running maximum rose.
-    fn weightOf(score: f32, whole: f32) -> f32 {
-      let x = score - round(score);
-      return ${exp2Series} * power(min(round(score) - whole, 0.0));
-    }`
+    ${softmaxTerms(size)}`
 })
 
 const inputs = (
@@ -45,8 +32,7 @@ const inputs = (
 
 /** Lanes past the tile's end repeat its last, so that the loop stays uniform; they store nothing. */
 const prologue = /* wgsl */ `
-  let tile = tiles[group / p.keyHeads];
-  let keyHead = group % p.keyHeads;
+  ${ownTile}
   let ownCount = (tile.y - tile.x + LANES - 1u) / LANES;`
 const own = (n: string): string => `min(tile.x + ${n} * LANES + lane, tile.y - 1u)`
 const isLive = (n: string): string => `tile.x + ${n} * LANES + lane < tile.y`

@@ -6,6 +6,7 @@ import { Array as Arr } from "effect"
 import type { Arena } from "../../device/Arena.ts"
 import type { Tuning } from "../../device/tuning.ts"
 import { ceilDiv, type Tensor } from "../../Tensor.ts"
+import { decodeRows } from "./decode.ts"
 import { keyShape, queryShape } from "./shared/shape.ts"
 
 export interface Heads {
@@ -34,8 +35,8 @@ export interface AttentionLayout {
    * and likewise the ranges that hold all their keys. For the `shared` family, a tile lies on one branch.
    */
   readonly tiles: Tensor
-  /** The most queries in a tile. */
-  readonly tileQueries: number
+  /** The tiles are cut for the kernel of `decode.ts`. */
+  readonly isDecoding: boolean
   /** Query-key pairs for each head, were every path as long as the longest. */
   readonly pairs: number
 }
@@ -78,6 +79,10 @@ const listKeys = (branches: ReadonlyArray<Branch>): KeyList => {
   return { keys: keys.subarray(0, 4 * count), rows }
 }
 
+/** With so few rows on each branch, most of a full tile's queries would not see most of its keys. */
+const isDecoding = (tuning: Tuning, heads: Heads, branches: ReadonlyArray<Branch>): boolean =>
+  decodeRows(tuning, heads) > 0 && branches.reduce((total, { rows }) => total + rows, 0) <= 4 * branches.length
+
 /** The queries of one key head, cut into tiles. */
 const cutQueries = (tuning: Tuning, heads: Heads, branches: ReadonlyArray<Branch>): ReadonlyArray<Range> => {
   const share = heads.queries / heads.keyValues
@@ -92,9 +97,9 @@ const cutQueries = (tuning: Tuning, heads: Heads, branches: ReadonlyArray<Branch
     for (const { rows } of branches) cut(rows, queryShape(heads.size).own)
   } else {
     const rows = branches.reduce((total, { rows }) => total + rows, 0)
-    const { lanes, tile } = tuning.attention(heads.size)
-    // Every query of a tile pays for the keys of all its branches, so a round of decoding takes the smallest.
-    const most = rows * share <= 2 * lanes * branches.length ? lanes : tile
+    const most = isDecoding(tuning, heads, branches)
+      ? share * decodeRows(tuning, heads)
+      : tuning.attention(heads.size).tile
     // Few rows are spread over the device, although full tiles would be less work.
     const spread = share * ceilDiv(rows, ceilDiv(tuning.workgroups, heads.keyValues))
     cut(rows, Math.min(most, spread))
@@ -107,8 +112,7 @@ export const attentionLayout = (arena: Arena, heads: Heads, branches: ReadonlyAr
   const share = heads.queries / heads.keyValues
   const tiles: Array<number> = []
   const ranges: Array<number> = []
-  const cuts = cutQueries(arena.device.tuning, heads, branches)
-  for (const [first, end] of cuts) {
+  for (const [first, end] of cutQueries(arena.device.tuning, heads, branches)) {
     tiles.push(first, end, ranges.length / 2)
     // The keys that later rows add follow straight on from the first row's.
     ranges.push(
@@ -122,7 +126,7 @@ export const attentionLayout = (arena: Arena, heads: Heads, branches: ReadonlyAr
     keyList: keys,
     ranges: arena.indices(ranges, 2),
     tiles: arena.indices(tiles, 4),
-    tileQueries: cuts.reduce((most, [first, end]) => Math.max(most, end - first), 0),
+    isDecoding: isDecoding(arena.device.tuning, heads, branches),
     pairs: rows.length * branches.reduce((most, { path }) => Math.max(most, path.length), 0)
   }
 }
