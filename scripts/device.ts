@@ -2,4 +2,5 @@
 import { Effect, Layer } from "effect"
 import { Dawn } from "../packages/compute/src/index.ts"
 
-await Effect.runPromise(Effect.scoped(Layer.build(Dawn.layer)))
+// A bad pin is for the command to report, and no reason to install a driver.
+await Effect.runPromise(Effect.catchTag(Effect.scoped(Layer.build(Dawn.layer)), "InputError", () => Effect.void))

@@ -16,6 +16,9 @@ import {
   uploadWeight
 } from "../src/internal.ts"
 
+// The staged kernels are shaped for 256-bit vectors, so a CPU with wider ones tests them at that width too.
+process.env.LP_NATIVE_VECTOR_WIDTH ??= "256"
+
 export { seeded }
 export type Matrix = ReadonlyArray<ReadonlyArray<number>>
 

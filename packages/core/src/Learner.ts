@@ -22,7 +22,10 @@ export interface Gradient {
   readonly tokens: number
   readonly loss: number
   readonly entropy: number
-  /** For each row, as long as the row: the learner's log-probability of each trained token, and 0 elsewhere. */
+  /**
+   * For each row, as long as the row: the learner's log-probability of each trained token, and 0 elsewhere. A row with
+   * no advantage may have the sampler's.
+   */
   readonly logprobs: ReadonlyArray<ReadonlyArray<number>>
   /** The values, which stay on the device. Only the learner that made them can read this. */
   readonly handle: unknown
@@ -46,7 +49,7 @@ export interface LearnerInfo {
     readonly r: number
     readonly alpha: number
     readonly targets: ReadonlyArray<string>
-    /** The folder of the adapter that the model was loaded with; null for a new adapter. */
+    /** The folder of the adapter that the run starts from; null for a new adapter. */
     readonly from: string | null
   }
   /** The most tokens that a row can hold. */

@@ -4,6 +4,7 @@ import type { ComputeError, ContextOverflow, InputError } from "./errors.ts"
 /** Names a sequence's random numbers. With the token's position it fixes every draw, whatever else is running. */
 export interface SampleKey {
   readonly seed: number
+  /** Training counts from 1. An evaluation is step 0, and nothing of it is kept for the learner. */
   readonly step: number
   readonly group: number
   readonly episode: number

@@ -90,16 +90,18 @@ it("the length that a refusal offers is the longest that fits", () => {
 
 it("whatever is allowed stays within the memory, and has room for the longest sequence", () => {
   const random = seeded(1)
-  const { sequenceBytes, tokenBytes, use } = footprintOf(large)
+  const { recordedTokenBytes, sequenceBytes, tokenBytes, use } = footprintOf(large)
   const plans = Array.from({ length: 200 }, () => {
     const length = { [random.pick(["contextLength", "completionLength"])]: random.int(1, 20_000) }
     return planFor(undefined, { memoryBytes: random.int(9, 80) * GiB, sequences: random.int(1, 256), ...length })
   }).filter(Result.isSuccess)
   expect(plans.length).toBeGreaterThan(150)
   for (const { allowances, plan } of plans.map(({ success }) => success)) {
-    const { cachedSequences, cachedTokens, contextLength, keptTokens } = allowances
+    const { cachedSequences, cachedTokens, contextLength, keptTokens, recording } = allowances
+    const [one, all] = [1, cachedSequences].map((sequences) => use({ tokens: contextLength, sequences, keptTokens }))
+    expect(recording.rows * recordedTokenBytes).toBeLessThanOrEqual(all.activations)
     const worst =
-      totalOf(use({ tokens: contextLength, sequences: 1, keptTokens })) +
+      totalOf({ ...one, activations: all.activations }) +
       (cachedTokens - contextLength) * tokenBytes +
       (cachedSequences - 1) * sequenceBytes
     expect(cachedTokens).toBeGreaterThanOrEqual(contextLength)
@@ -170,7 +172,7 @@ layer(gpu, { excludeTestServices: true })((it) => {
           const { learner, policy } = yield* load(options, files)
           yield* nudge(learner)
           const row = wholeRow(randomTokens(seeded(1), contextLength - 1))
-          const sequence = yield* policy.open({ seed: 0, step: 0, group: 0, episode: 0 })
+          const sequence = yield* policy.open({ seed: 0, step: 1, group: 0, episode: 0 })
           yield* sequence.append(row.tokens)
           yield* sequence.sample({ maxTokens: 1, stopTokens: [], temperature: 1 })
           yield* learner.gradient({ _tag: "Sft", rows: [row] })

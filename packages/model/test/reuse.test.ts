@@ -9,7 +9,7 @@ const common = randomTokens(seeded(1), 300)
 /** Two share a whole prompt, one leaves it early, and one shares nothing. */
 const prompts = [common, common, [...common.slice(0, 40), ...randomTokens(seeded(2), 30)], randomTokens(seeded(3), 9)]
 
-const play = (policy, step = 0) =>
+const play = (policy, step = 1) =>
   Effect.forEach(
     prompts,
     Effect.fnUntraced(function* (prompt, episode) {
@@ -118,6 +118,13 @@ layer(gpu, { excludeTestServices: true })((it) => {
           result: { ...whole.result, entropy: expect.closeTo(whole.result.entropy, 9) }
         })
       }
+    })
+  )
+
+  it.effect("an evaluation records nothing", () =>
+    Effect.gen(function* () {
+      const { learner, policy } = yield* trained(tiny, 2 ** 26)
+      expect((yield* gradientOf(learner, yield* play(policy, 0))).computed).toBeGreaterThan(common.length)
     })
   )
 

@@ -37,8 +37,8 @@ const Settings = Schema.Struct({
   lossType: withDefault(Schema.Literal("dapo"), "dapo"),
   /** Training stops after so many steps in a row in which every episode failed. */
   maxFailedSteps: withDefault(atLeast(1), 3),
-  /** Unless this is false, the next step's sessions open while this one trains. It changes no result. */
-  prefetchSessions: Schema.optional(Schema.Boolean)
+  /** The next step's sessions open while this one trains. It changes no result. */
+  prefetchSessions: withDefault(Schema.Boolean, true)
 })
 export type Settings = typeof Settings.Encoded
 
@@ -57,7 +57,7 @@ const train = Effect.fnUntraced(function* (settings: typeof Settings.Type) {
   const tasksAt = shuffledEpochs(tasks, settings.seed)
   const maxSteps = settings.maxSteps ?? Math.ceil((defaultEpochs * tasks.length) / tasksPerStep)
   const playSettings = Struct.pick(settings, Struct.keys(playFields))
-  const lookahead = yield* makeLookahead(settings.prefetchSessions === false ? undefined : groups.prefetch)
+  const lookahead = yield* makeLookahead(settings.prefetchSessions ? groups.prefetch : undefined)
   let numTokens = 0
 
   const plansAt = (step: number): Effect.Effect<Array<GroupPlan>> =>

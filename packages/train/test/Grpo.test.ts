@@ -46,6 +46,7 @@ describe("settings", () => {
         maxCompletionLength: 4096,
         maxToolResultLength: 16_000,
         maxFailedSteps: 3,
+        prefetchSessions: true,
         maxToolCallingIterations: null,
         onReply: { action: "end" },
         numGenerations: 8,

@@ -39,7 +39,7 @@ const measure = Effect.fnUntraced(function* (
 
 /** What the trials see of a tuning. */
 const shapes = (tuning: Tuning, { attention, matmul }: Sizes): unknown => ({
-  matmul: tuning.matmul(matmul.rows, matmul.outputs),
+  matmul: [tuning.matmul(matmul.rows, matmul.outputs), tuning.stages],
   attention: [tuning.attentionFamily, tuning.attention(attention.heads.size)],
   delta: [tuning.deltaFamily, tuning.narrowLanes]
 })

@@ -37,7 +37,7 @@ export interface Tuning {
   readonly deltaFamily: Family
   /** How many workgroups keep the device busy. */
   readonly workgroups: number
-  /** Every tile adds in the same order, so the choice never changes a result. */
+  /** The tile of a product that is not staged. Every kernel adds in the same order, so no choice changes a result. */
   readonly matmul: (rows: number, cols: number) => MatmulTile
   /** Rows that one invocation projects onto a low rank. */
   readonly projectRows: number

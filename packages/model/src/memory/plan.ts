@@ -23,7 +23,7 @@ export interface Allowances {
   readonly batchRows: number
   readonly cachedTokens: number
   readonly cachedSequences: number
-  /** Either of these alone would take the whole allowance for activations. */
+  /** These two share one allowance: the fuller the recording, the smaller the share of these tokens that is kept. */
   readonly keptTokens: number
   readonly recording: PageLimits
 }
@@ -144,6 +144,8 @@ export const planMemory = (
   const moreTokens = Math.floor(left / footprint.tokenBytes)
   const cachedTokens = Math.min(footprint.mostTokens, contextLength + (atOnce - 1) * tokens + moreTokens)
 
+  const recordable = Math.floor((keptTokens * footprint.keptTokenBytes) / footprint.recordedTokenBytes)
+
   const planned = Math.min(atOnce, Math.floor(cachedTokens / tokens))
   const bytes = footprint.use({ tokens, sequences: planned, keptTokens })
   return Result.succeed({
@@ -162,7 +164,7 @@ export const planMemory = (
       cachedSequences: footprint.sequenceBytes === 0 ? Infinity : atOnce,
       keptTokens,
       recording: {
-        rows: Math.floor((keptTokens * footprint.keptTokenBytes) / footprint.recordedTokenBytes),
+        rows: Math.min(recordable, atOnce * contextLength),
         pageRows: footprint.mostPageRows
       }
     }

@@ -21,7 +21,7 @@ export interface Entry {
   drawn?: Drawn & { readonly temperature: number }
 }
 
-/** Bounds the host's memory where nothing is ever trained, as in a long evaluation. */
+/** Bounds the host's memory, since draws are recorded even when the pages are full. */
 const mostEntries = 2 ** 19
 
 export class Recording {

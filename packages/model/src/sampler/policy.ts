@@ -69,7 +69,7 @@ export const makePolicy = Effect.fnUntraced(function* (
     const first = queue.find((sequence) => admitted.has(sequence))
     if (first === undefined) return undefined
     const { temperature } = requests.get(first)!
-    // An evaluation, or a step that made no update, must not fill the recording before the next step has had its turn.
+    // A step that made no update leaves its recording behind, in the way of the next.
     const step = `${first.key.seed} ${first.key.step}`
     if (step !== recordedStep && cache.tokens.used === 0) recording.clear()
     recordedStep = step

@@ -10,7 +10,7 @@ import {
   scatterRows
 } from "@effect-grpo/compute/internal"
 import type { SampleKey } from "@effect-grpo/core"
-import type { Memory } from "../blocks/Block.ts"
+import { computeAll, type Memory, type Reuse } from "../blocks/Block.ts"
 import { begin, infer, type Network } from "../Network.ts"
 import { planBatch, type Round } from "./batch.ts"
 import { type Cursor, finalStates, type PrefixCache } from "./PrefixCache.ts"
@@ -21,7 +21,13 @@ export interface SequenceState extends Cursor {
   isPrompt: boolean
 }
 
-const compute = async (network: Network, cache: PrefixCache, arena: Arena, batch: Round): Promise<void> => {
+const compute = async (
+  network: Network,
+  cache: PrefixCache,
+  arena: Arena,
+  batch: Round,
+  reuse: Reuse
+): Promise<void> => {
   const slots = arena.indices(batch.nodes.map(({ slot }) => slot))
   const memory: Memory = {
     remember: (name, rows) => {
@@ -29,7 +35,7 @@ const compute = async (network: Network, cache: PrefixCache, arena: Arena, batch
       return cache.tokens.tables.get(name)
     },
     states: (name) => cache.states.tables.get(name),
-    reuse: network.recording.record(batch.nodes)
+    reuse
   }
   const { pass, x } = begin(network, arena, batch, memory, false)
   await infer(network, pass, x, "sampler")
@@ -61,7 +67,8 @@ export const playRound = async (
     key: [key.seed, key.step, key.group, key.episode, path.length] as const
   }))
 
-  if (batch) await compute(network, cache, arena, batch)
+  const recording = sequences.some(({ key }) => key.step > 0) ? network.recording : undefined
+  if (batch) await compute(network, cache, arena, batch, recording?.record(batch.nodes) ?? computeAll)
   if (ready.length === 0) return new Map()
   const logits = matmul(
     arena,
@@ -69,6 +76,6 @@ export const playRound = async (
     decoder.head()
   )
   const drawn = await sample(arena, logSoftmax(arena, logits, temperature), draws)
-  drawn.forEach((next, index) => network.recording.recordDraw(tips[index]!, next, temperature))
+  drawn.forEach((next, index) => recording?.recordDraw(tips[index]!, next, temperature))
   return new Map(ready.map((sequence, index) => [sequence, drawn[index]!]))
 }

@@ -17,6 +17,7 @@ const common = ({ lanes, size }: Shape, heads: OwnHeads): Omit<Kernel, "bindings
     ${softmaxTerms(size)}`
 })
 
+/** The bindings of the heads that a lane owns, and of those on the other side. */
 const inputs = (
   { element }: OwnHeads,
   own: ReadonlyArray<string>,
