@@ -73,7 +73,7 @@ onDevice({ tuning: tunings.software, limits })("staged kernels", (it) => {
           b: plus(b, product(transpose(dy), transpose(low)), scale)
         }
         for (const [part, values] of Object.entries(expected)) {
-          expect(error(await download(arena, many[part]), values), part).toBeLessThan(tolerance)
+          expect(error(await download(arena, many[part]), values)).toBeLessThan(tolerance)
         }
         expect((await pass(rows - 3)).last).toEqual(many.last)
       })
