@@ -39,7 +39,7 @@ const declare = (name: string, binding: Binding): string => {
 }
 
 export const source = (kernel: Kernel): string => `
-${kernel.main.includes("subgroupShuffle") ? "enable subgroups; diagnostic(off, subgroup_uniformity);" : ""}
+${kernel.main.includes("subgroup") ? "enable subgroups; diagnostic(off, subgroup_uniformity);" : ""}
 const LANES = ${kernel.lanes}u;
 struct Params {
   groups: u32, rows: u32,

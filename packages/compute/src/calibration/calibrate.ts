@@ -11,7 +11,7 @@ import { checkPins, type Pins } from "./pins.ts"
 import { type Sizes, trials } from "./trials.ts"
 
 /** Raise this when a change to a kernel or a trial could change a verdict. A change to a tile needs no more. */
-const version = 1
+const version = 2
 
 export interface Calibration {
   readonly kind: DeviceKind

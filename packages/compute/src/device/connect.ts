@@ -1,7 +1,6 @@
 /** Asks an adapter for a device with the limits that the kernels need. */
 import type { ComputeError } from "@effect-grpo/core"
 import { Effect, type Scope } from "effect"
-import { stagedLanes } from "../ops/staged.ts"
 import { findAdapter, noDevice } from "./adapter.ts"
 import { Device } from "./Device.ts"
 import type { Limits } from "./plan.ts"
@@ -53,14 +52,14 @@ export const connect: Effect.Effect<Connection, ComputeError, Scope.Scope> = Eff
     groupsPerDimension: handle.limits.maxComputeWorkgroupsPerDimension
   }
   const { info } = adapter
-  const canShuffle = adapter.features.has("subgroups") && (info.subgroupMinSize ?? 0) >= stagedLanes
+  const subgroupLanes = adapter.features.has("subgroups") ? (info.subgroupMinSize ?? 0) : 0
   return {
     info,
     deviceWith: (tuning, lowered) =>
       new Device(
         handle,
         { ...limits, submissionWork: tuning.submissionWork, ...lowered },
-        canShuffle ? tuning : { ...tuning, stages: false },
+        tuning.lanes <= subgroupLanes ? tuning : { ...tuning, stages: false },
         info.isFallbackAdapter
       )
   }

@@ -21,7 +21,7 @@ export interface AttentionTile {
 
 export interface Tuning {
   readonly name: string
-  /** Workgroup size of element-wise and row-wise kernels. */
+  /** Workgroup size of element-wise, row-wise and staged kernels. */
   readonly lanes: number
   /** Elements for each invocation of an element-wise kernel. */
   readonly elementShare: number
@@ -76,10 +76,8 @@ export const softwareWide: Tuning = {
   name: "software-wide",
   lanes: 16,
   narrowLanes: 16,
-  // Lavapipe shuffles in one instruction only at 256 bits.
-  stages: false,
-  attention: (size) => ({ lanes: 16, tile: size > 128 ? 16 : 32 }),
-  matmul: (rows) => ({ family: "registers", rows: rows <= 16 ? 16 : 32, across: 16, down: 1 })
+  attention: (size) => ({ lanes: 16, tile: size === 64 ? 48 : size > 128 ? 16 : 32 }),
+  matmul: (rows) => ({ family: "registers", rows: rows <= 16 ? 16 : rows < 128 ? 32 : 64, across: 16, down: 1 })
 }
 
 /** From this many outputs, a product fills a card with large tiles. */

@@ -1,35 +1,55 @@
 /**
- * WGSL by which eight lanes all read the same run of values. A software driver checks the bounds of each value that it
- * loads from a buffer, at eight instructions apiece. Here each lane fetches one texel of a staged copy, and the lanes
- * hand their values round, at about four.
+ * WGSL by which a workgroup's lanes all read the same run of values. A software driver checks the bounds of each value
+ * that it loads from a buffer, at eight instructions apiece. Here each lane fetches one texel of a staged copy, and the
+ * lanes hand their values round, at about four.
  */
 import type { Device } from "../device/Device.ts"
 import { stagingShift } from "../device/Staging.ts"
 import { unroll } from "../Kernel.ts"
 import { byteLength, type Tensor } from "../Tensor.ts"
 
-export const stagedLanes = 8
-
 /** The values that the lanes fetch at once. */
-export const stagedRun = 4 * stagedLanes
+export const stagedRun = (lanes: number): number => 4 * lanes
 
 /** What fits the smallest texture that WebGPU guarantees. */
 const mostBytes = 16 * 2 ** stagingShift * 8192
 
 export const canStage = ({ tuning }: Device, ...tensors: ReadonlyArray<Tensor>): boolean =>
-  tuning.stages && tensors.every((tensor) => tensor.cols % stagedRun === 0 && byteLength(tensor) <= mostBytes)
+  tuning.stages &&
+  tensors.every((tensor) => tensor.cols % stagedRun(tuning.lanes) === 0 && byteLength(tensor) <= mostBytes)
 
 /** Values `4 · quad` to `4 · quad + 3` of the tensor that is staged in the texture `source`. */
 export const stagedQuad = (source: string, quad: string): string =>
   `bitcast<vec4f>(textureLoad(${source}, vec2u((${quad}) & ${2 ** stagingShift - 1}u, (${quad}) >> ${stagingShift}u)))`
 
-/** Fetches `count` values of `source` as `name`, from its value `4 · quad`. */
-export const fetchRun = (name: string, source: string, quad: string, count: number): string =>
-  unroll(
-    count / stagedRun,
-    (run) => `let ${name}_${run} = ${stagedQuad(source, `${quad} + ${run * stagedLanes}u + lane`)};`
-  )
+export interface Sharing {
+  /** Fetches `count` values of `source` as `name`, from its value `4 · quad`. */
+  readonly fetchRun: (name: string, source: string, quad: string, count: number) => string
+  /** Value `at` of what was fetched as `name`. */
+  readonly fetched: (name: string, at: number) => string
+  readonly fromLane: (value: string, lane: number) => string
+  /** Combines the variable `name` over all the lanes. The order is not fixed. */
+  readonly acrossLanes: (name: string, combine: (a: string, b: string) => string) => string
+}
 
-/** Value `at` of what was fetched as `name`. Every lane must ask. */
-export const fetched = (name: string, at: number): string =>
-  `subgroupShuffle(${name}_${Math.floor(at / stagedRun)}[${at % 4}], ${Math.floor((at % stagedRun) / 4)}u)`
+/** Every lane must run each of these. Lavapipe shuffles eight lanes in one instruction, and more of them in a loop. */
+export const sharing = (lanes: number): Sharing => {
+  const run = stagedRun(lanes)
+  const shuffles = lanes === 8
+  const fromLane: Sharing["fromLane"] = (value, lane) =>
+    `${shuffles ? "subgroupShuffle" : "subgroupBroadcast"}(${value}, ${lane}u)`
+  const halves = (name: string, combine: (a: string, b: string) => string, first: number, count: number): string =>
+    count === 1
+      ? fromLane(name, first)
+      : combine(halves(name, combine, first, count / 2), halves(name, combine, first + count / 2, count / 2))
+  return {
+    fetchRun: (name, source, quad, count) =>
+      unroll(count / run, (i) => `let ${name}_${i} = ${stagedQuad(source, `${quad} + ${i * lanes}u + lane`)};`),
+    fetched: (name, at) => fromLane(`${name}_${Math.floor(at / run)}[${at % 4}]`, Math.floor((at % run) / 4)),
+    fromLane,
+    acrossLanes: (name, combine) =>
+      shuffles
+        ? unroll(3, (bit) => `${name} = ${combine(name, `subgroupShuffleXor(${name}, ${2 ** bit}u)`)};`)
+        : `${name} = ${halves(name, combine, 0, lanes)};`
+  }
+}

@@ -22,15 +22,30 @@ export interface Recall {
 
 type Move = readonly [from: number, to: number]
 
-/** What brings these rows of one page's table into a batch. A prompt's are consecutive, and need no kernel. */
+/** From this many consecutive rows, a copy is cheaper than the kernel. */
+const leastCopiedRows = 24
+
+const runsOf = (moves: ReadonlyArray<Move>): ReadonlyArray<ReadonlyArray<Move>> => {
+  const starts = moves.flatMap(([from, to], at) =>
+    moves[at - 1]?.[0] === from - 1 && moves[at - 1]![1] === to - 1 ? [] : [at]
+  )
+  return starts.map((start, run) => moves.slice(start, starts[run + 1]))
+}
+
+/** What brings these rows of one page's table into a batch. */
 const mover = (arena: Arena, moves: ReadonlyArray<Move>): ((table: Tensor, rows: Tensor) => void) => {
   const { device } = arena
-  const [from, to] = moves[0]!
-  if (moves.every((move, at) => move[0] === from + at && move[1] === to + at)) {
-    return (table, rows) => device.copy(sliceRows(table, from, moves.length), sliceRows(rows, to, moves.length))
+  const runs = runsOf(moves)
+  const copied = runs.filter((run) => run.length >= leastCopiedRows)
+  const scattered = runs.filter((run) => run.length < leastCopiedRows).flat(2)
+  const pairs = scattered.length > 0 ? arena.indices(scattered, 2) : undefined
+  return (table, rows) => {
+    for (const run of copied) {
+      const [from, to] = run[0]!
+      device.copy(sliceRows(table, from, run.length), sliceRows(rows, to, run.length))
+    }
+    if (pairs) moveRows(device, table, pairs, rows)
   }
-  const pairs = arena.indices(moves.flat(), 2)
-  return (table, rows) => moveRows(device, table, pairs, rows)
 }
 
 /** `places` has one for each row that was recorded. Attention computes the end of a branch, so a gap ends its reuse. */

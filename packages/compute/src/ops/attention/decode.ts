@@ -4,7 +4,7 @@
  */
 import type { Tuning } from "../../device/tuning.ts"
 import { unroll, variants } from "../../Kernel.ts"
-import { fetched, fetchRun, stagedLanes, stagedQuad, stagedRun } from "../staged.ts"
+import { sharing, stagedQuad, stagedRun } from "../staged.ts"
 import { fenced, lowest } from "../wgsl.ts"
 import { headParams } from "./family.ts"
 import type { Heads } from "./layout.ts"
@@ -14,26 +14,25 @@ import { ownTile, softmaxTerms } from "./softmax.ts"
 const mostValues = 768
 
 /** The rows that a workgroup takes, or 0 where this kernel cannot be used. */
-export const decodeRows = ({ stages }: Tuning, { keyValues, queries, size }: Heads): number =>
-  stages && size % stagedRun === 0 && queries <= stagedLanes * keyValues
+export const decodeRows = ({ lanes, stages }: Tuning, { keyValues, queries, size }: Heads): number =>
+  stages && size % stagedRun(lanes) === 0 && queries <= lanes * keyValues
     ? Math.max(1, Math.min(4, Math.floor((mostValues * keyValues) / (queries * size))))
     : 0
 
 interface Variant {
+  readonly lanes: number
   readonly size: number
   /** Query heads to a key head. */
   readonly share: number
   readonly rows: number
 }
 
-/** Combines `name` over all the lanes. */
-const acrossLanes = (name: string, combine: (other: string) => string): string =>
-  unroll(Math.log2(stagedLanes), (bit) => `${name} = ${combine(`subgroupShuffleXor(${name}, ${2 ** bit}u)`)};`)
-
 const fetchKey = (quad: number): string => `let key${quad} = ${stagedQuad("k", `at + ${quad}u`)};`
 
-export const decodeKernel = variants(({ rows, share, size }: Variant) => {
-  const runs = (line: (run: number) => string): string => unroll(size / stagedRun, line)
+export const decodeKernel = variants(({ lanes, rows, share, size }: Variant) => {
+  const { acrossLanes, fetched, fetchRun, fromLane } = sharing(lanes)
+  const runCount = size / stagedRun(lanes)
+  const runs = (line: (run: number) => string): string => unroll(runCount, line)
   const eachQuery = (row: number, line: (n: number, member: number) => string): string =>
     unroll(share, (member) => line(row * share + member, member))
   const headAt = (row: number, member: number): string =>
@@ -52,7 +51,7 @@ export const decodeKernel = variants(({ rows, share, size }: Variant) => {
   const weigh = (row: number, n: number): string => /* wgsl */ `
     let seen${n} = (seenBy & ${2 ** row}u) != 0u;
     var risen${n} = max(highest${n}, select(${lowest}, round(score${n}), seen${n}));
-    ${acrossLanes(`risen${n}`, (other) => `max(risen${n}, ${other})`)}
+    ${acrossLanes(`risen${n}`, (a, b) => `max(${a}, ${b})`)}
     let keep${n} = power(highest${n} - risen${n});
     highest${n} = risen${n};
     let weights${n} = select(0.0, weightOf(score${n}, risen${n}), seen${n});`
@@ -60,9 +59,9 @@ export const decodeKernel = variants(({ rows, share, size }: Variant) => {
     total${n} *= keep${n};
     ${runs((run) => `o${n}_${run} *= keep${n};`)}
     ${unroll(
-      stagedLanes,
+      lanes,
       (u) => /* wgsl */ `{
-        let weight = subgroupShuffle(weights${n}, ${u}u);
+        let weight = ${fromLane(`weights${n}`, u)};
         total${n} += weight;
         ${runs((run) => `o${n}_${run} = fma(vec4f(weight), value${u}_${run}, o${n}_${run});`)}
       }`
@@ -79,14 +78,14 @@ export const decodeKernel = variants(({ rows, share, size }: Variant) => {
       ${eachQuery(
         row,
         (n, member) => /* wgsl */ `
-          ${runs((run) => `o[${headAt(row, member)} * HEAD + lane * ${size / stagedRun}u + ${run}u] = o${n}_${run} / total${n};`)}
+          ${runs((run) => `o[${headAt(row, member)} * HEAD + lane * ${runCount}u + ${run}u] = o${n}_${run} / total${n};`)}
           if (lane == 0u) { logSums[${headAt(row, member)}] = highest${n} + log2(total${n}); }`
       )}
     }`
 
   return {
     name: "attention (decoding)",
-    lanes: stagedLanes,
+    lanes,
     params: headParams,
     bindings: {
       tiles: "read vec4u",
@@ -113,11 +112,11 @@ export const decodeKernel = variants(({ rows, share, size }: Variant) => {
           let viewers = ${unroll(rows, (row) => `(u32(sees(firstRow + ${row}u, entry.xy)) << ${row}u)`, " | ")};
           let seenBy = select(0u, viewers, next + lane < span.y);
           var seenByAny = seenBy;
-          ${acrossLanes("seenByAny", (other) => `seenByAny | ${other}`)}
-          ${unroll(stagedLanes, (u) => `let at${u} = subgroupShuffle(at, ${u}u) + lane * ${size / stagedRun}u;`)}
+          ${acrossLanes("seenByAny", (a, b) => `(${a} | ${b})`)}
+          ${unroll(lanes, (u) => `let at${u} = ${fromLane("at", u)} + lane * ${runCount}u;`)}
           // The first fetches each touch new cache lines, so that the misses overlap.
           ${unroll(4, (first) => unroll(size / 16, (line) => fetchKey(4 * line + first)))}
-          ${runs((run) => unroll(stagedLanes, (u) => `let value${u}_${run} = ${stagedQuad("v", `at${u} + ${run}u`)};`))}
+          ${runs((run) => unroll(lanes, (u) => `let value${u}_${run} = ${stagedQuad("v", `at${u} + ${run}u`)};`))}
           ${unroll(rows, attend)}
         }
       }

@@ -5,7 +5,7 @@
  */
 import type { AttentionTile } from "../../device/tuning.ts"
 import { type Element, unroll } from "../../Kernel.ts"
-import { fetched, fetchRun } from "../staged.ts"
+import { sharing } from "../staged.ts"
 import { fenced, nearIndex, registers } from "../wgsl.ts"
 
 export interface Shape extends AttentionTile {
@@ -56,6 +56,7 @@ const byName = <A>(record: ByName<A>, line: (name: string, value: A) => string):
 /** The kernel must declare `ownCount`, how many heads its lanes own at most. */
 export const ownHeads = ({ lanes, size, staged, tile, visits }: Shape): OwnHeads => {
   const { declarations, each: vectors, element, width } = registers(size)
+  const { fetched, fetchRun } = sharing(lanes)
   const count = size / width
   const owned: Each = (line) => unroll(tile / lanes, line)
   const inRuns = (length: number, run: (each: Each, index: number) => string): string =>

@@ -10,7 +10,7 @@ import type { Shape } from "./ownHeads.ts"
 
 /** For a kernel that walks the `visited` tensors, so many heads at a time if they can be staged. */
 const shapeFor = (device: Device, { size }: Heads, visited: ReadonlyArray<Tensor>, visits = 4): Shape => {
-  const staged = size % stagedRun === 0 && canStage(device, ...visited)
+  const staged = size % stagedRun(device.tuning.lanes) === 0 && canStage(device, ...visited)
   return { ...device.tuning.attention(size), size, staged, visits: staged ? visits : 1 }
 }
 
@@ -22,9 +22,15 @@ const gridOf = (heads: Heads): Pick<Launch, "groups" | "params"> => ({
 export const forward: AttentionFamily["forward"] = ({ device }, layout, attended) => {
   const { heads, isDecoding, keys, pairs, ranges, tiles } = layout
   const { k, q, v } = attended
+  const { lanes } = device.tuning
   const kernel =
     isDecoding && canStage(device, q, k, v)
-      ? decodeKernel({ size: heads.size, share: headCounts(heads).share, rows: decodeRows(device.tuning, heads) })
+      ? decodeKernel({
+          lanes,
+          size: heads.size,
+          share: headCounts(heads).share,
+          rows: decodeRows(device.tuning, heads)
+        })
       : forwardKernel(shapeFor(device, heads, [k, v], heads.size <= 64 ? 8 : 4))
   device.dispatch(kernel, {
     ...gridOf(heads),

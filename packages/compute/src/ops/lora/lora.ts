@@ -11,7 +11,7 @@ import { ceilDiv, reshape, sliceRows, type Tensor } from "../../Tensor.ts"
 import type { Weight } from "../../Weight.ts"
 import { addRows } from "../elementwise.ts"
 import { type Extras, matmul, matmulBackward } from "../matmul/matmul.ts"
-import { canStage, stagedLanes } from "../staged.ts"
+import { canStage } from "../staged.ts"
 import { outerKernel, projectKernel, ranks, type Side, strides } from "./kernels.ts"
 import { ownVectors, stagedOuterKernel, stagedProjectKernel } from "./staged.ts"
 
@@ -36,7 +36,7 @@ export const project = (arena: Arena, wide: Tensor, lora: Lora, side: Side): Ten
   const down = lanes / across
   const low = arena.empty(wide.rows, lora.a.rows)
   const [kernel, groupRows] = isStageable(device, wide, low)
-    ? [stagedProjectKernel(side), ownVectors * stagedLanes]
+    ? [stagedProjectKernel({ lanes, side }), ownVectors * lanes]
     : [projectKernel({ aligned: wide.cols % 4 === 0, across, down, rows }), rows * down]
   device.dispatch(kernel, {
     split: { wide, low },
@@ -53,11 +53,11 @@ const accumulateOuter = (arena: Arena, low: Tensor, wide: Tensor, gradient: Tens
   const { device } = arena
   const { narrowLanes: lanes, slabRows } = device.tuning
   if (isStageable(device, wide, low)) {
-    return device.dispatch(stagedOuterKernel, {
+    return device.dispatch(stagedOuterKernel(device.tuning.lanes), {
       split: { wide, low },
       whole: { gradient },
       params: strides(side, low.cols, wide.cols),
-      groups: () => (ceilDiv(low.cols, ranks) * wide.cols) / (ownVectors * stagedLanes)
+      groups: () => (ceilDiv(low.cols, ranks) * wide.cols) / (ownVectors * device.tuning.lanes)
     })
   }
   const size = low.cols * wide.cols

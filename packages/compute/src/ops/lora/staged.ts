@@ -2,8 +2,8 @@
  * LoRA's thin products, from staged copies. In both, a lane keeps a few sums for each of sixteen ranks, and each term
  * is a value of the lane's own times one that all the lanes share. A projection adds in the order of its plain kernel.
  */
-import { type Kernel, unroll, variants } from "../../Kernel.ts"
-import { fetched, fetchRun, stagedLanes, stagedQuad, stagedRun } from "../staged.ts"
+import { unroll, variants } from "../../Kernel.ts"
+import { sharing, stagedQuad, stagedRun } from "../staged.ts"
 import { fenced } from "../wgsl.ts"
 import { ranks, type Side, strideTypes } from "./kernels.ts"
 
@@ -28,42 +28,50 @@ const addTerms = (steps: number, common: Term, own: Term): string => {
   )
 }
 
-/** Fetches sixteen ranks from `r` of two rows of a tensor that has ranks for columns. `row` has `lane / 4u` in it. */
-const fetchRanks = (pair: number, source: string, row: string): string =>
-  `let ranks${pair}_0 = ${stagedQuad(source, `((${row}) * p.rank + r) / 4u + lane % 4u`)};`
+/** Fetches sixteen ranks from `r` of `count` rows of a tensor that has ranks for columns. Four lanes take each row. */
+const fetchRanks = (lanes: number, source: string, count: number, row: (step: string) => string): string =>
+  unroll((4 * count) / lanes, (i) => {
+    const start = `(${row(`${(i * lanes) / 4}u + lane / 4u`)}) * p.rank + r`
+    return `let ranks_${i} = ${stagedQuad(source, `(${start}) / 4u + lane % 4u`)};`
+  })
 
-const rankOf: Term = (r, step) => fetched(`ranks${step >> 1}`, (step % 2) * ranks + r)
+const rankOf =
+  (lanes: number): Term =>
+  (r, step) =>
+    sharing(lanes).fetched("ranks", step * ranks + r)
 
 const firstRank = /* wgsl */ `
   let rankTiles = (p.rank + ${ranks - 1}u) / ${ranks}u;
   let r = group % rankTiles * ${ranks}u;`
 
 /** A lane owns four rows. */
-export const stagedProjectKernel = variants((side: Side) => {
+export const stagedProjectKernel = variants(({ lanes, side }: { lanes: number; side: Side }) => {
+  const { fetched, fetchRun } = sharing(lanes)
+  const run = stagedRun(lanes)
   const fetchFactor =
     side === "a"
-      ? unroll(ranks, (j) => fetchRun(`rank${j}`, "factor", `((r + ${j}u) * p.width + col) / 4u`, stagedRun))
-      : unroll(stagedRun / 2, (pair) => fetchRanks(pair, "factor", `col + ${2 * pair}u + lane / 4u`))
+      ? unroll(ranks, (j) => fetchRun(`rank${j}`, "factor", `((r + ${j}u) * p.width + col) / 4u`, run))
+      : fetchRanks(lanes, "factor", run, (step) => `col + ${step}`)
   const fetchOwn = (c: number): string =>
-    unroll(stagedRun / 4, (q) => `let own${c}_${q} = ${stagedQuad("wide", `(row${c} * p.width + col) / 4u + ${q}u`)};`)
+    unroll(run / 4, (q) => `let own${c}_${q} = ${stagedQuad("wide", `(row${c} * p.width + col) / 4u + ${q}u`)};`)
   const store = (c: number, q: number): string => /* wgsl */ `
     if (row${c} < p.rows && r + ${4 * q}u < p.rank) {
       low[(row${c} * p.rank + r) / 4u + ${q}u] = vec4f(${unroll(4, (j) => `sum${4 * q + j}_${c}`, ", ")}) * p.scale;
     }`
-  const factorOf: Term = side === "a" ? (j, step) => fetched(`rank${j}`, step) : rankOf
+  const factorOf: Term = side === "a" ? (j, step) => fetched(`rank${j}`, step) : rankOf(lanes)
   return {
     name: "lora project",
-    lanes: stagedLanes,
+    lanes,
     params: { ...strideTypes, scale: "f32" },
     bindings: { wide: "texture", factor: "texture", low: "write vec4f" },
     main: /* wgsl */ `
       ${firstRank}
       ${unroll(ownVectors, (c) => `let row${c} = (group / rankTiles * ${ownVectors}u + ${c}u) * LANES + lane;`)}
       ${eachSum((sum) => `var ${sum} = 0.0;`)}
-      for (var col = 0u; col < p.width; col += ${stagedRun}u) {
+      for (var col = 0u; col < p.width; col += ${run}u) {
         ${fetchFactor}
         ${unroll(ownVectors, fetchOwn)}
-        ${addTerms(stagedRun, factorOf, (c, step) => `own${c}_${step >> 2}[${step % 4}]`)}
+        ${addTerms(run, factorOf, (c, step) => `own${c}_${step >> 2}[${step % 4}]`)}
       }
       ${unroll(ownVectors, (c) => unroll(ranks / 4, (q) => store(c, q)))}`
   }
@@ -72,9 +80,9 @@ export const stagedProjectKernel = variants((side: Side) => {
 const outerRows = 16
 
 /** A lane owns four columns. Past the end the last row is read again, and multiplied by zero. */
-export const stagedOuterKernel: Kernel = {
+export const stagedOuterKernel = variants((lanes: number) => ({
   name: "lora gradient",
-  lanes: stagedLanes,
+  lanes,
   params: strideTypes,
   bindings: { wide: "texture", low: "texture", gradient: "write f32" },
   main: /* wgsl */ `
@@ -82,18 +90,18 @@ export const stagedOuterKernel: Kernel = {
     let col = (group / rankTiles * LANES + lane) * ${ownVectors}u;
     ${eachSum((sum) => `var ${sum} = 0.0;`)}
     for (var row = 0u; row < p.rows; row += ${outerRows}u) {
-      ${unroll(outerRows / 2, (pair) => fetchRanks(pair, "low", `min(row + ${2 * pair}u + lane / 4u, p.rows - 1u)`))}
+      ${fetchRanks(lanes, "low", outerRows, (step) => `min(row + ${step}, p.rows - 1u)`)}
       ${unroll(
         outerRows,
         (i) => /* wgsl */ `
           let wide${i} = ${stagedQuad("wide", `(min(row + ${i}u, p.rows - 1u) * p.width + col) / 4u`)};
           let own${i} = wide${i} * f32(row + ${i}u < p.rows);`
       )}
-      ${addTerms(outerRows, rankOf, (c, step) => `own${step}[${c}]`)}
+      ${addTerms(outerRows, rankOf(lanes), (c, step) => `own${step}[${c}]`)}
     }
     for (var j = 0u; j < min(${ranks}u, p.rank - r); j++) {
       var sums = vec4f();
       ${unroll(ranks, (j) => `if (j == ${j}u) { sums = vec4f(${unroll(ownVectors, (c) => `sum${j}_${c}`, ", ")}); }`)}
       ${unroll(ownVectors, (c) => `gradient[(r + j) * p.rankStride + (col + ${c}u) * p.colStride] += sums[${c}];`)}
     }`
-}
+}))

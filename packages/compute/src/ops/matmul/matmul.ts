@@ -12,8 +12,8 @@ import type { Device, Launch } from "../../device/Device.ts"
 import type { Kernel } from "../../Kernel.ts"
 import { ceilDiv, type Tensor } from "../../Tensor.ts"
 import { type Weight, weightParams, type WeightPart } from "../../Weight.ts"
-import { canStage, stagedLanes } from "../staged.ts"
-import { depths, mostRanks, rankStep, stationaryKernel } from "./stationary.ts"
+import { canStage } from "../staged.ts"
+import { depths, mostRanks, rankStep, stationaryKernel, stationaryLanes } from "./stationary.ts"
 import { tileKernel } from "./tiles.ts"
 
 export interface Extras {
@@ -45,10 +45,11 @@ const leastStationaryRows = 20
 
 const stationary = (device: Device, { forward, input, weight }: Product, sizes: Sizes): Choice | undefined => {
   const { inputs, outputs, rank } = sizes
+  if (device.tuning.lanes !== stationaryLanes) return undefined
   const depth = depths.find((depth) => inputs % depth === 0)
   if (depth === undefined || input.rows < leastStationaryRows || rank % 4 !== 0 || rank > mostRanks) return undefined
   const ranks = rankStep * Math.max(1, ceilDiv(rank, rankStep))
-  const colTiles = ceilDiv(outputs, 8 * stagedLanes)
+  const colTiles = ceilDiv(outputs, 8 * stationaryLanes)
   const { workgroups } = device.tuning
   // Rows are cut only where the columns alone would leave cores idle.
   const spans = colTiles % workgroups === 0 || colTiles >= 16 * workgroups ? 1 : workgroups

@@ -4,9 +4,14 @@
  */
 import { unroll, variants } from "../../Kernel.ts"
 import { type Dtype, weightReader } from "../../Weight.ts"
-import { fetched, fetchRun, stagedLanes } from "../staged.ts"
+import { sharing } from "../staged.ts"
 import { fenced, nearIndex } from "../wgsl.ts"
 import { blockTerm, factorChunk, kernelName, loadBias, loadBlock, matmulParams, multiplyAdd } from "./terms.ts"
+
+/** With wider vectors, a block that is deep enough no longer fits a CPU's first cache. */
+export const stationaryLanes = 8
+
+const { fetched, fetchRun } = sharing(stationaryLanes)
 
 /** The depths of a block, best first. A shallower one spends more on its sums than it saves. */
 export const depths: ReadonlyArray<number> = [192, 256, 128]
@@ -31,7 +36,7 @@ export const stationaryKernel = variants(({ depth, dtype, forward, ranks }: Vari
     }`
   return {
     name: kernelName(forward),
-    lanes: stagedLanes,
+    lanes: stationaryLanes,
     // A workgroup takes `span` rows.
     params: { ...matmulParams, span: "u32" },
     bindings: {

@@ -1,0 +1,38 @@
+import { expect } from "@effect/vitest"
+import { tunings } from "../src/internal.ts"
+import { expectReference, expectSameBits, forest, randomTree, visible } from "./attentionSupport.ts"
+import { expectProjection, stagedKernels } from "./stagedSupport.ts"
+import { onDevice, range, run, seeded } from "./support.ts"
+
+// Without AVX-512, lavapipe splits each of these vectors in two.
+process.env.LP_NATIVE_VECTOR_WIDTH = "512"
+
+onDevice({ tuning: tunings.softwareWide })("staged kernels of sixteen lanes", (it) => {
+  // [rows, inputs, outputs, rank]
+  for (const sizes of [
+    [137, 192, 128, 16],
+    [37, 128, 64, 20]
+  ]) {
+    it.effect(`a projection with LoRA of ${sizes.join(" × ")}`, () =>
+      run((arena) => expectProjection(arena, sizes, ["lora gradient", "lora project"]))
+    )
+  }
+
+  const cases = [
+    [{ queries: 6, keyValues: 2, size: 64 }, [forest, randomTree(seeded(1), 4, 40)]],
+    [{ queries: 2, keyValues: 1, size: 128 }, [forest]]
+  ] as const
+  for (const [heads, trees] of cases) {
+    it.effect(`heads of ${heads.size} match float64, and decoding gives the bits of the whole pass`, () =>
+      run(async (arena) => {
+        const kernels = await stagedKernels(arena.device, async () => {
+          for (const branches of trees) {
+            await expectReference(arena, heads, branches)
+            await expectSameBits(arena, heads, branches, range(visible(branches).length).toReversed())
+          }
+        })
+        expect(kernels).toEqual(expect.arrayContaining(["attention", "attention (decoding)"]))
+      })
+    )
+  }
+})
