@@ -9,6 +9,7 @@ import type { Kernel } from "../Kernel.ts"
 import { cacheHome, noDevice } from "./adapter.ts"
 import { connect } from "./connect.ts"
 import { Device } from "./Device.ts"
+import { limitHeapGrowth } from "./heap.ts"
 import type { Limits } from "./plan.ts"
 import type { Tuning } from "./tuning.ts"
 
@@ -74,6 +75,7 @@ export const open = Effect.fnUntraced(function* (
   overrides: Overrides = {}
 ): Effect.fn.Return<Gpu["Service"], ComputeError | InputError, Scope.Scope> {
   const { deviceWith, info } = yield* connect
+  limitHeapGrowth()
   const { tuning, variants } = overrides.tuning
     ? given(overrides.tuning)
     : yield* calibrated(info, overrides.pins ?? {})
