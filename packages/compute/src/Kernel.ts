@@ -7,7 +7,7 @@
  *   p        its `params`, and `p.rows`: how many rows this dispatch covers
  */
 export type Element = "f32" | "u32" | "vec2f" | "vec4f" | "vec2u" | "vec4u"
-export type Binding = `read ${Element}` | `write ${Element}` | "texture"
+export type Binding = `read ${Element}` | `write ${Element}` | "texture" | "write texture"
 
 export interface Kernel {
   readonly name: string
@@ -34,6 +34,7 @@ export const unroll = (count: number, line: (index: number) => string, separator
 
 const declare = (name: string, binding: Binding): string => {
   if (binding === "texture") return `var ${name}: texture_storage_2d<rgba32uint, read>`
+  if (binding === "write texture") return `var ${name}: texture_storage_2d<rgba32uint, write>`
   const [access, element] = binding.split(" ")
   return `var<storage, ${access === "read" ? "read" : "read_write"}> ${name}: array<${element}>`
 }

@@ -9,6 +9,7 @@ import { Meter } from "./Meter.ts"
 import { type Limits, rowWindows, tooLarge } from "./plan.ts"
 import { Profiler } from "./Profiler.ts"
 import { dispatchesPerSubmission, Recorder } from "./Recorder.ts"
+import { StagedTable } from "./StagedTable.ts"
 import { Staging } from "./Staging.ts"
 import type { Tuning } from "./tuning.ts"
 import { mapForReading, Usage } from "./usage.ts"
@@ -18,7 +19,7 @@ export interface Launch {
   /** Tensors with one row per row of the operation. They are cut into windows that fit the device. */
   readonly split: Readonly<Record<string, Tensor>>
   /** What every window sees whole. A binding that the kernel will not touch may be left undefined. */
-  readonly whole?: Readonly<Record<string, Tensor | GPUTextureView | undefined>>
+  readonly whole?: Readonly<Record<string, Tensor | StagedTable | GPUTextureView | undefined>>
   readonly params?: Readonly<Record<string, number>>
   /** Workgroups for a window of so many rows. */
   readonly groups: (rows: number) => number
@@ -97,6 +98,7 @@ export class Device {
       let stage = 0
       const resources = Object.entries(kernel.bindings).map(([name, binding]) => {
         const resource = name in split ? sliceRows(split[name]!, first, rows) : whole[name]
+        if (resource instanceof StagedTable) return resource.view
         const isStaged = binding === "texture" && resource !== undefined && "buffer" in resource
         return isStaged ? this.#staging.copy(stage++, resource) : this.#bind(resource, kernel)
       })

@@ -111,8 +111,8 @@ export class Recorder {
       entries: Object.values(kernel.bindings).map((type, binding): GPUBindGroupLayoutEntry => ({
         binding,
         visibility: computeStage,
-        ...(type === "texture"
-          ? { storageTexture: { access: "read-only", format: "rgba32uint" } }
+        ...(type.endsWith("texture")
+          ? { storageTexture: { access: type === "texture" ? "read-only" : "write-only", format: "rgba32uint" } }
           : { buffer: { type: type.startsWith("read") ? "read-only-storage" : "storage" } })
       }))
     })

@@ -7,6 +7,9 @@ export const stagingShift = 11
 
 const width = 2 ** stagingShift
 
+/** What fits the smallest texture that WebGPU guarantees. */
+export const mostStagedBytes = 16 * width * 8192
+
 interface Stage {
   readonly texture: GPUTexture
   readonly view: GPUTextureView

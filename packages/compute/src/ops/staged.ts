@@ -4,23 +4,24 @@
  * lanes hand their values round, at about four.
  */
 import type { Device } from "../device/Device.ts"
-import { stagingShift } from "../device/Staging.ts"
+import { mostStagedBytes, stagingShift } from "../device/Staging.ts"
 import { unroll } from "../Kernel.ts"
-import { byteLength, type Tensor } from "../Tensor.ts"
+import type { Tensor } from "../Tensor.ts"
 
 /** The values that the lanes fetch at once. */
 export const stagedRun = (lanes: number): number => 4 * lanes
 
-/** What fits the smallest texture that WebGPU guarantees. */
-const mostBytes = 16 * 2 ** stagingShift * 8192
-
-export const canStage = ({ tuning }: Device, ...tensors: ReadonlyArray<Tensor>): boolean =>
+export const canStage = ({ tuning }: Device, ...tensors: ReadonlyArray<Pick<Tensor, "cols" | "rows">>): boolean =>
   tuning.stages &&
-  tensors.every((tensor) => tensor.cols % stagedRun(tuning.lanes) === 0 && byteLength(tensor) <= mostBytes)
+  tensors.every(({ cols, rows }) => cols % stagedRun(tuning.lanes) === 0 && 4 * rows * cols <= mostStagedBytes)
+
+/** Where a staged tensor's texture has the texel `quad`. */
+export const texelOf = (quad: string): string =>
+  `vec2u((${quad}) & ${2 ** stagingShift - 1}u, (${quad}) >> ${stagingShift}u)`
 
 /** Values `4 · quad` to `4 · quad + 3` of the tensor that is staged in the texture `source`. */
 export const stagedQuad = (source: string, quad: string): string =>
-  `bitcast<vec4f>(textureLoad(${source}, vec2u((${quad}) & ${2 ** stagingShift - 1}u, (${quad}) >> ${stagingShift}u)))`
+  `bitcast<vec4f>(textureLoad(${source}, ${texelOf(quad)}))`
 
 export interface Sharing {
   /** Fetches `count` values of `source` as `name`, from its value `4 · quad`. */

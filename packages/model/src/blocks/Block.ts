@@ -1,4 +1,4 @@
-import type { Arena, AttentionLayout, Factors, Lora, Scan, Tensor } from "@effect-grpo/compute/internal"
+import type { Arena, AttentionLayout, Factors, KeyTable, Lora, Scan, Tensor } from "@effect-grpo/compute/internal"
 
 /** Tensors with a row for each row of a batch. */
 export type Results = Readonly<Record<string, Tensor>>
@@ -19,7 +19,7 @@ export const computeAll: Reuse = ({ layout }, _, inputs, compute) => compute(inp
 /** What a batch knows of the tokens before it, and leaves for those after it. */
 export interface Memory {
   /** Takes this batch's rows of a named table, such as a layer's keys. Gives the table, which paths index. */
-  readonly remember: (name: string, rows: Tensor) => Tensor
+  readonly remember: (name: string, rows: Tensor) => KeyTable
   /** A named table of recurrent states, which runs index. */
   readonly states: (name: string) => Tensor
   readonly reuse: Reuse

@@ -1,4 +1,5 @@
 import {
+  type Attended,
   attention,
   attentionBackward,
   gateOutput,
@@ -67,7 +68,8 @@ export const selfAttention = (manifest: Manifest, name: string, options: Attenti
     const backward: Step["backward"] = (context, dy, into) => {
       const dResult = output.backward(context, dy)
       const tables = { dK: context.dRemembered(keys), dV: context.dRemembered(values) }
-      const { dQ } = attentionBackward(arena, layout, context.viewers, attended, gate(dResult), tables)
+      // Only the sampler has staged tables, and it never goes backward.
+      const { dQ } = attentionBackward(arena, layout, context.viewers, attended as Attended, gate(dResult), tables)
       const [dK, dV] = [context.ownRows(arena, tables.dK), context.ownRows(arena, tables.dV)]
       for (const turned of [dQ, dK]) rotateBackward(arena.device, turned, rotary, heads.size)
       const dQueries = q.backward(context, dQ)

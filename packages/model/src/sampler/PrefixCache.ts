@@ -5,6 +5,7 @@
  * A recurrent state cannot be wound back, and is too large to keep for every token. Only the nodes that a sequence
  * holds have one.
  */
+import { type KeyTable, readsStagedTables, StagedTable } from "@effect-grpo/compute/internal"
 import { statesPerSequence } from "../memory/footprint.ts"
 import type { Network } from "../Network.ts"
 import { Slots } from "./Slots.ts"
@@ -43,11 +44,21 @@ export class PrefixCache implements Disposable {
   readonly states: Slots
   readonly isRecurrent: boolean
   readonly #roots = new Map<number, Node>()
+  readonly #staged: ReadonlyMap<string, StagedTable>
 
-  constructor({ decoder: { hidden, manifest }, device, plan }: Network) {
+  constructor({ decoder: { heads, hidden, manifest }, device, plan }: Network) {
     this.tokens = new Slots(device, new Map([...manifest.tables, [finalStates, hidden]]), plan.cachedTokens)
     this.states = new Slots(device, manifest.states, statesPerSequence * plan.cachedSequences)
     this.isRecurrent = manifest.states.size > 0
+    const staged = readsStagedTables(device, heads) ? [...manifest.tables] : []
+    this.#staged = new Map(staged.map(([name, cols]) => [name, new StagedTable(device, cols)]))
+  }
+
+  /** A table with a row for each slot. */
+  table(name: string): KeyTable {
+    const staged = this.#staged.get(name)
+    staged?.grow(this.tokens.tables.rows)
+    return staged ?? this.tokens.tables.get(name)
   }
 
   /** How many of a sequence's tokens the cache lacks. */
@@ -119,6 +130,7 @@ export class PrefixCache implements Disposable {
 
   [Symbol.dispose](): void {
     for (const { tables } of [this.tokens, this.states]) tables[Symbol.dispose]()
+    for (const table of this.#staged.values()) table[Symbol.dispose]()
   }
 
   #childrenOf(node: Node | undefined): Map<number, Node> {

@@ -31,8 +31,9 @@ const compute = async (
   const slots = arena.indices(batch.nodes.map(({ slot }) => slot))
   const memory: Memory = {
     remember: (name, rows) => {
-      scatterRows(network.device, rows, slots, cache.tokens.tables.get(name))
-      return cache.tokens.tables.get(name)
+      const table = cache.table(name)
+      scatterRows(network.device, rows, slots, table)
+      return table
     },
     states: (name) => cache.states.tables.get(name),
     reuse

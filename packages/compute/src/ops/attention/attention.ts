@@ -11,13 +11,14 @@ import type { Arena } from "../../device/Arena.ts"
 import type { Family } from "../../device/tuning.ts"
 import { variants } from "../../Kernel.ts"
 import { ceilDiv, reshape, type Tensor } from "../../Tensor.ts"
-import type { Attended, AttentionFamily } from "./family.ts"
+import type { Attended, AttentionFamily, KeyTable } from "./family.ts"
 import type { AttentionLayout } from "./layout.ts"
 import * as registers from "./registers.ts"
 import { backward } from "./shared/backward.ts"
 import { forward } from "./shared/forward.ts"
 
-export type { Attended }
+export type { Attended, KeyTable }
+export { readsStagedTables } from "./registers.ts"
 
 const families: Readonly<Record<Family, AttentionFamily>> = { registers, shared: { forward, backward } }
 
@@ -34,7 +35,13 @@ const statisticsKernel = variants((lanes: number) => ({
     statistics[thread] = vec2f(logSums[thread], delta);`
 }))
 
-export const attention = (arena: Arena, layout: AttentionLayout, q: Tensor, k: Tensor, v: Tensor): Attended => {
+export const attention = <Table extends KeyTable>(
+  arena: Arena,
+  layout: AttentionLayout,
+  q: Tensor,
+  k: Table,
+  v: Table
+): Attended<Table> => {
   const attended = { q, k, v, o: arena.empty(q.rows, q.cols), logSums: arena.empty(q.rows, layout.heads.queries) }
   families[arena.device.tuning.attentionFamily].forward(arena, layout, attended)
   return attended

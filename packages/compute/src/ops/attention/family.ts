@@ -1,12 +1,16 @@
 /** What the two families of attention kernels have in common. */
 import type { Arena } from "../../device/Arena.ts"
+import type { StagedTable } from "../../device/StagedTable.ts"
 import type { Tensor } from "../../Tensor.ts"
 import type { AttentionLayout, Heads } from "./layout.ts"
 
-export interface Attended {
+/** Going forward, keys and values may be staged tables, where `readsStagedTables`. */
+export type KeyTable = Tensor | StagedTable
+
+export interface Attended<Table extends KeyTable = Tensor> {
   readonly q: Tensor
-  readonly k: Tensor
-  readonly v: Tensor
+  readonly k: Table
+  readonly v: Table
   readonly o: Tensor
   /** log₂ Σ exp(score) of each query head. */
   readonly logSums: Tensor
@@ -23,7 +27,7 @@ export interface BackwardOperands extends Pick<Attended, "k" | "q" | "v"> {
 
 export interface AttentionFamily {
   /** Fills `o` and `logSums`. */
-  readonly forward: (arena: Arena, layout: AttentionLayout, attended: Attended) => void
+  readonly forward: (arena: Arena, layout: AttentionLayout, attended: Attended<KeyTable>) => void
   /** Fills `dQ`, and adds to `dK` and `dV`. */
   readonly backward: (arena: Arena, layout: AttentionLayout, viewers: Tensor, operands: BackwardOperands) => void
 }

@@ -4,10 +4,9 @@
  */
 import { Array as Arr } from "effect"
 import type { Arena } from "../../device/Arena.ts"
-import type { Tuning } from "../../device/tuning.ts"
-import { ceilDiv, type Tensor } from "../../Tensor.ts"
-import { decodeRows } from "./decode.ts"
-import { keyShape, queryShape } from "./shared/shape.ts"
+import { ceilDiv, sliceRows, type Tensor } from "../../Tensor.ts"
+import { cutQueries, type Range } from "./queryTiles.ts"
+import { keyShape } from "./shared/shape.ts"
 
 export interface Heads {
   readonly queries: number
@@ -35,24 +34,26 @@ export interface AttentionLayout {
    * and likewise the ranges that hold all their keys. For the `shared` family, a tile lies on one branch.
    */
   readonly tiles: Tensor
-  /** The tiles are cut for the kernel of `decode.ts`. */
-  readonly isDecoding: boolean
+  /** The same in two parts, of which the second is cut for the kernel of `decode.ts`. */
+  readonly fullTiles: Tensor
+  readonly decodingTiles: Tensor
   /** Query-key pairs for each head, were every path as long as the longest. */
   readonly pairs: number
 }
-
-type Range = readonly [first: number, end: number]
 
 interface KeyList {
   readonly keys: Uint32Array
   /** For each row, its own key, and the ranges of its branch, of which the last holds that key. */
   readonly rows: ReadonlyArray<{ readonly key: number; readonly ranges: ReadonlyArray<Range> }>
+  /** For each branch, how many keys it shares with the one before it. */
+  readonly shared: ReadonlyArray<number>
 }
 
 /** What a branch shares with the one before it is listed once, so neighbours read those keys together. */
 const listKeys = (branches: ReadonlyArray<Branch>): KeyList => {
   const keys = new Uint32Array(4 * branches.reduce((total, { path }) => total + path.length, 0))
   const rows: Array<KeyList["rows"][number]> = []
+  const shared: Array<number> = []
   let count = 0
   let before: { readonly path: ReadonlyArray<number>; readonly ranges: ReadonlyArray<Range> } = { path: [], ranges: [] }
   for (const { path, rows: own } of branches) {
@@ -67,6 +68,7 @@ const listKeys = (branches: ReadonlyArray<Branch>): KeyList => {
       if (key > from) ranges.push([from, key])
       if (key < to) break
     }
+    shared.push(position)
     ranges.push([count, count + path.length - position])
     for (; position < path.length; position++, count++) {
       keys[4 * count] = first + Math.max(0, position - start)
@@ -76,57 +78,32 @@ const listKeys = (branches: ReadonlyArray<Branch>): KeyList => {
     }
     before = { path, ranges }
   }
-  return { keys: keys.subarray(0, 4 * count), rows }
-}
-
-/** With so few rows on each branch, most of a full tile's queries would not see most of its keys. */
-const isDecoding = (tuning: Tuning, heads: Heads, branches: ReadonlyArray<Branch>): boolean =>
-  decodeRows(tuning, heads) > 0 && branches.reduce((total, { rows }) => total + rows, 0) <= 4 * branches.length
-
-/** The queries of one key head, cut into tiles. */
-const cutQueries = (tuning: Tuning, heads: Heads, branches: ReadonlyArray<Branch>): ReadonlyArray<Range> => {
-  const share = heads.queries / heads.keyValues
-  const tiles: Array<Range> = []
-  const cut = (rows: number, size: number): void => {
-    const start = tiles.at(-1)?.[1] ?? 0
-    const end = start + rows * share
-    for (let first = start; first < end; first += size) tiles.push([first, Math.min(end, first + size)])
-  }
-  if (tuning.attentionFamily === "shared") {
-    // Its kernels take keys in blocks of positions, so a tile's queries must agree on the key at each position.
-    for (const { rows } of branches) cut(rows, queryShape(heads.size).own)
-  } else {
-    const rows = branches.reduce((total, { rows }) => total + rows, 0)
-    const most = isDecoding(tuning, heads, branches)
-      ? share * decodeRows(tuning, heads)
-      : tuning.attention(heads.size).tile
-    // Few rows are spread over the device, although full tiles would be less work.
-    const spread = share * ceilDiv(rows, ceilDiv(tuning.workgroups, heads.keyValues))
-    cut(rows, Math.min(most, spread))
-  }
-  return tiles
+  return { keys: keys.subarray(0, 4 * count), rows, shared }
 }
 
 export const attentionLayout = (arena: Arena, heads: Heads, branches: ReadonlyArray<Branch>): AttentionLayout => {
-  const { keys, rows } = listKeys(branches)
+  const { keys, rows, shared } = listKeys(branches)
   const share = heads.queries / heads.keyValues
-  const tiles: Array<number> = []
   const ranges: Array<number> = []
-  for (const [first, end] of cutQueries(arena.device.tuning, heads, branches)) {
-    tiles.push(first, end, ranges.length / 2)
+  const describe = ([first, end]: Range): ReadonlyArray<number> => {
+    const firstRange = ranges.length / 2
     // The keys that later rows add follow straight on from the first row's.
     ranges.push(
       ...rows[Math.floor(first / share)]!.ranges.flat().with(-1, rows[Math.floor((end - 1) / share)]!.key + 1)
     )
-    tiles.push(ranges.length / 2)
+    return [first, end, firstRange, ranges.length / 2]
   }
+  const cuts = cutQueries(arena.device.tuning, heads, branches, shared)
+  const [full, decoding] = [cuts.full.flatMap(describe), cuts.decoding.flatMap(describe)]
+  const tiles = arena.indices([...full, ...decoding], 4)
   return {
     heads,
     keys: arena.upload(keys, 4),
     keyList: keys,
     ranges: arena.indices(ranges, 2),
-    tiles: arena.indices(tiles, 4),
-    isDecoding: isDecoding(arena.device.tuning, heads, branches),
+    tiles,
+    fullTiles: sliceRows(tiles, 0, cuts.full.length),
+    decodingTiles: full.length === 0 ? tiles : arena.indices(decoding, 4),
     pairs: rows.length * branches.reduce((most, { path }) => Math.max(most, path.length), 0)
   }
 }

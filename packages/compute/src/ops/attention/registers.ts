@@ -1,15 +1,20 @@
 /** Launches the `registers` family, in which a lane holds whole heads. */
 import type { Device, Launch } from "../../device/Device.ts"
+import type { Kernel } from "../../Kernel.ts"
 import type { Tensor } from "../../Tensor.ts"
 import { canStage, stagedRun } from "../staged.ts"
 import { decodeKernel, decodeRows } from "./decode.ts"
-import { type AttentionFamily, headCounts } from "./family.ts"
+import { type AttentionFamily, headCounts, type KeyTable } from "./family.ts"
 import { forwardKernel, keysKernel, queriesKernel } from "./kernels.ts"
 import type { Heads } from "./layout.ts"
 import type { Shape } from "./ownHeads.ts"
 
+/** Whether the forward pass would otherwise copy all the keys and values, for every token that is decoded. */
+export const readsStagedTables = (device: Device, { size }: Heads): boolean =>
+  device.tuning.attentionFamily === "registers" && canStage(device, { rows: 1, cols: size })
+
 /** For a kernel that walks the `visited` tensors, so many heads at a time if they can be staged. */
-const shapeFor = (device: Device, { size }: Heads, visited: ReadonlyArray<Tensor>, visits = 4): Shape => {
+const shapeFor = (device: Device, { size }: Heads, visited: ReadonlyArray<KeyTable>, visits = 4): Shape => {
   const staged = size % stagedRun(device.tuning.lanes) === 0 && canStage(device, ...visited)
   return { ...device.tuning.attention(size), size, staged, visits: staged ? visits : 1 }
 }
@@ -20,24 +25,18 @@ const gridOf = (heads: Heads): Pick<Launch, "groups" | "params"> => ({
 })
 
 export const forward: AttentionFamily["forward"] = ({ device }, layout, attended) => {
-  const { heads, isDecoding, keys, pairs, ranges, tiles } = layout
+  const { decodingTiles, fullTiles, heads, keys, pairs, ranges, tiles } = layout
   const { k, q, v } = attended
-  const { lanes } = device.tuning
-  const kernel =
-    isDecoding && canStage(device, q, k, v)
-      ? decodeKernel({
-          lanes,
-          size: heads.size,
-          share: headCounts(heads).share,
-          rows: decodeRows(device.tuning, heads)
-        })
-      : forwardKernel(shapeFor(device, heads, [k, v], heads.size <= 64 ? 8 : 4))
-  device.dispatch(kernel, {
-    ...gridOf(heads),
-    split: { tiles },
-    whole: { keys, ranges, ...attended },
-    work: 4 * pairs * q.cols
-  })
+  const launch = (kernel: () => Kernel, own: Tensor): void => {
+    if (own.rows === 0) return
+    const work = (4 * pairs * q.cols * own.rows) / tiles.rows
+    device.dispatch(kernel(), { ...gridOf(heads), split: { tiles: own }, whole: { keys, ranges, ...attended }, work })
+  }
+  const full = (): Kernel => forwardKernel(shapeFor(device, heads, [k, v], heads.size <= 64 ? 8 : 4))
+  if (!canStage(device, q, k, v)) return launch(full, tiles)
+  const shape = { lanes: device.tuning.lanes, size: heads.size, share: headCounts(heads).share }
+  launch(full, fullTiles)
+  launch(() => decodeKernel({ ...shape, rows: decodeRows(device.tuning, heads) }), decodingTiles)
 }
 
 export const backward: AttentionFamily["backward"] = ({ device }, layout, viewers, operands) => {

@@ -1,0 +1,50 @@
+/** Cuts the queries of one key head into tiles. A tile walks every key that any of its queries sees. */
+import type { Tuning } from "../../device/tuning.ts"
+import { ceilDiv } from "../../Tensor.ts"
+import { decodeRows } from "./decode.ts"
+import type { Branch, Heads } from "./layout.ts"
+import { queryShape } from "./shared/shape.ts"
+
+export type Range = readonly [first: number, end: number]
+
+type Kind = "full" | "decoding"
+
+/** With so few rows on a branch, most of a full tile's queries would not see most of its keys. */
+const mostDecodingRows = 4
+
+/** `shared` has, for each branch, how many keys it shares with the one before it. */
+export const cutQueries = (
+  tuning: Tuning,
+  heads: Heads,
+  branches: ReadonlyArray<Branch>,
+  shared: ReadonlyArray<number>
+): Readonly<Record<Kind, ReadonlyArray<Range>>> => {
+  const share = heads.queries / heads.keyValues
+  const isShared = tuning.attentionFamily === "shared"
+  const decoded = isShared ? 0 : decodeRows(tuning, heads)
+
+  const runs: Array<{ readonly kind: Kind; readonly first: number; end: number }> = []
+  const counts = { full: 0, decoding: 0 }
+  branches.forEach(({ path, rows }, at) => {
+    const kind = decoded > 0 && rows <= mostDecodingRows ? "decoding" : "full"
+    const last = runs.at(-1)
+    // The `shared` family takes keys in blocks of positions, so a tile's queries must agree on the key at each position.
+    const isApart = isShared || path.length - rows > 2 * shared[at]!
+    if (last?.kind === kind && !isApart) last.end += rows * share
+    else runs.push({ kind, first: last?.end ?? 0, end: (last?.end ?? 0) + rows * share })
+    counts[kind] += rows
+  })
+
+  const sizeOf = (kind: Kind): number => {
+    if (isShared) return queryShape(heads.size).own
+    // Few rows are spread over the device, although full tiles would be less work.
+    const spread = share * ceilDiv(counts[kind], ceilDiv(tuning.workgroups, heads.keyValues))
+    return Math.min(spread, kind === "decoding" ? share * decoded : tuning.attention(heads.size).tile)
+  }
+  const tiles: Record<Kind, Array<Range>> = { full: [], decoding: [] }
+  for (const { end, first, kind } of runs) {
+    const size = sizeOf(kind)
+    for (let at = first; at < end; at += size) tiles[kind].push([at, Math.min(end, at + size)])
+  }
+  return tiles
+}
