@@ -2,7 +2,7 @@
 import { ComputeError } from "@effect-grpo/core"
 import { Effect } from "effect"
 import { existsSync, readdirSync, readFileSync } from "node:fs"
-import { constants, homedir } from "node:os"
+import { availableParallelism, constants, homedir } from "node:os"
 import { join } from "node:path"
 import { withDriverMemory } from "./driverMemory.ts"
 import { hostMemory } from "./memory.ts"
@@ -49,6 +49,8 @@ export const findAdapter: Effect.Effect<GPUAdapter, ComputeError> = Effect.tryPr
   try: async () => {
     // Lavapipe uses 256 bits unless told otherwise, and reads this when it loads.
     if (hasWideVectors()) process.env.LP_NATIVE_VECTOR_WIDTH ??= "512"
+    // It gives each thread an equal share of a dispatch. With two to a core, a core that is held up delays it less.
+    process.env.LP_NUM_THREADS ??= String(Math.min(32, 2 * availableParallelism()))
     addInstalledDriver()
     const { create } = await import("webgpu")
     return withDriverMemory(0.9 * hostMemory(), () => {

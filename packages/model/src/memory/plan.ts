@@ -131,7 +131,7 @@ export const planMemory = (
     chosen ?? Math.max(Math.min(longest, 2 * tokens), longestWithin((totalOf(least(1)) + available) / 2))
   const spare = available - totalOf(least(contextLength))
   const onHost = Math.max(modestActivationBytes, hostBytes - least(1).weights)
-  const extraKept = spare === Infinity ? modestActivationBytes : Math.min(spare / 3, software ? onHost : Infinity)
+  const extraKept = spare === Infinity ? modestActivationBytes : software ? Math.min(spare / 2, onHost) : spare / 3
   const keptTokens = keeping(activationBytes ?? extraKept)
   const totalFor = (count: number): number =>
     totalOf(footprint.use({ tokens: contextLength, sequences: count, keptTokens })) -
