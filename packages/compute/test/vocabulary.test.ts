@@ -1,6 +1,6 @@
-/** The kernels that read rows of logits: log-softmax, the loss with its gradient, and sampling. */
+/** The kernels that read rows of logits: log-softmax, targets' log-probabilities with their gradient, and sampling. */
 import { expect } from "@effect/vitest"
-import { logSoftmax, sample, tokenLoss, tokenLossBackward } from "../src/internal.ts"
+import { logSoftmax, sample, targetLogprobs, targetLogprobsBackward } from "../src/internal.ts"
 import {
   bothTunings,
   download,
@@ -25,18 +25,15 @@ const statisticsReference = (logits, temperature) =>
     return [row[0] / temperature - logprobs[0], entropy(logprobs)]
   })
 
-/** A target's loss, from its log-probability and the detached one. */
-const losses = {
-  likelihood: (weight, logprob) => -weight * logprob,
-  grpo: (weight, logprob, detached) => -weight * Math.exp(logprob - detached)
-}
-
-const score = async (arena, logits, temperature, targets, loss) => {
+/** The loss is the sum of each target's slope times its log-probability. */
+const score = async (arena, logits, temperature, targets) => {
   const distribution = logSoftmax(arena, upload(arena, logits), temperature)
-  const scored = tokenLoss(arena, distribution, targets, loss)
+  const tokens = targets.map((own) => own.map(({ token }) => token))
+  const scored = targetLogprobs(arena, distribution, tokens)
+  const slopes = targets.flat().map(({ slope }) => slope)
   return {
     results: await download(arena, scored.results),
-    gradient: await download(arena, tokenLossBackward(arena, distribution, scored))
+    gradient: await download(arena, targetLogprobsBackward(arena, distribution, scored, slopes))
   }
 }
 
@@ -84,45 +81,39 @@ for (const tuning of bothTunings) {
       })
     )
 
-    for (const [name, loss] of Object.entries(losses)) {
-      for (const [rows, cols, temperature] of [
-        [3, 2, 1],
-        [150, 37, 0.7],
-        [6, 1031, 1.5]
-      ]) {
-        it.effect(`the ${name} loss and its gradient on ${rows} × ${cols}, at temperature ${temperature}`, () =>
+    for (const [rows, cols, temperature] of [
+      [3, 2, 1],
+      [150, 37, 0.7],
+      [6, 1031, 1.5]
+    ]) {
+      it.effect(
+        `targets' log-probabilities and their gradient on ${rows} × ${cols}, at temperature ${temperature}`,
+        () =>
           run(async (arena) => {
             const random = seeded(cols)
             const logits = matrix(random, rows, cols, 4)
-            const target = (token = random.int(0, cols - 1)) => ({ token, weight: random.floats(1)[0] })
+            const target = (token = random.int(0, cols - 1)) => ({ token, slope: random.floats(1)[0] })
             // The first row has one token twice. Others have no target, one or several.
             const targets = range(rows).map((row) =>
               row === 0 ? [target(cols - 1), target(cols - 1)] : range((row - 1) % 4).map(() => target())
             )
-            const detached = logits.map((row) => logSoftmaxReference(row, temperature))
             const reference = (logits) =>
               logits.flatMap((values, row) => {
                 const logprobs = logSoftmaxReference(values, temperature)
-                return targets[row].map(({ token, weight }) => [
-                  logprobs[token],
-                  loss(weight, logprobs[token], detached[row][token]),
-                  entropy(logprobs),
-                  -weight
-                ])
+                return targets[row].map(({ token }) => [logprobs[token], entropy(logprobs)])
               })
-            const { gradient, results } = await score(arena, logits, temperature, targets, name)
-            const total = (logits) => sum(reference(logits).map(([, value]) => value))
+            const { gradient, results } = await score(arena, logits, temperature, targets)
+            const total = (logits) => sum(reference(logits).map(([logprob], at) => targets.flat()[at].slope * logprob))
 
             expect(error(results, reference(logits))).toBeLessThan(tolerance)
             expect(gradientError(gradient, total, logits)).toBeLessThan(tolerance)
           })
-        )
-      }
+      )
     }
 
     it.effect("logits with no target at all have a gradient of zero", () =>
       run(async (arena) => {
-        const { gradient, results } = await score(arena, [[1, 2]], 1, [[]], "grpo")
+        const { gradient, results } = await score(arena, [[1, 2]], 1, [[]])
         expect(results).toEqual([])
         expect(error(gradient, [[0, 0]])).toBe(0)
       })

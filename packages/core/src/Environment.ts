@@ -1,4 +1,4 @@
-import { Context, type Effect, type Scope } from "effect"
+import { Context, type Effect, Layer, type Scope } from "effect"
 import type { ToolCall, ToolResult, ToolSpec } from "./conversation.ts"
 import type { EnvironmentError } from "./errors.ts"
 import type { JsonObject } from "./Json.ts"
@@ -31,3 +31,10 @@ export class Environment extends Context.Service<
     readonly open: (task: Task) => Effect.Effect<Episode, EnvironmentError, Scope.Scope>
   }
 >()("effect-grpo/Environment") {}
+
+/** Tasks that a trainer evaluates on and never trains on, such as another split. It needs none. */
+export class HeldOut extends Context.Service<HeldOut, Environment["Service"]>()("effect-grpo/HeldOut") {
+  static readonly layer = <E, R>(environment: Layer.Layer<Environment, E, R>): Layer.Layer<HeldOut, E, R> =>
+    // Fresh, so that it shares nothing with the training environment but what is provided to both.
+    Layer.fresh(Layer.provide(Layer.effect(HeldOut, Environment), environment))
+}

@@ -4,6 +4,7 @@ import type { Task } from "./Environment.ts"
 import type { EnvironmentError } from "./errors.ts"
 import type { JsonObject } from "./Json.ts"
 import type { Gradient, LearnerError } from "./Learner.ts"
+import type { LossSettings } from "./losses.ts"
 import type { RewardError } from "./Reward.ts"
 import type { ScoredTrajectory } from "./trajectory.ts"
 
@@ -33,10 +34,13 @@ export interface PlaySettings {
 
 /** All that is needed to play a group, in any process. */
 export interface GroupPlan {
+  /** 0 for an evaluation, whose episodes get their outcome as their reward. */
   readonly step: number
   /** The group's place in its step. */
   readonly group: number
   readonly task: Task
+  /** The task is one of `heldOutTasks`. */
+  readonly heldOut?: boolean | undefined
   /** How many episodes to play. */
   readonly size: number
   readonly settings: PlaySettings
@@ -44,6 +48,14 @@ export interface GroupPlan {
 
 export interface Group extends GroupPlan {
   readonly trajectories: ReadonlyArray<ScoredTrajectory>
+}
+
+export interface GradientOptions {
+  readonly loss: LossSettings
+  /** An episode whose last turn was cut short has no trained tokens. */
+  readonly maskTruncatedCompletions: boolean
+  /** The adapter has changed since the groups were played. */
+  readonly stale: boolean
 }
 
 /** Where a step's episodes are played and differentiated. */
@@ -54,7 +66,11 @@ export class Groups extends Context.Service<
     readonly description: Readonly<Record<string, unknown>>
     /** The agent's `chat`, also for the record. */
     readonly chat?: Readonly<Record<string, unknown>> | undefined
+    /** The reward's `weights`, likewise. */
+    readonly rewards?: Readonly<Record<string, number>> | undefined
     readonly tasks: Effect.Effect<ReadonlyArray<Task>, EnvironmentError>
+    /** Those of `HeldOut`, if there is one. */
+    readonly heldOutTasks?: Effect.Effect<ReadonlyArray<Task>, EnvironmentError> | undefined
     /** Plays and scores the groups, which come back in the order given. They are valid until the scope closes. */
     readonly play: (
       plans: ReadonlyArray<GroupPlan>
@@ -71,7 +87,8 @@ export class Groups extends Context.Service<
      */
     readonly gradient: (
       groups: ReadonlyArray<Group>,
-      advantages: ReadonlyArray<ReadonlyArray<number>>
+      advantages: ReadonlyArray<ReadonlyArray<number>>,
+      options: GradientOptions
     ) => Effect.Effect<Gradient, LearnerError, Scope.Scope>
   }
 >()("effect-grpo/Groups") {}

@@ -1,7 +1,8 @@
 import { Context, type Effect, type Scope } from "effect"
 import type { TokenRow } from "./conversation.ts"
-import type { ComputeError, ContextOverflow, InputError } from "./errors.ts"
+import type { CheckpointError, ComputeError, ContextOverflow, InputError } from "./errors.ts"
 import type { DeviceInfo } from "./Gpu.ts"
+import type { GrpoRow, LossSettings } from "./losses.ts"
 
 /** What divides a centred reward: its group's deviation, the whole step's, or nothing. */
 export type RewardScaling = "group" | "batch" | "none"
@@ -10,11 +11,12 @@ export type RewardScaling = "group" | "batch" | "none"
 export type Objective =
   /** −ℓ, where ℓ is the token's log-probability. */
   | { readonly _tag: "Sft"; readonly rows: ReadonlyArray<TokenRow> }
-  /** −ρ·advantage, where ρ = exp(ℓ − ℓ detached), for rows that the present adapter sampled. */
+  /** One of the GRPO family; by default `dapo`, without KL. */
   | {
       readonly _tag: "Grpo"
-      readonly rows: ReadonlyArray<TokenRow & { readonly advantage: number }>
+      readonly rows: ReadonlyArray<GrpoRow>
       readonly temperature: number
+      readonly loss?: LossSettings | undefined
     }
 
 /** Sums over the trained tokens. Nothing is normalised, so that gradients can be added. */
@@ -22,6 +24,10 @@ export interface Gradient {
   readonly tokens: number
   readonly loss: number
   readonly entropy: number
+  /** 0 unless `beta` is above 0. */
+  readonly kl: number
+  /** For each row, how many of its tokens had their ratio clipped from below and from above. */
+  readonly clipped: ReadonlyArray<Readonly<Record<"low" | "high", number>>>
   /**
    * For each row, as long as the row: the learner's log-probability of each trained token, and 0 elsewhere. A row with
    * no advantage may have the sampler's.
@@ -75,13 +81,22 @@ export class Learner extends Context.Service<
       temperature?: number
     ) => Effect.Effect<ReadonlyArray<number>, LearnerError>
     readonly gradient: (objective: Objective) => Effect.Effect<Gradient, LearnerError, Scope.Scope>
-    /** Updates the adapter. `gradNorm` is that of the normalised gradient, before clipping. */
+    /**
+     * Updates the adapter. `gradNorm` is that of the normalised gradient, before clipping. If it is not finite, neither
+     * the adapter nor the optimiser changes.
+     */
     readonly apply: (
       gradient: Gradient,
       update: Update
     ) => Effect.Effect<{ readonly gradNorm: number }, ComputeError | InputError>
     /** Forgets AdamW's moments and step count, as at the start of a run. */
     readonly resetOptimizer: Effect.Effect<void, ComputeError>
+    /** Makes the present adapter the reference of the KL term, which until then is the base model. */
+    readonly fixReference: Effect.Effect<void, ComputeError>
+    /** The adapter's files, and others for the optimiser and the reference. */
+    readonly state: Effect.Effect<ReadonlyMap<string, Uint8Array>, ComputeError>
+    /** Returns to a `state` of a learner with the same model and LoRA settings. */
+    readonly restore: (files: ReadonlyMap<string, Uint8Array>) => Effect.Effect<void, CheckpointError | ComputeError>
     /** The adapter as peft saves one: file names and their contents. */
     readonly adapterFiles: Effect.Effect<ReadonlyMap<string, Uint8Array>, ComputeError>
   }

@@ -1,5 +1,5 @@
-import { Cause, Context, Data, Effect, Layer, Predicate, Schema } from "effect"
-import type { CompletedTrajectory } from "./trajectory.ts"
+import { Cause, Context, Data, Effect, Layer, Predicate, Record, Schema } from "effect"
+import type { CompletedTrajectory, Score } from "./trajectory.ts"
 
 /** A reward function failed, or gave something other than a finite number. */
 export class RewardError extends Schema.TaggedError<RewardError>()("RewardError", {
@@ -11,50 +11,103 @@ export class RewardError extends Schema.TaggedError<RewardError>()("RewardError"
 /** What a reward function gives for an episode that says nothing about the model, as when a grader times out. */
 export class NotScorable extends Data.TaggedClass("NotScorable")<{ readonly reason: string }> {}
 
-const failed = (trajectory: CompletedTrajectory, error: unknown): RewardError =>
+/** Null means that the function does not apply to the episode, and leaves it out of the sum. */
+export type RewardFunction<E = never, R = never> = (
+  trajectory: CompletedTrajectory
+) => number | null | NotScorable | Effect.Effect<number | null | NotScorable, E, R>
+
+export interface WeightedReward<E = never, R = never> {
+  readonly score: RewardFunction<E, R>
+  /** 1 by default. */
+  readonly weight?: number | undefined
+}
+
+/** The services that a reward's Effect needs. */
+type Needs<W> = W extends { readonly score: (trajectory: never) => infer A }
+  ? A extends Effect.Effect<unknown, unknown, infer R>
+    ? R
+    : never
+  : never
+
+const failed = (name: string, { task }: CompletedTrajectory, error: unknown): RewardError =>
   new RewardError({
     reason: "Failed",
-    message: `The reward function failed on task ${trajectory.task.index}: ${
+    message: `The reward function "${name}" failed on task ${task.index}: ${
       Predicate.hasProperty(error, "message") ? String(error.message) : String(error)
     }`,
     remedy: "Make it return a number for every episode, whatever the model wrote."
   })
 
-const notFinite = (trajectory: CompletedTrajectory, reward: unknown): RewardError =>
+const notFinite = (name: string, { task }: CompletedTrajectory, reward: unknown): RewardError =>
   new RewardError({
     reason: "NotFinite",
-    message: `The reward function gave ${String(reward)} on task ${trajectory.task.index}.`,
-    remedy: "Make it return a finite number for every episode, also one without calls."
+    message: `The reward function "${name}" gave ${String(reward)} on task ${task.index}.`,
+    remedy: "Give it a finite weight, and make it return a finite number for every episode, also one without calls."
   })
+
+const scoreAll = Effect.fnUntraced(function* <E, R>(
+  functions: Readonly<Record<string, WeightedReward<E, R>>>,
+  trajectory: CompletedTrajectory
+): Effect.fn.Return<Score | NotScorable, RewardError, R> {
+  const rewards: Record<string, number> = {}
+  let reward = 0
+  for (const [name, { score, weight = 1 }] of Object.entries(functions)) {
+    const value = yield* Effect.suspend(() => {
+      const result = score(trajectory)
+      return Effect.isEffect(result) ? result : Effect.succeed(result)
+    }).pipe(
+      Effect.catchCause((cause) =>
+        Cause.hasInterruptsOnly(cause) ? Effect.interrupt : Effect.fail(failed(name, trajectory, Cause.squash(cause)))
+      )
+    )
+    if (value instanceof NotScorable) return value
+    if (value === null) continue
+    if (!Number.isFinite(value)) return yield* notFinite(name, trajectory, value)
+    if (!Number.isFinite(weight * value)) return yield* notFinite(name, trajectory, `${value} × ${weight}`)
+    rewards[name] = value
+    reward += weight * value
+  }
+  return Record.isEmptyRecord(rewards) ? new NotScorable({ reason: "no reward function applies" }) : { reward, rewards }
+})
+
+const make = <E, R>(
+  functions: Readonly<Record<string, WeightedReward<E, R>>>
+): Effect.Effect<Reward["Service"], never, R> =>
+  Effect.map(Effect.context<R>(), (context) => ({
+    weights: Record.map(functions, ({ weight = 1 }) => weight),
+    score: (trajectory) => Effect.provideContext(scoreAll(functions, trajectory), context)
+  }))
 
 /** What training maximises. A failed episode is never scored. */
 export class Reward extends Context.Service<
   Reward,
-  { readonly score: (trajectory: CompletedTrajectory) => Effect.Effect<number | NotScorable, RewardError> }
+  {
+    /** By name, for the run's record. */
+    readonly weights: Readonly<Record<string, number>>
+    readonly score: (trajectory: CompletedTrajectory) => Effect.Effect<Score | NotScorable, RewardError>
+  }
 >()("effect-grpo/Reward") {
-  /** Scores with a function or an Effect. One that throws, fails or gives no finite number ends the run. */
-  static readonly layer = <E = never, R = never>(
-    reward: (trajectory: CompletedTrajectory) => number | NotScorable | Effect.Effect<number | NotScorable, E, R>
-  ): Layer.Layer<Reward, never, R> =>
+  /** The environment's own reward. */
+  static readonly outcome: RewardFunction = ({ outcome }) => outcome
+
+  /** How many calls the model made, up to `limit`. With a small weight, it is a bonus for each call. */
+  static readonly calls =
+    (limit = Infinity): RewardFunction =>
+    ({ calls }) =>
+      Math.min(calls.length, limit)
+
+  /** The weighted sum of named functions, each logged apart. One that throws, fails or is not finite ends the run. */
+  static readonly layerWeighted = <Functions extends Readonly<Record<string, WeightedReward<unknown, unknown>>>>(
+    functions: Functions
+  ): Layer.Layer<Reward, never, Needs<Functions[keyof Functions]>> =>
     Layer.effect(
       Reward,
-      Effect.map(Effect.context<R>(), (context) => ({
-        score: (trajectory: CompletedTrajectory) =>
-          Effect.suspend(() => {
-            const result = reward(trajectory)
-            return Effect.isEffect(result) ? Effect.provideContext(result, context) : Effect.succeed(result)
-          }).pipe(
-            Effect.catchCause((cause) =>
-              Cause.hasInterruptsOnly(cause) ? Effect.interrupt : Effect.fail(failed(trajectory, Cause.squash(cause)))
-            ),
-            Effect.filterOrFail(
-              (value) => value instanceof NotScorable || Number.isFinite(value),
-              (value) => notFinite(trajectory, value)
-            )
-          )
-      }))
+      make(functions as Readonly<Record<string, WeightedReward<unknown, Needs<Functions[keyof Functions]>>>>)
     )
 
-  /** The environment's own reward. */
-  static readonly layerOutcome: Layer.Layer<Reward> = Reward.layer((trajectory) => trajectory.outcome)
+  /** One function or Effect, under the name `custom`. */
+  static readonly layer = <E = never, R = never>(score: RewardFunction<E, R>): Layer.Layer<Reward, never, R> =>
+    Layer.effect(Reward, make({ custom: { score } }))
+
+  static readonly layerOutcome: Layer.Layer<Reward> = Reward.layerWeighted({ outcome: { score: Reward.outcome } })
 }

@@ -1,39 +1,55 @@
 import { Context, type Effect } from "effect"
 import type { RunStoreError } from "./errors.ts"
+import type { EvaluationSummary } from "./evaluation.ts"
 import type { LearnerInfo } from "./Learner.ts"
-import type { StepResult } from "./Trainer.ts"
-import type { Ending } from "./trajectory.ts"
+import type { StepResult, TrainedTrajectory } from "./Trainer.ts"
 
 /** What it takes to repeat a run. It holds no secret. */
 export interface RunRecord extends LearnerInfo {
-  readonly method: "grpo" | "sft"
+  readonly method: "grpo" | "sft" | "eval"
   /** With every default filled in. */
   readonly settings: Readonly<Record<string, unknown>>
   /** The description of the `Chat` that wrote the prompts, if one did. */
   readonly chat?: Readonly<Record<string, unknown>> | undefined
-  readonly environment?: Readonly<Record<string, unknown>>
+  readonly environment?: Readonly<Record<string, unknown>> | undefined
+  /** The weight of each reward, by name. */
+  readonly rewards?: Readonly<Record<string, number>> | undefined
+  /** A digest of the tasks or rows, by which a resumed run knows them again. */
+  readonly data?: string | undefined
 }
 
-export interface EvaluationSummary {
-  /** The mean over `episodes`. */
-  readonly outcome: number
-  /** How many episodes did not fail. */
-  readonly episodes: number
-  readonly tasks: number
-  /** How many episodes ended each way. */
-  readonly endings: Readonly<Record<Ending, number>>
+/** A run as it stood after a step. Random numbers are keyed by seed and step, so they have no state of their own. */
+export interface Checkpoint {
+  readonly step: number
+  /** The trainer's, as plain JSON. */
+  readonly state: unknown
+  /** The learner's. */
+  readonly files: ReadonlyMap<string, Uint8Array>
 }
 
 /** Where one run is kept. */
 export class RunStore extends Context.Service<
   RunStore,
   {
-    /** Fails with `Exists` when called a second time. */
-    readonly begin: (run: RunRecord) => Effect.Effect<void, RunStoreError>
+    /**
+     * Fails with `Exists` when called a second time. A store that resumes gives its last checkpoint, and forgets all
+     * that came after. It fails with `Changed` if the run differs in more than the settings that `mayChange`.
+     */
+    readonly begin: (
+      run: RunRecord,
+      mayChange?: ReadonlyArray<string>
+    ) => Effect.Effect<Checkpoint | undefined, RunStoreError>
     readonly recordStep: (result: StepResult) => Effect.Effect<void, RunStoreError>
     /** Replaces the adapter. A reader sees the old one or the new one, never a part. */
     readonly saveAdapter: (files: ReadonlyMap<string, Uint8Array>) => Effect.Effect<void, RunStoreError>
-    /** Replaces any summary of the same name. It may come before `begin`. */
-    readonly recordEvaluation: (name: string, summary: EvaluationSummary) => Effect.Effect<void, RunStoreError>
+    /** Stores it whole or not at all, and then keeps only the last `keep`. */
+    readonly saveCheckpoint: (checkpoint: Checkpoint, keep: number) => Effect.Effect<void, RunStoreError>
+    /** Replaces any summary of the same name, and adds the episodes to the log. It may come before `begin`. */
+    readonly recordEvaluation: (
+      name: string,
+      summary: EvaluationSummary,
+      episodes?: ReadonlyArray<TrainedTrajectory>
+    ) => Effect.Effect<void, RunStoreError>
+    readonly evaluations: Effect.Effect<ReadonlyMap<string, EvaluationSummary>>
   }
 >()("effect-grpo/RunStore") {}

@@ -1,28 +1,39 @@
-import { Context, type Stream } from "effect"
+import { Context, type Effect, type Stream } from "effect"
 import type { AgentError } from "./Agent.ts"
-import type { EnvironmentError, RunStoreError } from "./errors.ts"
+import type { CheckpointError, EnvironmentError, InputError, RunStoreError } from "./errors.ts"
+import type { EvaluationSummary } from "./evaluation.ts"
 import type { LearnerError } from "./Learner.ts"
 import type { RewardError } from "./Reward.ts"
+import type { RunRecord } from "./RunStore.ts"
 import type { ScoredTrajectory } from "./trajectory.ts"
 
 /** Numbers by name. One that a step leaves undefined, such as the mean of no rewards, is absent. */
 export type Metrics = Readonly<Record<string, number>>
 
-export type TrainedTrajectory = ScoredTrajectory & { readonly group: number; readonly advantage: number }
+export type TrainedTrajectory = ScoredTrajectory & {
+  readonly group: number
+  readonly advantage: number
+  /** Dynamic sampling left its group out of the gradient. */
+  readonly dropped?: boolean | undefined
+}
 
 export interface StepResult {
   /** From 1. */
   readonly step: number
   readonly metrics: Metrics
-  /** In group and then episode order. A supervised step has none. */
+  /** In group and then episode order. A supervised step has none, nor has a further iteration on the same episodes. */
   readonly trajectories: ReadonlyArray<TrainedTrajectory>
+  /** Those that ran since the step before, each with its own `step`. */
+  readonly evaluations?: ReadonlyArray<EvaluationSummary> | undefined
 }
 
-export type TrainerError = AgentError | EnvironmentError | LearnerError | RewardError | RunStoreError
+export type TrainerError = AgentError | CheckpointError | EnvironmentError | LearnerError | RewardError | RunStoreError
 
 export class Trainer extends Context.Service<
   Trainer,
   {
+    /** What `steps` will record about the run. */
+    readonly run: Effect.Effect<RunRecord, EnvironmentError | InputError>
     /** Running the stream trains. A step starts when it is pulled, and is stored before it is emitted. */
     readonly steps: Stream.Stream<StepResult, TrainerError>
   }

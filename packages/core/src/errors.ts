@@ -62,9 +62,9 @@ export class ComputeError extends Schema.TaggedError<ComputeError>()("ComputeErr
   ...explained
 }) {}
 
-/** A run could not be written, or would overwrite another. */
+/** A run could not be written, would overwrite another, or cannot be resumed. */
 export class RunStoreError extends Schema.TaggedError<RunStoreError>()("RunStoreError", {
-  reason: Schema.Literals(["Exists", "Io"]),
+  reason: Schema.Literals(["Exists", "Io", "Changed", "Damaged"]),
   ...explained
 }) {}
 

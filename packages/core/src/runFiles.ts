@@ -35,13 +35,16 @@ export const ToolData = Json.Struct({
 /** A line of `trajectories.jsonl`. */
 export const TrajectoryRow = Json.Struct({
   step: Natural,
+  evaluation: Schema.optional(Schema.String),
   group: Natural,
   task_index: Natural,
   ending: Schema.Literals(endings),
   error: Schema.optional(Schema.String),
   outcome: Schema.NullOr(Json.NumberValue),
   reward: Schema.NullOr(Json.NumberValue),
+  rewards: Schema.optional(Json.ObjectValue),
   advantage: Json.NumberValue,
+  dropped: Schema.optional(Schema.Boolean),
   messages: Schema.Array(MessageData),
   tools: Schema.Array(ToolData),
   automatic_calls: Schema.optional(
@@ -54,16 +57,20 @@ export const TrajectoryRow = Json.Struct({
 
 export const encodeTrajectory = (
   step: number,
-  trajectory: TrainedTrajectory
+  trajectory: TrainedTrajectory,
+  evaluation?: string
 ): Record<keyof typeof TrajectoryRow.Type, unknown> => ({
   step,
+  evaluation,
   group: trajectory.group,
   task_index: trajectory.task.index,
   ending: trajectory.ending,
   error: trajectory.ending === "failed" ? trajectory.error.message : undefined,
   outcome: trajectory.outcome,
   reward: trajectory.reward,
+  rewards: trajectory.ending === "failed" ? undefined : trajectory.rewards,
   advantage: trajectory.advantage,
+  dropped: trajectory.dropped,
   messages: trajectory.messages.map(encodeMessage),
   tools: trajectory.tools.map(encodeTool),
   automatic_calls:
@@ -78,7 +85,7 @@ export const encodeTrajectory = (
 /** `run.json`. */
 export const RunFile = Json.Struct({
   format: Schema.Literal(1),
-  method: Schema.Literals(["grpo", "sft"]),
+  method: Schema.Literals(["grpo", "sft", "eval"]),
   model: Schema.String,
   revision: Schema.NullOr(Schema.String),
   lora: Json.Struct({
@@ -90,6 +97,8 @@ export const RunFile = Json.Struct({
   settings: Json.ObjectValue,
   chat: Schema.optional(Json.ObjectValue),
   environment: Schema.optional(Json.ObjectValue),
+  rewards: Schema.optional(Json.ObjectValue),
+  data: Schema.optional(Schema.String),
   versions: Json.ObjectValue,
   device: Json.Struct({
     name: Schema.String,
@@ -118,6 +127,8 @@ export const encodeRun = (
   settings: snakeKeys(run.settings),
   chat: run.chat && snakeKeys(run.chat),
   environment: run.environment && snakeKeys(run.environment),
+  rewards: run.rewards,
+  data: run.data,
   versions,
   device: snakeKeys(run.device)
 })

@@ -42,6 +42,11 @@ export interface FailedTrajectory extends Played {
 
 export type Trajectory = CompletedTrajectory | FailedTrajectory
 
-export type ScoredTrajectory =
-  | (CompletedTrajectory & { readonly reward: number })
-  | (FailedTrajectory & { readonly reward: null })
+export interface Score {
+  /** The weighted sum. */
+  readonly reward: number
+  /** What each function gave, before its weight. One that does not apply is absent. */
+  readonly rewards: Readonly<Record<string, number>>
+}
+
+export type ScoredTrajectory = (CompletedTrajectory & Score) | (FailedTrajectory & { readonly reward: null })

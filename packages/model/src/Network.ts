@@ -22,6 +22,8 @@ export interface Network {
   readonly device: Device
   readonly decoder: Decoder
   readonly adapter: Adapter
+  /** Factors in place of the adapter's. */
+  readonly lora?: Pass["lora"]
   readonly plan: Allowances
   readonly recording: Recording
 }
@@ -36,7 +38,7 @@ export interface Batch {
 
 /** Starts a pass, and embeds its tokens. */
 export const begin = (
-  { adapter, decoder }: Network,
+  { adapter, decoder, lora = (name) => adapter.lora(name) }: Network,
   arena: Arena,
   { branches, runs, tokens }: Batch,
   memory: Memory,
@@ -52,7 +54,7 @@ export const begin = (
     layout: attentionLayout(arena, decoder.heads, branches),
     scan: scanLayout(arena, runs, training),
     rotary: rotaryTable(arena, arena.indices(positions), frequencies),
-    lora: (name) => adapter.lora(name)
+    lora
   }
   return { pass, x: embedding(arena, arena.indices(tokens), decoder.embedding()) }
 }

@@ -7,7 +7,7 @@ import { type PrefixTree, prefixTree } from "../src/learner/prefixTree.ts"
 const randomRows = (random: Random) =>
   Array.from({ length: random.int(0, 12) }, (_, index) => {
     const tokens = Array.from({ length: random.int(0, 9) }, () => random.int(0, 2))
-    return { tokens, mask: tokens.map((_, at) => (at === 0 ? 0 : random.int(0, 1))), index, weight: random.next() }
+    return { tokens, mask: tokens.map((_, at) => (at === 0 ? 0 : random.int(0, 1))), index }
   })
 
 const cases = Array.from({ length: 300 }, (_, seed) => {
@@ -42,9 +42,9 @@ it("predicts every target once, from exactly the tokens before it, through table
       expect(scanned).toEqual(attended)
       return piece.targets.flatMap(([row, own]) => own.map((target) => ({ ...target, context: attended[row] })))
     })
-    const wanted = rows.flatMap(({ index, mask, tokens, weight }) =>
+    const wanted = rows.flatMap(({ index, mask, tokens }) =>
       tokens.flatMap((token, position) =>
-        mask[position] ? [{ token, weight, index, position, context: tokens.slice(0, position) }] : []
+        mask[position] ? [{ token, index, position, context: tokens.slice(0, position) }] : []
       )
     )
     expect(found.toSorted((a, b) => a.index - b.index || a.position - b.position)).toEqual(wanted)

@@ -1,5 +1,6 @@
 /** `Groups` that plays nothing: each episode is one sampled token and a scripted reward. */
 import { EnvironmentError, type GroupPlan, Groups, Learner, type ScoredTrajectory } from "@effect-grpo/core"
+import { grpoRows } from "@effect-grpo/core/internal"
 import { Effect, Layer } from "effect"
 import * as MockChat from "./MockChat.ts"
 import * as MockPolicy from "./MockPolicy.ts"
@@ -25,7 +26,7 @@ const trajectory = ({ settings, task }: GroupPlan, reward: number | null): Score
     mask: [0, 1],
     logprobs: [0, MockPolicy.logprob(MockChat.endToken, settings.temperature)]
   }
-  if (reward !== null) return { ...played, ending: "finished", outcome: reward, reward }
+  if (reward !== null) return { ...played, ending: "finished", outcome: reward, reward, rewards: { outcome: reward } }
   const error = new EnvironmentError({
     reason: "Unreachable",
     message: "The script fails this episode.",
@@ -54,15 +55,12 @@ export const layer = ({ prefetch, reward = (_, episode) => 1 - (episode % 2), ta
             }))
           ),
         prefetch,
-        gradient: (groups, advantages) =>
+        gradient: (groups, advantages, options) =>
           learner.gradient({
             _tag: "Grpo",
             temperature: groups[0]!.settings.temperature,
-            rows: groups
-              .flatMap((group, at) =>
-                group.trajectories.map((row, episode) => ({ ...row, advantage: advantages[at]![episode]! }))
-              )
-              .filter((row) => row.ending !== "failed")
+            rows: grpoRows(groups, advantages, options),
+            loss: options.loss
           })
       })
     )

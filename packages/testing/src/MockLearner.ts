@@ -8,6 +8,7 @@ import {
   type RewardScaling,
   type Update
 } from "@effect-grpo/core"
+import { defaultLoss, rowLoss, sumTokens } from "@effect-grpo/core/internal"
 import { Context, Effect, Layer, Number, Predicate } from "effect"
 import * as MockPolicy from "./MockPolicy.ts"
 
@@ -29,7 +30,7 @@ export class Calls extends Context.Service<
   }
 >()("effect-grpo/testing/MockLearner/Calls") {}
 
-const info: LearnerInfo = {
+export const info: LearnerInfo = {
   model: "mock",
   revision: null,
   lora: { r: 1, alpha: 1, targets: ["q_proj"], from: null },
@@ -63,28 +64,35 @@ const advantages = (
     return group.map((reward) => (reward === null ? 0 : (reward - mean(scored)) / scale))
   })
 
+/** The mock's log-probabilities never change, so it is its own reference. */
+const lossOf = (objective: Objective, row: number, logprobs: ReadonlyArray<number>): ReturnType<typeof rowLoss> =>
+  objective._tag === "Grpo"
+    ? rowLoss(objective.rows[row]!, objective.loss ?? defaultLoss, { reference: logprobs })
+    : (_, logprob) => ({ loss: -logprob, slope: -1 })
+
+const adapterFile = "adapter.json"
+
 /** The adapter's one file, `adapter.json`, holds `{ updates, weight }`. */
 export const layer = ({ beforeGradient = () => Effect.void, logprob = MockPolicy.logprob }: Options = {}): Layer.Layer<
   Learner | Calls
 > =>
   Layer.syncContext(() => {
     const calls = Calls.of({ objectives: [], updates: [], resets: [] })
-    let weight = 0
+    const adapter = { updates: 0, weight: 0 }
+    const adapterFiles = Effect.sync(() => new Map([[adapterFile, new TextEncoder().encode(JSON.stringify(adapter))]]))
 
     const gradient = Effect.fnUntraced(function* (objective: Objective): Effect.fn.Return<Gradient, LearnerError> {
       yield* beforeGradient(objective)
       calls.objectives.push(objective)
       const temperature = objective._tag === "Grpo" ? objective.temperature : 1
-      const logprobs = objective.rows.map(({ mask, tokens }) =>
-        tokens.map((token, at) => (mask[at] === 1 ? logprob(token, temperature) : 0))
-      )
-      const surprise = -Number.sumAll(logprobs.flat())
-      const loss =
-        objective._tag === "Grpo"
-          ? Number.sumAll(objective.rows.map((row) => -row.advantage * Number.sumAll(row.mask)))
-          : surprise
-      const tokens = Number.sumAll(objective.rows.flatMap((row) => row.mask))
-      return { tokens, loss, entropy: surprise, logprobs, handle: undefined }
+      const scored = objective.rows.flatMap(({ mask, tokens }, index) => {
+        const own = tokens.map((token) => logprob(token, temperature))
+        const lossAt = lossOf(objective, index, own)
+        return own.flatMap((value, position) =>
+          mask[position] === 1 ? { index, position, logprob: value, entropy: -value, ...lossAt(position, value) } : []
+        )
+      })
+      return { ...sumTokens(objective.rows, scored), handle: undefined }
     })
 
     return Context.make(Learner, {
@@ -97,13 +105,19 @@ export const layer = ({ beforeGradient = () => Effect.void, logprob = MockPolicy
         Effect.sync(() => {
           calls.updates.push(update)
           const slope = loss / update.normaliser
-          weight -= update.learningRate * slope
+          if (Math.abs(slope) < Infinity) {
+            adapter.updates++
+            adapter.weight -= update.learningRate * slope
+          }
           return { gradNorm: Math.abs(slope) }
         }),
       resetOptimizer: Effect.sync(() => void calls.resets.push(calls.updates.length)),
-      adapterFiles: Effect.sync(() => {
-        const contents = JSON.stringify({ updates: calls.updates.length, weight })
-        return new Map([["adapter.json", new TextEncoder().encode(contents)]])
-      })
+      fixReference: Effect.void,
+      state: adapterFiles,
+      restore: (files) =>
+        Effect.sync(() => Object.assign(adapter, JSON.parse(new TextDecoder().decode(files.get(adapterFile))))).pipe(
+          Effect.asVoid
+        ),
+      adapterFiles
     }).pipe(Context.add(Calls, calls))
   })

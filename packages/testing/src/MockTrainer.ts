@@ -1,6 +1,7 @@
 /** A `Trainer` that replays metrics, for testing what consumes its stream. */
 import { type Metrics, Trainer, type TrainerError } from "@effect-grpo/core"
-import { Layer, Stream } from "effect"
+import { Effect, Layer, Stream } from "effect"
+import * as MockLearner from "./MockLearner.ts"
 
 export interface Options {
   /** Each step's metrics. By default, three steps in which the outcome rises from 0 to 1. */
@@ -13,6 +14,7 @@ const rising = [0, 0.5, 1].map((outcome) => ({ outcome, reward: outcome, loss: 0
 
 export const layer = ({ error, metrics = rising }: Options = {}): Layer.Layer<Trainer> =>
   Layer.succeed(Trainer, {
+    run: Effect.succeed({ ...MockLearner.info, method: "grpo" as const, settings: { maxSteps: metrics.length } }),
     steps: Stream.fromIterable(metrics.map((metrics, at) => ({ step: at + 1, metrics, trajectories: [] }))).pipe(
       Stream.concat(error ? Stream.fail(error) : Stream.empty)
     )

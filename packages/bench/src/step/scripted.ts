@@ -52,16 +52,20 @@ const environment = ({ delays, prompts, result, turns }: Script): Layer.Layer<En
 
 /** Neither trainer writes files. */
 const store: Layer.Layer<RunStore> = Layer.succeed(RunStore, {
-  begin: () => Effect.void,
+  begin: () => Effect.undefined,
+  saveCheckpoint: () => Effect.void,
+  evaluations: Effect.succeed(new Map()),
   recordStep: () => Effect.void,
   saveAdapter: () => Effect.void,
   recordEvaluation: () => Effect.void
 })
 
+const noFiles = Effect.succeed(new Map<string, Uint8Array>())
+
 /** Reading the adapter back to save it is outside a step's time, so it must not count as the device's busy time. */
 const learner: Layer.Layer<Learner, never, Learner> = Layer.effect(
   Learner,
-  Learner.useSync((real) => ({ ...real, adapterFiles: Effect.succeed(new Map<string, Uint8Array>()) }))
+  Learner.useSync((real) => ({ ...real, adapterFiles: noFiles, state: noFiles }))
 )
 
 export const scripted = (

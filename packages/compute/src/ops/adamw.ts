@@ -67,15 +67,24 @@ export interface Optimised {
   readonly second: Tensor
 }
 
-/** Makes step `t`, from 1, in place. Gives ‖g‖ before clipping, as [1][1]. */
-export const adamw = (arena: Arena, state: Optimised, gradient: Tensor, update: Update, t: number): Tensor => {
-  const scale = 1 / update.normaliser
-  const norm = rowNorms(arena, reshape(rowNorms(arena, gradient, scale), gradient.rows), 1)
+/** ‖g‖ before clipping, as [1][1]. */
+export const gradientNorm = (arena: Arena, gradient: Tensor, { normaliser }: Update): Tensor =>
+  rowNorms(arena, reshape(rowNorms(arena, gradient, 1 / normaliser), gradient.rows), 1)
+
+/** Makes step `t`, from 1, in place. Gives the norm. */
+export const adamw = (
+  arena: Arena,
+  state: Optimised,
+  gradient: Tensor,
+  update: Update,
+  t: number,
+  norm = gradientNorm(arena, gradient, update)
+): Tensor => {
   stepKernel(arena.device, {
     split: { gradient, values: state.values, first: state.first, second: state.second },
     whole: { norm },
     params: {
-      scale,
+      scale: 1 / update.normaliser,
       limit: update.maxGradNorm,
       rate1: 1 - update.beta1,
       rate2: 1 - update.beta2,

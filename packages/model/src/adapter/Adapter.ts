@@ -43,9 +43,9 @@ export class Adapter {
     return { a: { ...a, buffer }, b: { ...b, buffer } }
   }
 
-  lora(name: string): Lora | undefined {
+  lora(name: string, flat = this.values): Lora | undefined {
     const { alpha, r } = this.shape
-    return this.#places.has(name) ? { ...this.factors(this.values, name), scale: alpha / r } : undefined
+    return this.#places.has(name) ? { ...this.factors(flat, name), scale: alpha / r } : undefined
   }
 
   /** As peft starts one: A is uniform in ±1/√inputs, and B stays zero. */

@@ -8,3 +8,9 @@ export type KeyForm = (typeof keyForms)[number]
 /** `name` is the library's name for a module of the decoder, or for one of its tensors. */
 export const inForm = (form: KeyForm, name: string): string =>
   form === "causal-lm" ? name : name.replace(/^model\./, "model.language_model.")
+
+export const sides = ["a", "b"] as const
+export type Side = (typeof sides)[number]
+
+export const keyOf = (form: KeyForm, name: string, side: Side): string =>
+  `base_model.model.${inForm(form, name)}.lora_${side.toUpperCase()}.weight`

@@ -1,5 +1,5 @@
 /** Adapters as peft saves them: a folder with a config and one safetensors file. */
-import { byteLength, type Device, widen } from "@effect-grpo/compute/internal"
+import { type Device, widen } from "@effect-grpo/compute/internal"
 import { AdapterError, type CheckpointError, type ComputeError, type ModelFilesError } from "@effect-grpo/core"
 import { nullish } from "@effect-grpo/core/internal"
 import { Effect, Predicate, Schema } from "effect"
@@ -8,23 +8,19 @@ import { join } from "node:path"
 import type { Projection } from "../checkpoint/Manifest.ts"
 import {
   encodeSafetensors,
+  inMemory,
   readHeader,
   readTensor,
   type StoredTensor,
   type TensorToStore
 } from "../checkpoint/safetensors.ts"
 import type { Adapter, AdapterShape } from "./Adapter.ts"
-import { inForm, type KeyForm } from "./keyForm.ts"
+import { encodeFactors } from "./factors.ts"
+import { inForm, type KeyForm, keyOf, type Side, sides } from "./keyForm.ts"
 import { matching, targetsFor } from "./targets.ts"
 
 export const configFile = "adapter_config.json"
-const weightsFile = "adapter_model.safetensors"
-
-const sides = ["a", "b"] as const
-type Side = (typeof sides)[number]
-
-const keyOf = (form: KeyForm, name: string, side: Side): string =>
-  `base_model.model.${inForm(form, name)}.lora_${side.toUpperCase()}.weight`
+export const weightsFile = "adapter_model.safetensors"
 
 const hasForm = (form: KeyForm, { name }: StoredTensor): boolean =>
   name.startsWith(`base_model.model.${inForm(form, "model.layers.")}`)
@@ -138,11 +134,7 @@ export const readAdapter = Effect.fnUntraced(function* (
 
   const config = yield* readConfig(folder)
   const bytes = yield* read(folder, weightsFile)
-  const stored = yield* readHeader({
-    location: join(folder, weightsFile),
-    size: bytes.length,
-    read: (offset, length) => Effect.succeed(bytes.subarray(offset, offset + length))
-  })
+  const stored = yield* readHeader(inMemory(join(folder, weightsFile), bytes))
   if (stored.length === 0) return yield* mismatch("it holds no tensors")
 
   const plain = stored.find((tensor) => hasForm("causal-lm", tensor))
@@ -196,7 +188,7 @@ export const loadAdapter = Effect.fnUntraced(function* (
 const encodeFiles = (
   { alpha, r, targets }: AdapterShape,
   form: KeyForm,
-  tensors: ReadonlyArray<TensorToStore>,
+  weights: Uint8Array,
   base: BaseModel
 ): ReadonlyMap<string, Uint8Array> => {
   const config = {
@@ -213,7 +205,7 @@ const encodeFiles = (
   }
   return new Map([
     [configFile, new TextEncoder().encode(`${JSON.stringify(config, null, 2)}\n`)],
-    [weightsFile, encodeSafetensors(tensors)]
+    [weightsFile, weights]
   ])
 }
 
@@ -222,16 +214,7 @@ export const encodeAdapter = (
   adapter: Adapter,
   values: Float32Array,
   base: BaseModel
-): ReadonlyMap<string, Uint8Array> => {
-  const tensors = adapter.shape.projections.flatMap(({ name }) =>
-    sides.map((side) => {
-      const factor = adapter.factors(adapter.values, name)[side]
-      const data = values.subarray(factor.offset / 4, (factor.offset + byteLength(factor)) / 4)
-      return { name: keyOf("causal-lm", name, side), dtype: "F32" as const, shape: [factor.rows, factor.cols], data }
-    })
-  )
-  return encodeFiles(adapter.shape, "causal-lm", tensors, base)
-}
+): ReadonlyMap<string, Uint8Array> => encodeFiles(adapter.shape, "causal-lm", encodeFactors(adapter, values), base)
 
 /** The files of a saved adapter under the keys of `form`. Its values keep their bytes. */
 export const encodeSavedAdapter = Effect.fnUntraced(function* (
@@ -243,5 +226,5 @@ export const encodeSavedAdapter = Effect.fnUntraced(function* (
   for (const [name, stored] of factors) {
     for (const side of sides) tensors.push({ ...(yield* readTensor(stored[side])), name: keyOf(form, name, side) })
   }
-  return encodeFiles(shape, form, tensors, base)
+  return encodeFiles(shape, form, encodeSafetensors(tensors), base)
 })

@@ -25,6 +25,12 @@ const largestHeader = 100_000_000
 
 const fetchAgain = "Delete the file, then download or copy it again."
 
+export const inMemory = (location: string, bytes: Uint8Array): ModelFile => ({
+  location,
+  size: bytes.length,
+  read: (offset, length) => Effect.succeed(bytes.subarray(offset, offset + length))
+})
+
 export const readHeader = Effect.fnUntraced(function* (
   file: ModelFile
 ): Effect.fn.Return<ReadonlyArray<StoredTensor>, CheckpointError | ModelFilesError> {

@@ -1,15 +1,15 @@
 /** Packs training rows into a tree in which a token that rows share, after the same tokens, appears once. */
-import type { Branch, Target } from "@effect-grpo/compute/internal"
+import type { Branch } from "@effect-grpo/compute/internal"
 import type { TokenRow } from "@effect-grpo/core"
 import { sharedLength } from "../tokens.ts"
 
-export interface WeightedRow extends TokenRow {
+export interface IndexedRow extends TokenRow {
   /** The row's place in the caller's list. */
   readonly index: number
-  readonly weight: number
 }
 
-export interface RowTarget extends Target {
+export interface RowTarget {
+  readonly token: number
   readonly index: number
   readonly position: number
 }
@@ -32,7 +32,7 @@ const lexicographic = (a: ReadonlyArray<number>, b: ReadonlyArray<number>): numb
  * Sorting puts the nodes in depth-first order, which the backward pass needs, and makes the order of every sum depend
  * on the rows alone.
  */
-export const prefixTree = (rows: ReadonlyArray<WeightedRow>): PrefixTree => {
+export const prefixTree = (rows: ReadonlyArray<IndexedRow>): PrefixTree => {
   const sorted = rows
     // Nothing from the last target on is an input to anything that is trained.
     .map((row) => ({ row, inputs: row.tokens.slice(0, Math.max(0, row.mask.lastIndexOf(1))) }))
@@ -52,7 +52,7 @@ export const prefixTree = (rows: ReadonlyArray<WeightedRow>): PrefixTree => {
     path.forEach((node, at) => {
       if (row.mask[at + 1] !== 1) return
       if (!targets.has(node)) targets.set(node, [])
-      targets.get(node)!.push({ token: row.tokens[at + 1]!, weight: row.weight, index: row.index, position: at + 1 })
+      targets.get(node)!.push({ token: row.tokens[at + 1]!, index: row.index, position: at + 1 })
     })
     previous = inputs
   }

@@ -1,9 +1,9 @@
 /** What the learner takes from the sampler's recording, and what it computes afresh so that the two can be compared. */
+import type { ScoredToken } from "@effect-grpo/core/internal"
 import type { Network } from "../Network.ts"
 import type { Place } from "../reuse/Pages.ts"
 import type { Recording } from "../reuse/Recording.ts"
-import type { PrefixTree, WeightedRow } from "./prefixTree.ts"
-import type { ScoredTarget, Scoring } from "./targets.ts"
+import type { IndexedRow, PrefixTree } from "./prefixTree.ts"
 
 /** So many of each row's last inputs go through every layer again. They attend to all that came before them. */
 const freshRows = 4
@@ -29,32 +29,30 @@ export const recordedPlaces = (
 
 const asSampled = (
   recording: Recording,
-  { index, mask, tokens }: WeightedRow,
+  { index, mask, tokens }: IndexedRow,
   temperature: number
-): ReadonlyArray<ScoredTarget> | undefined => {
+): ReadonlyArray<ScoredToken> | undefined => {
   const entries = recording.follow(tokens)
-  const targets: Array<ScoredTarget> = []
+  const targets: Array<ScoredToken> = []
   for (const [position, bit] of mask.entries()) {
     const drawn = entries[position]?.drawn
     if (bit === 0) continue
     if (drawn?.temperature !== temperature) return undefined
-    targets.push({ ...drawn, index, position, weight: 0, loss: 0 })
+    targets.push({ ...drawn, index, position, loss: 0, slope: 0 })
   }
   return targets
 }
 
 /**
- * A row without weight only adds to the step's statistics, and the sampler has those. `unknown` are the ones that must
- * go through the model all the same. Where no row has a weight, that includes the first.
+ * A row without a gradient only adds to the step's statistics, and the sampler has those. `unknown` are the ones that
+ * must go through the model all the same. With `checkFirst`, that includes the first.
  */
 export const recordedScores = (
   recording: Recording,
-  rows: ReadonlyArray<WeightedRow>,
-  { temperature }: Scoring
-): { readonly known: ReadonlyArray<ScoredTarget>; readonly unknown: ReadonlyArray<WeightedRow> } => {
-  const weightless = rows.filter(({ weight }) => weight === 0)
-  const scores = weightless.map((row, at) =>
-    at === 0 && weightless.length === rows.length ? undefined : asSampled(recording, row, temperature)
-  )
-  return { known: scores.flatMap((own) => own ?? []), unknown: weightless.filter((_, at) => !scores[at]) }
+  rows: ReadonlyArray<IndexedRow>,
+  temperature: number,
+  checkFirst: boolean
+): { readonly known: ReadonlyArray<ScoredToken>; readonly unknown: ReadonlyArray<IndexedRow> } => {
+  const scores = rows.map((row, at) => (at === 0 && checkFirst ? undefined : asSampled(recording, row, temperature)))
+  return { known: scores.flatMap((own) => own ?? []), unknown: rows.filter((_, at) => !scores[at]) }
 }

@@ -3,14 +3,14 @@ import {
   gatherRows,
   logitChunkRows,
   logSoftmax,
-  type Loss,
   matmul,
   matmulBackward,
   scatterRows,
-  type Tensor,
-  tokenLoss,
-  tokenLossBackward
+  targetLogprobs,
+  targetLogprobsBackward,
+  type Tensor
 } from "@effect-grpo/compute/internal"
+import type { ScoredToken, TokenLoss } from "@effect-grpo/core/internal"
 import { Array as Arr } from "effect"
 import type { Backward, Pass } from "../blocks/Block.ts"
 import { type Network, notANumber } from "../Network.ts"
@@ -18,14 +18,8 @@ import type { Piece } from "./pieces.ts"
 import type { RowTarget } from "./prefixTree.ts"
 
 export interface Scoring {
-  readonly loss: Loss
+  readonly loss: (logprob: number, target: RowTarget) => TokenLoss
   readonly temperature: number
-}
-
-export interface ScoredTarget extends RowTarget {
-  readonly logprob: number
-  readonly loss: number
-  readonly entropy: number
 }
 
 /** With `backward`, the gradient of `y` goes into the same rows of `dy`. */
@@ -36,25 +30,36 @@ export const scoreTargets = async (
   piece: Piece,
   { loss, temperature }: Scoring,
   backward?: { readonly context: Backward; readonly dy: Tensor }
-): Promise<ReadonlyArray<ScoredTarget>> => {
-  const scored: Array<ScoredTarget> = []
+): Promise<ReadonlyArray<ScoredToken>> => {
+  const scored: Array<ScoredToken> = []
   for (const chunk of Arr.chunksOf(piece.targets, logitChunkRows(device.limits.bindingBytes, decoder.vocabulary))) {
     using arena = device.arena()
     const rows = arena.indices(chunk.map(([row]) => row))
     const targets = chunk.map(([, own]) => own)
     const normed = decoder.finalNorm({ ...pass, arena }, gatherRows(arena, y, rows))
     const distribution = logSoftmax(arena, matmul(arena, normed.y, decoder.head()), temperature)
-    const losses = tokenLoss(arena, distribution, targets, loss)
+    const picked = targetLogprobs(
+      arena,
+      distribution,
+      targets.map((own) => own.map(({ token }) => token))
+    )
+    const results = await device.read(picked.results)
+    if (!results.every(Number.isFinite)) throw notANumber()
+    const own = targets.flat().map((target, at) => {
+      const logprob = results[2 * at]!
+      return { ...target, logprob, entropy: results[2 * at + 1]!, ...loss(logprob, target) }
+    })
     if (backward) {
-      const dNormed = matmulBackward(arena, tokenLossBackward(arena, distribution, losses), decoder.head())
+      const dLogits = targetLogprobsBackward(
+        arena,
+        distribution,
+        picked,
+        own.map(({ slope }) => slope)
+      )
+      const dNormed = matmulBackward(arena, dLogits, decoder.head())
       scatterRows(device, normed.backward(backward.context, dNormed), rows, backward.dy)
     }
-    const results = await device.read(losses.results)
-    // An update would spread it through the adapter, which would then be saved over the last good one.
-    if (!results.every(Number.isFinite)) throw notANumber()
-    targets.flat().forEach((target, at) => {
-      scored.push({ ...target, logprob: results[4 * at]!, loss: results[4 * at + 1]!, entropy: results[4 * at + 2]! })
-    })
+    for (const target of own) scored.push(target)
   }
   return scored
 }

@@ -1,5 +1,6 @@
 /** One prefix tree through the model, piece by piece: its targets' losses and, if asked for, the adapter's gradient. */
 import { type Arena, sliceRows, type Tensor, viewerTiles } from "@effect-grpo/compute/internal"
+import type { ScoredToken } from "@effect-grpo/core/internal"
 import { type Backward, computeAll, type Memory } from "../blocks/Block.ts"
 import { begin, infer, type Network, trace } from "../Network.ts"
 import { recall } from "../reuse/recall.ts"
@@ -7,7 +8,7 @@ import { Tables } from "../Tables.ts"
 import { cutIntoPieces, loads, type Piece, spanEnd } from "./pieces.ts"
 import type { PrefixTree } from "./prefixTree.ts"
 import { recordedPlaces } from "./recorded.ts"
-import { type ScoredTarget, scoreTargets, type Scoring } from "./targets.ts"
+import { scoreTargets, type Scoring } from "./targets.ts"
 
 /** Tables with room for the tallest stack of the pieces. */
 interface Stack extends Disposable {
@@ -38,10 +39,10 @@ export const scoreTree = async (
   network: Network,
   tree: PrefixTree,
   scoring: Scoring
-): Promise<ReadonlyArray<ScoredTarget>> => {
+): Promise<ReadonlyArray<ScoredToken>> => {
   const pieces = cutIntoPieces(tree, network.plan.batchRows)
   using stack = stackFor(network, pieces)
-  const scored: Array<ReadonlyArray<ScoredTarget>> = []
+  const scored: Array<ReadonlyArray<ScoredToken>> = []
   for (const piece of pieces) {
     using arena = network.device.arena()
     const { pass, x } = begin(network, arena, piece, memoryOf(network, stack, piece), false)
@@ -58,7 +59,7 @@ export const trainTree = async (
   tree: PrefixTree,
   scoring: Scoring,
   gradient: Tensor
-): Promise<ReadonlyArray<ScoredTarget>> => {
+): Promise<ReadonlyArray<ScoredToken>> => {
   const { adapter, decoder, plan, recording } = network
   const pieces = cutIntoPieces(tree, plan.batchRows)
   const tallest = pieces.reduce((most, { slots }) => Math.max(most, spanEnd(slots)), 0)
@@ -66,7 +67,7 @@ export const trainTree = async (
   const keptTokens = plan.keptTokens * (1 - recording.fullness)
   using stack = stackFor(network, pieces)
   using gradients = stackFor(network, pieces)
-  const scored: Array<ReadonlyArray<ScoredTarget>> = []
+  const scored: Array<ReadonlyArray<ScoredToken>> = []
 
   /** Takes a piece forward, and gives what takes it back. */
   const forward = async (piece: Piece, load: number): Promise<() => Promise<void>> => {

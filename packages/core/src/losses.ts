@@ -1,0 +1,119 @@
+/**
+ * The GRPO family, as TRL defines it. With ℓ a token's log-probability, A its episode's advantage and ρ the ratio of its
+ * probability to the sampler's, a step's loss is
+ *
+ *   Σ over episodes of weight · Σ over its tokens of (term + β·KL), divided by the normaliser
+ */
+import type { TokenRow } from "./conversation.ts"
+
+export const lossTypes = ["dapo", "grpo", "dr_grpo", "cispo"] as const
+export type LossType = (typeof lossTypes)[number]
+
+export interface LossSettings {
+  readonly lossType: LossType
+  /** ρ is clipped to [1 − `epsilon`, 1 + `epsilonHigh`]. `cispo` caps it at `epsilonHigh` itself. */
+  readonly epsilon: number
+  readonly epsilonHigh: number
+  /** With `sequence`, ρ is the geometric mean over the episode. */
+  readonly importanceSamplingLevel: "token" | "sequence"
+  /** The weight of the KL divergence from the reference. */
+  readonly beta: number
+  /** Multiplies a token's KL by its own ρ. */
+  readonly useBiasCorrectionKl: boolean
+}
+
+export const defaultLoss: LossSettings = {
+  lossType: "dapo",
+  epsilon: 0.2,
+  epsilonHigh: 0.2,
+  importanceSamplingLevel: "token",
+  beta: 0,
+  useBiasCorrectionKl: true
+}
+
+export interface GrpoRow extends TokenRow {
+  readonly advantage: number
+  /** The sampler's log-probabilities, if the adapter has changed since. Without them ρ is 1. */
+  readonly sampled?: ReadonlyArray<number> | undefined
+}
+
+/** What one token adds to the sums. */
+export interface TokenLoss {
+  readonly loss: number
+  /** ∂loss/∂ℓ. */
+  readonly slope: number
+  readonly kl?: number
+  readonly clipped?: "low" | "high" | undefined
+}
+
+type Term = (token: Readonly<Record<"logprob" | "ratio" | "advantage", number>>, settings: LossSettings) => TokenLoss
+
+/** −min(ρA, clip(ρ)·A). */
+const clippedRatio: Term = ({ advantage, ratio }, { epsilon, epsilonHigh }) => {
+  if (advantage > 0 && ratio > 1 + epsilonHigh)
+    return { loss: -advantage * (1 + epsilonHigh), slope: 0, clipped: "high" }
+  if (advantage < 0 && ratio < 1 - epsilon) return { loss: -advantage * (1 - epsilon), slope: 0, clipped: "low" }
+  return { loss: -advantage * ratio, slope: -advantage * ratio }
+}
+
+/** −min(ρ, cap)·A·ℓ, with no gradient through the first factor. */
+const cappedWeight: Term = ({ advantage, logprob, ratio }, { epsilonHigh: cap }) => {
+  const slope = -advantage * Math.min(ratio, cap)
+  return { loss: slope * logprob, slope, clipped: advantage > 0 && ratio > cap ? "high" : undefined }
+}
+
+interface Loss {
+  readonly term: Term
+  /** Of an episode with so many trained tokens. */
+  readonly weight: (tokens: number) => number
+  readonly normaliser: (step: Readonly<Record<"tokens" | "episodes" | "maxCompletionLength", number>>) => number
+}
+
+export const losses: Readonly<Record<LossType, Loss>> = {
+  dapo: { term: clippedRatio, weight: () => 1, normaliser: ({ tokens }) => Math.max(1, tokens) },
+  grpo: { term: clippedRatio, weight: (tokens) => 1 / Math.max(1, tokens), normaliser: ({ episodes }) => episodes },
+  dr_grpo: { term: clippedRatio, weight: () => 1, normaliser: (step) => step.episodes * step.maxCompletionLength },
+  cispo: { term: cappedWeight, weight: () => 1, normaliser: ({ tokens }) => Math.max(1, tokens) }
+}
+
+/** eᵈ − d − 1, where d = ℓ of the reference − ℓ. */
+const divergence = (d: number, ratio: number, { useBiasCorrectionKl }: LossSettings): TokenLoss =>
+  useBiasCorrectionKl
+    ? { loss: ratio * (Math.expm1(d) - d), slope: -ratio * d }
+    : { loss: Math.expm1(d) - d, slope: -Math.expm1(d) }
+
+/** Log-probabilities of a whole row, which some settings need before any of its tokens can be scored. */
+export interface RowScores {
+  /** Under the reference, if `beta` is above 0. */
+  readonly reference?: ReadonlyArray<number> | undefined
+  /** Under the present adapter, if `needsWholeRow`. */
+  readonly present?: ReadonlyArray<number> | undefined
+}
+
+export const needsWholeRow = ({ advantage, sampled }: GrpoRow, settings: LossSettings): boolean =>
+  settings.importanceSamplingLevel === "sequence" && sampled !== undefined && advantage !== 0
+
+/** The loss of each trained token of a row, from its position and ℓ. */
+export const rowLoss = (
+  { advantage, mask, sampled }: GrpoRow,
+  settings: LossSettings,
+  { present, reference }: RowScores
+): ((position: number, logprob: number) => TokenLoss) => {
+  const trained = mask.flatMap((bit, at) => (bit === 1 ? [at] : []))
+  const { term, weight } = losses[settings.lossType]
+  const scale = weight(trained.length)
+  // Each of n tokens has 1/n of the say in it, and all n terms use it, so a token's slope is as for its own ratio.
+  const rowRatio =
+    present && sampled && Math.exp(trained.reduce((sum, at) => sum + present[at]! - sampled[at]!, 0) / trained.length)
+  return (position, logprob) => {
+    const ratio = sampled ? Math.exp(logprob - sampled[position]!) : 1
+    const own = term({ logprob, advantage, ratio: rowRatio ?? ratio }, settings)
+    const kl = reference ? divergence(reference[position]! - logprob, ratio, settings) : { loss: 0, slope: 0 }
+    return {
+      loss: scale * (own.loss + settings.beta * kl.loss),
+      slope: scale * (own.slope + settings.beta * kl.slope),
+      kl: kl.loss,
+      clipped: own.clipped
+    }
+  }
+}
