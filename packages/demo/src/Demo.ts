@@ -1,6 +1,6 @@
 /** The whole pipeline on the bundled environment: warm start, evaluate, GRPO, evaluate again. */
 import { ChatTemplate } from "@effect-grpo/chat"
-import { type Gpu, Learner, type Reward, Trainer, type TrainerError } from "@effect-grpo/core"
+import { type Gpu, HeldOut, Learner, type Reward, Trainer, type TrainerError } from "@effect-grpo/core"
 import { Hub } from "@effect-grpo/hub"
 import { Model } from "@effect-grpo/model"
 import { Endpoint, OpenReward, OrsServer } from "@effect-grpo/ors"
@@ -54,7 +54,7 @@ export const run = Effect.fn("Demo.run")(function* (
   const given: Grpo.Settings = Object.fromEntries(
     Object.entries(options.training ?? {}).filter(([, value]) => value !== undefined)
   )
-  const training = { ...recipe.training, ...given }
+  const training = { ...recipe.training, numGenerationsEval: 1, ...given }
   const { seed } = training
   yield* Grpo.validate(training)
 
@@ -65,16 +65,19 @@ export const run = Effect.fn("Demo.run")(function* (
 
   const pipeline = Effect.fnUntraced(function* (url: string) {
     const Train = OpenReward.layer(options.environment).pipe(Layer.provide(Endpoint.layerUrl(url)))
-    const HeldOut = OpenReward.layer({ split: "test" }).pipe(Layer.provide(Endpoint.layerUrl(url)))
+    const Test = OpenReward.layer({ split: "test" }).pipe(Layer.provide(Endpoint.layerUrl(url)))
     const limits = Struct.pick(training, [
       "seed",
       "temperature",
       "maxCompletionLength",
       "maxToolCallingIterations",
-      "onReply"
+      "onReply",
+      "passThreshold"
     ])
     const evaluate = (name: string) =>
-      Effect.provide(Evaluation.run({ name, concurrency: 96, ...limits }), [HeldOut, ChatAgent.layer])
+      Effect.provide(Evaluation.run({ name, concurrency: 96, ...limits }), [Test, ChatAgent.layer])
+
+    const During = training.evalSteps ? HeldOut.layer(Test) : Layer.empty
 
     const warmStart = join(out, "warm-start")
     if (adapter === undefined) {
@@ -84,9 +87,9 @@ export const run = Effect.fn("Demo.run")(function* (
     const before = yield* evaluate("before")
     yield* Effect.provide(
       Trainer.use(({ steps }) => Stream.runDrain(steps)),
-      Grpo.layer(training).pipe(Layer.provide([Train, continuing(adapter ?? join(warmStart, "adapter"))]))
+      Grpo.layer(training).pipe(Layer.provide([Train, During, continuing(adapter ?? join(warmStart, "adapter"))]))
     )
-    return { before, after: yield* evaluate("after"), adapter: join(out, "adapter") }
+    return { before, after: yield* Evaluation.compare(before, yield* evaluate("after")), adapter: join(out, "adapter") }
   }, Effect.provide(LocalModel))
 
   return yield* Effect.gen(function* () {

@@ -1,9 +1,10 @@
-/** Reads JSON Lines files a row at a time. A byte-order mark, CRLF and blank lines are fine. */
-import { InputError, Json, type Message, type ToolSpec } from "@effect-grpo/core"
-import { Mask, MessageData, Tokens, ToolData } from "@effect-grpo/core/internal"
-import * as NodeFileSystem from "@effect/platform-node/NodeFileSystem"
-import { Effect, FileSystem, Result, Schema, Stream } from "effect"
-import { describeFailure } from "./files.ts"
+/** Reads data files a row at a time. `docs/files.md` lists the layouts and encodings. */
+import { InputError, Json } from "@effect-grpo/core"
+import { Mask, Tokens } from "@effect-grpo/core/internal"
+import { Effect, Predicate, Result, Schema, Stream } from "effect"
+import { ConversationData, toConversation } from "./data/conversation.ts"
+import { type Found, RowSplitter } from "./data/RowSplitter.ts"
+import { textOf } from "./data/text.ts"
 import { describeIssue } from "./issue.ts"
 import type { Row } from "./Sft.ts"
 
@@ -17,28 +18,8 @@ const reader =
 
 const readTokens = reader(Json.Struct({ tokens: Tokens }))
 const readMasked = reader(Json.Struct({ tokens: Tokens, mask: Mask }))
-const readConversation = reader(
-  Json.Struct({ messages: Schema.Array(MessageData), tools: Schema.optional(Schema.NullOr(Schema.Array(ToolData))) })
-)
-
-const toMessage = ({ role, ...data }: typeof MessageData.Type): Message => {
-  const content = data.content ?? ""
-  if (role === "tool") return { role, name: data.name ?? "", content }
-  if (role !== "assistant") return { role, content }
-  const text = data.reasoning_content ? { role, content, reasoning: data.reasoning_content } : { role, content }
-  if (!data.tool_calls?.length) return text
-  const toolCalls = data.tool_calls.map(({ function: call }) => ({
-    name: call.name,
-    arguments: call.arguments ?? new Map<string, Json.Json>()
-  }))
-  return { ...text, toolCalls }
-}
-
-const toTool = ({ function: tool }: typeof ToolData.Type): ToolSpec => ({
-  name: tool.name,
-  description: tool.description ?? "",
-  inputSchema: tool.parameters ?? null
-})
+const readConversation = reader(ConversationData)
+const readOutcome = reader(Json.Struct({ outcome: Schema.NullOr(Json.NumberValue) }))
 
 const readSftRow: Reader<Row> = (row) => {
   const filled = (field: string): boolean => {
@@ -47,12 +28,7 @@ const readSftRow: Reader<Row> = (row) => {
   }
   // An agent without tokens leaves the arrays empty, and then the messages are all there is.
   if (row.has("messages") && !(filled("tokens") && filled("mask"))) {
-    return Result.flatMap(readConversation(row), ({ messages, tools }) => {
-      const silent = messages.findIndex(({ content, tool_calls }) => typeof content !== "string" && !tool_calls?.length)
-      return silent >= 0
-        ? Result.fail(`messages[${silent}].content: missing`)
-        : Result.succeed({ messages: messages.map(toMessage), tools: (tools ?? []).map(toTool) })
-    })
+    return Result.flatMap(readConversation(row), toConversation)
   }
   if (!row.has("tokens")) return Result.fail("the row has neither messages nor tokens")
   return Result.flatMap(readMasked(row), ({ mask, tokens }) =>
@@ -63,45 +39,63 @@ const readSftRow: Reader<Row> = (row) => {
   )
 }
 
-const lines = (path: string): Stream.Stream<string, InputError> =>
-  Stream.unwrap(Effect.map(FileSystem.FileSystem, (fs) => fs.stream(path))).pipe(
-    Stream.provide(NodeFileSystem.layer),
-    Stream.decodeText(),
-    Stream.splitLines,
-    Stream.mapError(
-      (error) =>
-        new InputError({
-          message: `Cannot read ${path}: ${describeFailure(error)}.`,
-          remedy: "Give the path of a readable JSON Lines file."
-        })
+const split = (path: string): Stream.Stream<Found, InputError> =>
+  Stream.suspend(() => {
+    const splitter = new RowSplitter()
+    return textOf(path).pipe(
+      Stream.map((chunk) => splitter.push(chunk)),
+      Stream.concat(Stream.sync(() => splitter.end())),
+      Stream.flattenIterable
     )
-  )
+  })
 
-const rows = <A>(
+const parse = (found: Found): Result.Result<Json.JsonObject, string> =>
+  "problem" in found
+    ? Result.fail(found.problem)
+    : Json.parse(found.text).pipe(
+        Result.mapError((error) => error.message.replace(/\.$/, "")),
+        Result.flatMap((row) => (Json.isObject(row) ? Result.succeed(row) : Result.fail("expected a JSON object")))
+      )
+
+/** A row that is read as undefined is left out. */
+const rows = <A extends object>(
   path: string,
-  read: Reader<A>,
+  read: Reader<A | undefined>,
   remedy: string
 ): Stream.Stream<A & { readonly source: string }, InputError> =>
-  lines(path).pipe(
-    Stream.zipWithIndex,
-    Stream.filter(([line]) => line.trim() !== ""),
-    Stream.mapEffect(([line, index]) => {
-      const source = `${path}, line ${index + 1}`
-      return Json.parse(line).pipe(
-        Result.mapError((error) => error.message.replace(/\.$/, "")),
-        Result.flatMap((row) => (Json.isObject(row) ? read(row) : Result.fail("expected a JSON object"))),
+  split(path).pipe(
+    Stream.mapEffect((found) => {
+      const source = `${path}, line ${found.line}`
+      return Result.flatMap(parse(found), read).pipe(
         Result.mapBoth({
-          onSuccess: (row) => ({ ...row, source }),
+          onSuccess: (row) => row && { ...row, source },
           onFailure: (problem) => new InputError({ message: `${source}: ${problem}.`, remedy })
         }),
         Effect.fromResult
       )
-    })
+    }),
+    Stream.filter(Predicate.isNotUndefined)
   )
 
-/** Rows for `Sft.run`: `tokens` and `mask` where a row has them, else `messages` and `tools` in transformers' form. */
-export const sftRows = (path: string): Stream.Stream<Row, InputError> =>
-  rows(path, readSftRow, 'Write one JSON object on each line, with "messages" (and "tools") or "tokens" and "mask".')
+export interface SftOptions {
+  /** Keep only the rows whose `outcome` is at least this, as in a run's `trajectories.jsonl`. */
+  readonly minOutcome?: number | undefined
+}
+
+/** Rows for `Sft.run`: `tokens` and `mask` where a row has them, else `messages` and `tools`. */
+export const sftRows = (path: string, { minOutcome }: SftOptions = {}): Stream.Stream<Row, InputError> => {
+  const remedy = 'Write one JSON object on each line, with "messages" (and "tools") or "tokens" and "mask".'
+  if (minOutcome === undefined) return rows(path, readSftRow, remedy)
+  const readPassing: Reader<Row | undefined> = (row) =>
+    Result.flatMap(readOutcome(row), ({ outcome }) =>
+      outcome !== null && outcome >= minOutcome ? readSftRow(row) : Result.succeed(undefined)
+    )
+  const none = new InputError({
+    message: `No row of ${path} has an outcome of ${minOutcome} or more.`,
+    remedy: "Use a run in which some episodes passed, or lower the outcome that counts as a pass."
+  })
+  return Stream.orElseIfEmpty(rows(path, readPassing, "Give the trajectories.jsonl of a run."), () => Stream.fail(none))
+}
 
 /** The `tokens` of each row, and the file and line that they came from. A failed episode's may be empty. */
 export const tokenRows = (

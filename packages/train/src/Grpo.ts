@@ -1,11 +1,10 @@
 /**
- * Multi-turn GRPO with TRL's default loss, advantages, optimiser and schedule. It departs from TRL in two ways: an
- * episode stops when the environment says `finished`, and a failed episode is left out of the loss's normaliser.
+ * Multi-turn GRPO with TRL's losses, advantages, optimiser and schedules. It departs from TRL in two ways: an episode
+ * stops when the environment says `finished`, and a failed episode is left out of the loss's normaliser.
  */
 import {
   type Chat,
   type Environment,
-  type GroupPlan,
   Groups,
   type InputError,
   Learner,
@@ -14,97 +13,62 @@ import {
   RunStore,
   Trainer
 } from "@effect-grpo/core"
-import { Context, Effect, Layer, Schema, Stream, Struct } from "effect"
+import { Context, Effect, Layer, Stream } from "effect"
 import * as ChatAgent from "./ChatAgent.ts"
-import { isCompleted } from "./episode.ts"
+import { evaluateHeldOut } from "./grpo/heldOut.ts"
+import { makeLookahead } from "./grpo/lookahead.ts"
+import { stopOnOutage } from "./grpo/outage.ts"
+import { Settings as SettingsSchema } from "./grpo/settings.ts"
+import { warnWithoutSignal } from "./grpo/signal.ts"
+import { makeStep, State } from "./grpo/step.ts"
+import { chooseTasks, digestOf } from "./grpo/taskSets.ts"
 import * as LocalGroups from "./LocalGroups.ts"
-import { makeLookahead } from "./lookahead.ts"
-import { timed, trainingLoop } from "./loop.ts"
-import { countEndings, countTokens, episodeMetrics, logprobGap, prefixed } from "./metrics.ts"
-import { shuffledEpochs } from "./order.ts"
-import { atLeast, defaultEpochs, optimizerFields, playFields, resolve, withDefault } from "./settings.ts"
-import { stopOnOutage } from "./outage.ts"
-import { requireTasks } from "./tasks.ts"
+import { trainingLoop } from "./loop.ts"
+import { defaultEpochs, resolve } from "./settings.ts"
 
-const Settings = Schema.Struct({
-  ...optimizerFields,
-  ...playFields,
-  /** Episodes in a group. */
-  numGenerations: withDefault(atLeast(2), 8),
-  /** Groups in a step. */
-  tasksPerStep: withDefault(atLeast(1), 1),
-  scaleRewards: withDefault(Schema.Literals(["group", "batch", "none"]), "group"),
-  lossType: withDefault(Schema.Literal("dapo"), "dapo"),
-  /** Training stops after so many steps in a row in which every episode failed. */
-  maxFailedSteps: withDefault(atLeast(1), 3),
-  /** The next step's sessions open while this one trains. It changes no result. */
-  prefetchSessions: withDefault(Schema.Boolean, true)
-})
-export type Settings = typeof Settings.Encoded
+export type Settings = typeof SettingsSchema.Encoded
 
 /**
  * Checks settings at once, and fills in their defaults. A Layer does so only after the Layers that it needs, such as
  * the model, are built.
  */
-export const validate = (settings: Settings): Effect.Effect<typeof Settings.Type, InputError> =>
-  resolve(Settings, settings)
+export const validate = (settings: Settings): Effect.Effect<typeof SettingsSchema.Type, InputError> =>
+  resolve(SettingsSchema, settings)
 
-const train = Effect.fnUntraced(function* (settings: typeof Settings.Type) {
-  const { numGenerations, scaleRewards, tasksPerStep } = settings
+const plan = Effect.fnUntraced(function* (given: typeof SettingsSchema.Type) {
   const groups = yield* Groups
-  const learner = yield* Learner
-  const tasks = yield* requireTasks(groups.tasks)
-  const tasksAt = shuffledEpochs(tasks, settings.seed)
-  const maxSteps = settings.maxSteps ?? Math.ceil((defaultEpochs * tasks.length) / tasksPerStep)
-  const playSettings = Struct.pick(settings, Struct.keys(playFields))
-  const lookahead = yield* makeLookahead(settings.prefetchSessions ? groups.prefetch : undefined)
-  let numTokens = 0
-
-  const plansAt = (step: number): Effect.Effect<Array<GroupPlan>> =>
-    Effect.map(tasksAt((step - 1) * tasksPerStep, tasksPerStep), (chosen) =>
-      chosen.map((task, group) => ({ step, group, task, size: numGenerations, settings: playSettings }))
-    )
-
-  const prepare = Effect.fnUntraced(function* (step: number) {
-    yield* lookahead.resume
-    const [playTime, played] = yield* timed(groups.play(yield* plansAt(step)))
-
-    const rewards = played.map((group) => group.trajectories.map((trajectory) => trajectory.reward))
-    const advantages = yield* learner.advantages(rewards, scaleRewards)
-    const trajectories = played.flatMap(({ group, trajectories }, at) =>
-      trajectories.map((trajectory, episode) => ({ ...trajectory, group, advantage: advantages[at]![episode]! }))
-    )
-    const scored = trajectories.filter(isCompleted)
-    const tokens = countTokens(scored)
-    numTokens += tokens.prompt + tokens.sampled
-    const metrics = {
-      epoch: (step * tasksPerStep) / tasks.length,
-      num_tokens: numTokens,
-      ...episodeMetrics(played, scaleRewards),
-      ...prefixed("endings", countEndings(trajectories)),
-      ...prefixed("tokens", tokens),
-      "time/play": playTime
-    }
-    if (scored.length === 0) return { trajectories, metrics }
-
-    // Only before a gradient: without one there is nothing to overlap, and the run may be about to stop.
-    if (step < maxSteps) yield* lookahead.announce(step + 1, yield* plansAt(step + 1))
-    const [gradientTime, gradient] = yield* timed(groups.gradient(played, advantages))
-    return {
-      trajectories,
-      gradient,
-      metrics: { ...metrics, "time/gradient": gradientTime, logprob_gap: logprobGap(scored, gradient) }
-    }
-  })
-
+  const tasks = yield* chooseTasks(groups, given)
+  const batches = Math.ceil((defaultEpochs * tasks.training.length) / given.tasksPerStep)
   const run = {
+    ...(yield* Learner).info,
     method: "grpo",
-    settings: { ...settings, maxSteps },
+    settings: { ...given, maxSteps: given.maxSteps ?? batches * given.numIterations },
     chat: groups.chat,
-    environment: groups.description
+    environment: groups.description,
+    rewards: groups.rewards,
+    data: digestOf(tasks)
   } as const
-  const steps = Stream.tap(trainingLoop(run, prepare), () => lookahead.pause)
-  return stopOnOutage(steps, settings.maxFailedSteps, maxSteps)
+  return { run, tasks }
+})
+
+const train = Effect.fnUntraced(function* (given: typeof SettingsSchema.Type) {
+  const { run, tasks } = yield* plan(given)
+  const { settings } = run
+  const services = yield* Effect.context<Groups | RunStore>()
+  if (settings.lossType === "cispo" && (settings.epsilonHigh ?? settings.epsilon) < 1) {
+    yield* Effect.logWarning("cispo caps the ratio at epsilonHigh itself, so below 1 it caps every token. 5 is usual.")
+  }
+  const lookahead = yield* makeLookahead(settings.prefetchSessions ? (yield* Groups).prefetch : undefined)
+  const steps = trainingLoop({
+    run,
+    state: State,
+    initial: { position: 0, numTokens: 0 },
+    usesReference: settings.beta > 0,
+    prepare: yield* makeStep(tasks, settings, lookahead),
+    evaluate: (step) =>
+      Effect.provideContext(evaluateHeldOut(step, tasks, settings), Context.pick(Groups, RunStore)(services))
+  }).pipe(Stream.tap(() => lookahead.pause))
+  return stopOnOutage(warnWithoutSignal(steps, settings), settings.maxFailedSteps, settings.maxSteps)
 }, Stream.unwrap)
 
 /** The training loop alone, over any `Groups`. */
@@ -112,9 +76,15 @@ export const layerLoop = (settings: Settings = {}): Layer.Layer<Trainer, InputEr
   Layer.effect(
     Trainer,
     Effect.gen(function* () {
-      const resolved = yield* resolve(Settings, settings)
+      const resolved = yield* validate(settings)
       const services = Context.pick(Groups, Learner, RunStore)(yield* Effect.context<Groups | Learner | RunStore>())
-      return { steps: Stream.provideContext(train(resolved), services) }
+      return {
+        run: Effect.provideContext(
+          Effect.map(plan(resolved), ({ run }) => run),
+          services
+        ),
+        steps: Stream.provideContext(train(resolved), services)
+      }
     })
   )
 

@@ -1,8 +1,20 @@
-import { Agent, Environment, type Group, type GroupPlan, Groups, InputError, Learner, Reward } from "@effect-grpo/core"
-import { notScorable } from "@effect-grpo/core/internal"
-import { Array, Context, Effect, Layer, Predicate } from "effect"
-import { asFailed, type EarlySession, isCompleted, playEpisode } from "./episode.ts"
+import {
+  Agent,
+  Environment,
+  type GradientOptions,
+  type Group,
+  type GroupPlan,
+  Groups,
+  HeldOut,
+  InputError,
+  Learner,
+  Reward
+} from "@effect-grpo/core"
+import { grpoRows } from "@effect-grpo/core/internal"
+import { Array, Effect, Layer, Option } from "effect"
+import { type EarlySession, isCompleted, playEpisode } from "./episode.ts"
 import { makePrefetcher } from "./prefetch.ts"
+import { scoredBy, unshaped } from "./scored.ts"
 
 /** `Groups` in this process. Every episode of a step is a fiber, so a slow tool holds up only its own. */
 export const layer: Layer.Layer<Groups, never, Agent | Environment | Learner | Reward> = Layer.effect(
@@ -12,20 +24,17 @@ export const layer: Layer.Layer<Groups, never, Agent | Environment | Learner | R
     const learner = yield* Learner
     const reward = yield* Reward
     const agent = yield* Agent
-    const players = Context.make(Environment, environment).pipe(Context.add(Agent, agent))
+    const heldOut = Option.getOrUndefined(yield* Effect.serviceOption(HeldOut))
     const prefetcher = makePrefetcher(environment)
 
-    const playScored = Effect.fnUntraced(function* (
-      { group, settings, step, task }: GroupPlan,
-      episode: number,
-      early: EarlySession | undefined
-    ) {
-      const trajectory = yield* playEpisode(task, { step, group, episode }, settings, early)
-      if (!isCompleted(trajectory)) return { ...trajectory, reward: null }
-      const score = yield* reward.score(trajectory)
-      if (Predicate.isNumber(score)) return { ...trajectory, reward: score }
-      return { ...(yield* asFailed(trajectory, notScorable(score.reason))), reward: null }
-    }, Effect.provideContext(players))
+    const playScored = Effect.fnUntraced(function* (plan: GroupPlan, episode: number, early: EarlySession | undefined) {
+      const { group, settings, step, task } = plan
+      const trajectory = yield* playEpisode(task, { step, group, episode }, settings, early).pipe(
+        Effect.provideService(Environment, plan.heldOut && heldOut ? heldOut : environment),
+        Effect.provideService(Agent, agent)
+      )
+      return step === 0 ? unshaped(trajectory) : yield* scoredBy(reward, trajectory)
+    })
 
     const playGroup = (plan: GroupPlan, early: ReadonlyArray<EarlySession> = []) =>
       Effect.all(
@@ -40,26 +49,30 @@ export const layer: Layer.Layer<Groups, never, Agent | Environment | Learner | R
 
     const gradient = Effect.fn("Groups.gradient")(function* (
       groups: ReadonlyArray<Group>,
-      advantages: ReadonlyArray<ReadonlyArray<number>>
+      advantages: ReadonlyArray<ReadonlyArray<number>>,
+      options: GradientOptions
     ) {
-      const rows = groups.flatMap(({ trajectories }, group) =>
-        trajectories.flatMap(({ ending, mask, tokens }, episode) =>
-          ending === "failed" ? [] : [{ tokens, mask, advantage: advantages[group]![episode]! }]
-        )
-      )
-      if (!rows.some((row) => row.mask.includes(1))) {
+      if (!groups.some(({ trajectories }) => trajectories.filter(isCompleted).some(({ mask }) => mask.includes(1)))) {
         return yield* new InputError({
           message: "The episodes hold no sampled tokens, so there is nothing to train on.",
           remedy: "Train with the local model's agent; one without tokens can only be evaluated."
         })
       }
-      return yield* learner.gradient({ _tag: "Grpo", rows, temperature: groups[0]!.settings.temperature })
+      const rows = grpoRows(groups, advantages, options)
+      return yield* learner.gradient({
+        _tag: "Grpo",
+        rows,
+        temperature: groups[0]!.settings.temperature,
+        loss: options.loss
+      })
     })
 
     return Groups.of({
-      description: environment.description,
+      description: { ...environment.description, ...(heldOut && { evalSplit: heldOut.description.split }) },
       chat: agent.chat,
+      rewards: reward.weights,
       tasks: environment.tasks,
+      heldOutTasks: heldOut?.tasks,
       play,
       prefetch: prefetcher.start,
       gradient

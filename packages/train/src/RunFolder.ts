@@ -1,75 +1,68 @@
 /** A run on disk. `docs/run-folder.md` describes the files. */
 import { type EvaluationSummary, Json, RunStore, RunStoreError } from "@effect-grpo/core"
-import { encodeRun, encodeTrajectory } from "@effect-grpo/core/internal"
+import { encodeRun, encodeTrajectory, EvalFile } from "@effect-grpo/core/internal"
 import * as NodeFileSystem from "@effect/platform-node/NodeFileSystem"
-import { Effect, Exit, FileSystem, Layer, type PlatformError, Semaphore } from "effect"
-import { rmdir } from "node:fs/promises"
+import { Effect, FileSystem, Layer, type PlatformError, Schema, Semaphore, String } from "effect"
 import { join } from "node:path"
 import manifest from "../../../package.json" with { type: "json" }
-import { claim, isClaim } from "./claim.ts"
-import { describeFailure, writeDurably } from "./files.ts"
+import { flush, writeDurably } from "./files.ts"
+import { altersMeaning, changesBetween } from "./folder/changes.ts"
+import { recoverCheckpoint, writeCheckpoint } from "./folder/checkpoints.ts"
+import { chooseAnother, exists, unwritable } from "./folder/errors.ts"
+import { appendRows, logNames, trimAfter } from "./folder/logs.ts"
+import { reserve, staging } from "./folder/reserve.ts"
+import { readEvaluations, readRun } from "./folder/saved.ts"
+
+export interface Options {
+  /** Continue the folder's run from its last checkpoint. In a new or empty folder, a run begins as usual. */
+  readonly resume?: boolean | undefined
+}
 
 const versions = { [manifest.name]: manifest.version, node: process.versions.node }
 
-/** Where a file is written before it is renamed into place. */
-const staging = ".staging"
-
-/** What a run writes before its first step, none of which is a result. */
-const preamble = ["run.json", "adapter", staging]
-
-const exists = (folder: string, state: string): RunStoreError =>
-  new RunStoreError({
-    reason: "Exists",
-    message: `The folder ${folder} ${state}.`,
-    remedy: "Choose a new folder for this run: one is never overwritten."
-  })
-
-const unwritable = (folder: string, error: PlatformError.PlatformError): RunStoreError =>
-  new RunStoreError({
-    reason: "Io",
-    message: `Cannot write the run folder ${folder}: ${describeFailure(error)}.`,
-    remedy: "Choose a folder that you can write, on a disk with free space."
-  })
-
-/** Holds an empty folder until the scope closes. A run that fails or is stopped without a result leaves it as found. */
-const reserve = Effect.fnUntraced(function* (folder: string) {
-  const fs = yield* FileSystem.FileSystem
-  const contents = Effect.map(fs.readDirectory(folder), (names) => names.filter((name) => !isClaim(name)))
-  const removeAll = (paths: ReadonlyArray<string>): Effect.Effect<void> =>
-    Effect.forEach(paths, (path) => Effect.ignore(fs.remove(path, { recursive: true })), { discard: true })
-
-  if (!(yield* fs.exists(folder))) {
-    yield* fs.makeDirectory(folder, { recursive: true })
-    // Unlike `remove`, `rmdir` refuses a folder that holds anything.
-    yield* Effect.addFinalizer(() => Effect.ignore(Effect.tryPromise(() => rmdir(folder))))
+const refuseChanges = Effect.fnUntraced(function* (
+  folder: string,
+  saved: Json.JsonObject,
+  wanted: Json.JsonObject,
+  mayChange: ReadonlyArray<string>
+): Effect.fn.Return<void, RunStoreError> {
+  const changes = changesBetween(saved, wanted)
+  const refused = changes.filter((change) => altersMeaning(change, mayChange.map(String.camelToSnake)))
+  if (refused.length > 0) {
+    return yield* new RunStoreError({
+      reason: "Changed",
+      message: `The run in ${folder} cannot resume with these changes: ${refused.map(({ text }) => text).join("; ")}.`,
+      remedy: `Resume it as it was, or start a new run from its adapter, with --adapter ${join(folder, "adapter")}.`
+    })
   }
+  if (changes.some(({ name }) => /^device\.(name|driver|variants)/.test(name))) {
+    yield* Effect.logWarning("The run began on another device or with other kernels, so it will round differently.")
+  }
+})
 
-  const claims = yield* claim(folder)
-  if (claims === undefined) return yield* exists(folder, "is in use by another run")
-  yield* Effect.addFinalizer(() => removeAll(claims))
-  if ((yield* contents).length > 0) return yield* exists(folder, "is not empty")
-
-  const discardPreamble = Effect.flatMap(contents, (names) =>
-    names.every((name) => preamble.includes(name)) ? removeAll(names.map((name) => join(folder, name))) : Effect.void
-  )
-  yield* Effect.addFinalizer((exit) => (Exit.isFailure(exit) ? Effect.ignore(discardPreamble) : Effect.void))
-}, Effect.uninterruptible)
-
-const make = Effect.fnUntraced(function* (folder: string) {
+const make = Effect.fnUntraced(function* (folder: string, { resume = false }: Options) {
   const fs = yield* FileSystem.FileSystem
   const lock = yield* Semaphore.make(1)
   const stage = join(folder, staging)
-  const evaluations = new Map<string, EvaluationSummary>()
+  const [trajectoryLog, metricsLog] = logNames.map((name) => join(folder, name)) as [string, string]
 
-  const guarded = <E extends RunStoreError = never>(
-    write: Effect.Effect<void, E | PlatformError.PlatformError, FileSystem.FileSystem>
-  ): Effect.Effect<void, RunStoreError> =>
+  const guarded = <A, E extends RunStoreError = never>(
+    write: Effect.Effect<A, E | PlatformError.PlatformError, FileSystem.FileSystem>
+  ): Effect.Effect<A, RunStoreError> =>
     write.pipe(
+      Effect.onError(() => Effect.ignore(fs.remove(stage, { recursive: true }))),
       Effect.mapError((error) => (error._tag === "PlatformError" ? unwritable(folder, error) : error)),
       Effect.provideService(FileSystem.FileSystem, fs),
       Effect.uninterruptible,
       lock.withPermits(1)
     )
+
+  const hasRun = yield* Effect.catchTag(reserve(folder, resume), "PlatformError", (error) =>
+    Effect.fail(unwritable(folder, error))
+  )
+  const saved = hasRun ? yield* readRun(folder) : undefined
+  const evaluations = new Map<string, EvaluationSummary>(hasRun ? yield* readEvaluations(folder) : [])
+  let hasBegun = false
 
   const replaceJson = Effect.fnUntraced(function* (name: string, value: unknown) {
     const text = JSON.stringify(JSON.parse(Json.stringify(value)), null, 2)
@@ -77,24 +70,38 @@ const make = Effect.fnUntraced(function* (folder: string) {
     yield* fs.rename(stage, join(folder, name))
   })
 
-  const appendRows = (name: string, rows: ReadonlyArray<unknown>): Effect.Effect<void, PlatformError.PlatformError> =>
-    rows.length === 0
-      ? Effect.void
-      : fs.writeFileString(join(folder, name), rows.map((row) => `${Json.stringify(row)}\n`).join(""), { flag: "a" })
+  const writeEvaluations = Effect.gen(function* () {
+    yield* replaceJson("eval.json", yield* Effect.orDie(Schema.encodeEffect(EvalFile)(Object.fromEntries(evaluations))))
+  })
 
-  yield* Effect.catchTag(reserve(folder), "PlatformError", (error) => Effect.fail(unwritable(folder, error)))
+  const rewind = Effect.gen(function* () {
+    const hasSteps = (yield* fs.exists(metricsLog)) || (yield* fs.exists(trajectoryLog))
+    const checkpoint = yield* recoverCheckpoint(folder, stage, hasSteps)
+    const last = checkpoint?.step ?? 0
+    for (const log of [metricsLog, trajectoryLog]) yield* trimAfter(log, last)
+    const later = [...evaluations].filter(([, { step = 0 }]) => step > last)
+    for (const [name] of later) evaluations.delete(name)
+    if (later.length > 0) yield* writeEvaluations
+    return checkpoint
+  })
 
   return RunStore.of({
-    begin: Effect.fnUntraced(function* (run) {
-      if (yield* fs.exists(join(folder, "run.json"))) return yield* exists(folder, "already holds a run")
-      yield* replaceJson("run.json", encodeRun(run, versions))
+    begin: Effect.fnUntraced(function* (run, mayChange = []) {
+      if (hasBegun) return yield* exists(folder, "already holds a run", chooseAnother)
+      const record = Json.object(encodeRun(run, versions))
+      if (saved) yield* refuseChanges(folder, saved, record, mayChange)
+      const checkpoint = saved && (yield* rewind)
+      // The record of where and from what the run began stays.
+      yield* replaceJson("run.json", saved ? new Map([...saved, ["settings", record.get("settings")!]]) : record)
+      hasBegun = true
+      return checkpoint
     }, guarded),
 
     // The metrics come last, so a step that has its row there is whole.
     recordStep: Effect.fnUntraced(function* ({ metrics, step, trajectories }) {
       const rows = trajectories.map((trajectory) => encodeTrajectory(step, trajectory))
-      yield* appendRows("trajectories.jsonl", rows)
-      yield* appendRows("metrics.jsonl", [{ step, ...metrics }])
+      yield* appendRows(trajectoryLog, rows)
+      yield* appendRows(metricsLog, [{ step, ...metrics }])
     }, guarded),
 
     saveAdapter: Effect.fnUntraced(function* (files) {
@@ -107,12 +114,27 @@ const make = Effect.fnUntraced(function* (folder: string) {
       yield* fs.remove(stage, { recursive: true })
     }, guarded),
 
-    recordEvaluation: Effect.fnUntraced(function* (name, summary) {
-      yield* replaceJson("eval.json", evaluations.set(name, summary))
-    }, guarded)
+    saveCheckpoint: Effect.fnUntraced(function* (checkpoint, keep) {
+      // After a power cut, the logs must reach at least as far as the checkpoint.
+      for (const path of [trajectoryLog, metricsLog, folder]) yield* flush(path)
+      yield* writeCheckpoint(folder, stage, checkpoint, keep)
+    }, guarded),
+
+    recordEvaluation: Effect.fnUntraced(function* (name, summary, episodes = []) {
+      const rows = episodes.map((episode) => encodeTrajectory(0, episode, name))
+      yield* appendRows(trajectoryLog, rows)
+      evaluations.set(name, summary)
+      yield* writeEvaluations
+    }, guarded),
+
+    evaluations: Effect.sync(() => new Map(evaluations))
   })
 })
 
-/** Keeps a run in `folder`, which must be new or empty. The folder is claimed when the Layer is built. */
-export const layer = (folder: string): Layer.Layer<RunStore, RunStoreError> =>
-  Layer.effect(RunStore, make(folder)).pipe(Layer.provide(NodeFileSystem.layer))
+/** Keeps a run in `folder`, which must be new or empty unless it resumes. It is claimed when the Layer is built. */
+export const layer = (folder: string, options: Options = {}): Layer.Layer<RunStore, RunStoreError> =>
+  Layer.effect(RunStore, make(folder, options)).pipe(Layer.provide(NodeFileSystem.layer))
+
+/** The folder's `run.json`, if it has one. */
+export const read = (folder: string): Effect.Effect<Json.JsonObject | undefined, RunStoreError> =>
+  Effect.provide(readRun(folder), NodeFileSystem.layer)

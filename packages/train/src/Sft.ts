@@ -2,6 +2,7 @@
 import {
   Chat,
   ChatError,
+  type CheckpointError,
   ContextOverflow,
   InputError,
   Learner,
@@ -14,6 +15,7 @@ import {
   type ToolSpec
 } from "@effect-grpo/core"
 import { Array, Effect, Number, Order, Schema, Stream } from "effect"
+import { digest } from "./digest.ts"
 import { timed, trainingLoop } from "./loop.ts"
 import { shuffledEpochs } from "./order.ts"
 import { atLeast, defaultEpochs, optimizerFields, resolve, seed, withDefault } from "./settings.ts"
@@ -29,6 +31,8 @@ export type Row = (
 
 const Settings = Schema.Struct({ ...optimizerFields, seed, batchSize: withDefault(atLeast(1), 8) })
 export type Settings = typeof Settings.Encoded
+
+const State = Schema.Struct({ numTokens: Schema.Int })
 
 /** Checks settings at once, before a model is loaded for `run`. */
 export const validate = (settings: Settings): Effect.Effect<void, InputError> =>
@@ -79,7 +83,7 @@ export const run = Effect.fn("Sft.run")(function* <A extends Row, E = never, R =
   settings: Settings = {}
 ): Effect.fn.Return<
   ReadonlyArray<StepResult>,
-  E | ChatError | LearnerError | RunStoreError,
+  E | ChatError | CheckpointError | LearnerError | RunStoreError,
   R | ChatFor<A> | Learner | RunStore
 > {
   const resolved = yield* resolve(Settings, settings)
@@ -106,25 +110,26 @@ export const run = Effect.fn("Sft.run")(function* <A extends Row, E = never, R =
 
   const rowsAt = shuffledEpochs(usable, resolved.seed)
   const stepsPerEpoch = Math.ceil(usable.length / batchSize)
-  let numTokens = 0
 
-  const prepare = Effect.fnUntraced(function* (step: number) {
+  const prepare = Effect.fnUntraced(function* (step: number, before: typeof State.Type) {
     // As in transformers, an epoch's last batch may be short, so no batch holds a row twice.
     const epoch = Math.floor((step - 1) / stepsPerEpoch)
     const offset = ((step - 1) % stepsPerEpoch) * batchSize
     const batch = yield* rowsAt(epoch * usable.length + offset, Math.min(batchSize, usable.length - offset))
     const [seconds, gradient] = yield* timed(learner.gradient({ _tag: "Sft", rows: batch }))
-    numTokens += Number.sumAll(batch.map((row) => row.tokens.length))
+    const numTokens = before.numTokens + Number.sumAll(batch.map((row) => row.tokens.length))
     const metrics = {
       epoch: step / stepsPerEpoch,
       num_tokens: numTokens,
       "tokens/trained": gradient.tokens,
       "time/gradient": seconds
     }
-    return { gradient, metrics, trajectories: [] }
+    return { gradient: { ...gradient, normaliser: gradient.tokens }, metrics, trajectories: [], state: { numTokens } }
   })
 
   const maxSteps = resolved.maxSteps ?? defaultEpochs * stepsPerEpoch
   const chat = usable.find((row) => row.renderedBy)?.renderedBy?.description
-  return yield* Stream.runCollect(trainingLoop({ method: "sft", settings: { ...resolved, maxSteps }, chat }, prepare))
+  const data = digest(usable, ({ mask, tokens }) => JSON.stringify([tokens, mask]))
+  const record = { ...learner.info, method: "sft", settings: { ...resolved, maxSteps }, chat, data } as const
+  return yield* Stream.runCollect(trainingLoop({ run: record, state: State, initial: { numTokens: 0 }, prepare }))
 })

@@ -12,3 +12,11 @@ export const writeDurably = Effect.fnUntraced(function* (path: string, contents:
   if (contents.length > 0) yield* file.writeAll(contents)
   yield* file.sync
 }, Effect.scoped)
+
+/** Puts a file's contents, or a folder's list of names, on the disk. Not every system can do the second. */
+export const flush = (path: string): Effect.Effect<void, never, FileSystem.FileSystem> =>
+  FileSystem.FileSystem.use((fs) => fs.open(path)).pipe(
+    Effect.flatMap((file) => file.sync),
+    Effect.scoped,
+    Effect.ignore
+  )

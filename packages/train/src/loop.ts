@@ -1,6 +1,8 @@
-/** What every way of training shares: the run's record, the schedule, the optimiser step and progress. */
+/** What every way of training shares: the run's record, the optimiser step, checkpoints and progress. */
 import {
+  type CheckpointError,
   type ComputeError,
+  type EvaluationSummary,
   type Gradient,
   type InputError,
   Learner,
@@ -11,32 +13,41 @@ import {
   type RunStoreError,
   type StepResult
 } from "@effect-grpo/core"
-import { Duration, Effect, type Scope, Stream } from "effect"
-import type { OptimizerSettings } from "./settings.ts"
+import { Duration, Effect, Record, type Schema, type Scope, Stream } from "effect"
+import { makeCheckpointer, restore, type Standing } from "./checkpointing.ts"
+import { isOpenEnded, learningRateAt } from "./schedule.ts"
+import { incidentalSettings, type OptimizerSettings } from "./settings.ts"
 
 /** A step's work, short of the update. Without a gradient the adapter and the optimiser stay as they are. */
-export interface Prepared extends Omit<StepResult, "step"> {
-  readonly gradient?: Gradient
+export interface Prepared<State> extends Pick<StepResult, "metrics" | "trajectories"> {
+  readonly gradient?: (Gradient & { readonly normaliser: number }) | undefined
+  /** For the next step. */
+  readonly state: State
 }
 
-export type Run = Pick<RunRecord, "method" | "chat" | "environment"> & { readonly settings: OptimizerSettings }
+export interface Method<State, E> {
+  readonly run: RunRecord & { readonly settings: OptimizerSettings }
+  /** All that one step hands to the next, which must be plain JSON. */
+  readonly state: Schema.Decoder<State>
+  readonly initial: State
+  /** The loss compares the adapter with the one that the run began with. */
+  readonly usesReference?: boolean
+  readonly prepare: (step: number, state: State) => Effect.Effect<Prepared<State>, E, Scope.Scope>
+  /** Runs and records whatever evaluation is due after so many steps. */
+  readonly evaluate?: (steps: number) => Effect.Effect<ReadonlyArray<EvaluationSummary>, E>
+}
 
 export const timed = <A, E, R>(effect: Effect.Effect<A, E, R>): Effect.Effect<[seconds: number, result: A], E, R> =>
   Effect.map(Effect.timed(effect), ([duration, result]) => [Duration.toSeconds(duration), result])
 
-/** Linear to zero without warm-up: the first step has the whole rate, and the last 1 / `maxSteps` of it. */
-const learningRateAt = (step: number, { learningRate, maxSteps }: OptimizerSettings): number =>
-  learningRate * ((maxSteps - step + 1) / maxSteps)
-
-/** Both losses are means over the step's trained tokens, which is TRL's `dapo` normaliser. */
 const update = Effect.fnUntraced(function* (
-  gradient: Gradient,
+  gradient: NonNullable<Prepared<unknown>["gradient"]>,
   learningRate: number,
   settings: OptimizerSettings
 ): Effect.fn.Return<Metrics, ComputeError | InputError, Learner> {
   const [seconds, { gradNorm }] = yield* timed(
     (yield* Learner).apply(gradient, {
-      normaliser: gradient.tokens,
+      normaliser: gradient.normaliser,
       learningRate,
       maxGradNorm: settings.maxGradNorm,
       beta1: settings.adamBeta1,
@@ -46,7 +57,7 @@ const update = Effect.fnUntraced(function* (
     })
   )
   return {
-    loss: gradient.loss / gradient.tokens,
+    loss: gradient.loss / gradient.normaliser,
     grad_norm: gradNorm,
     entropy: gradient.entropy / gradient.tokens,
     "time/update": seconds
@@ -56,50 +67,73 @@ const update = Effect.fnUntraced(function* (
 const remark = ({ loss, outcome }: Metrics): string =>
   [outcome !== undefined && `outcome ${outcome.toFixed(2)}`, loss !== undefined && `loss ${loss.toFixed(4)}`]
     .filter(Boolean)
-    .join(", ") || "every episode failed"
+    .join(", ") || "no update"
 
-/** Records the run, then for each step prepares it, updates the adapter, and stores both. */
-export const trainingLoop = <E>(
-  run: Run,
-  prepare: (step: number) => Effect.Effect<Prepared, E, Scope.Scope>
-): Stream.Stream<StepResult, E | ComputeError | InputError | RunStoreError, Learner | RunStore> =>
+/** Updates the adapter, and stores the step. */
+const commit = Effect.fnUntraced(function* <State>(
+  before: Standing<State>,
+  [seconds, { gradient, state, trajectories, ...prepared }]: readonly [number, Prepared<State>],
+  settings: OptimizerSettings
+): Effect.fn.Return<Standing<State> & StepResult, ComputeError | InputError | RunStoreError, Learner | RunStore> {
+  const store = yield* RunStore
+  const step = before.step + 1
+  const learningRate = learningRateAt(step, settings)
+  const updated = gradient ? yield* update(gradient, learningRate, settings) : {}
+  const isSkipped = gradient !== undefined && !Number.isFinite(updated.grad_norm)
+  if (isSkipped) yield* Effect.logWarning(`The gradient of step ${step} is not finite, so its update was skipped.`)
+  const skippedUpdates = before.skippedUpdates + Number(isSkipped)
+  const all: Metrics = {
+    ...updated,
+    learning_rate: learningRate,
+    skipped_updates: skippedUpdates,
+    step_time: seconds + (updated["time/update"] ?? 0),
+    ...prepared.metrics
+  }
+  const result = { step, metrics: Record.filter(all, (value) => Number.isFinite(value)), trajectories }
+  yield* store.saveAdapter(yield* (yield* Learner).adapterFiles)
+  yield* store.recordStep(result)
+  return { ...result, skippedUpdates, state }
+})
+
+/** Records or resumes the run, then for each step prepares it, updates the adapter, and stores both. */
+export const trainingLoop = <State, E>(
+  method: Method<State, E>
+): Stream.Stream<StepResult, E | CheckpointError | ComputeError | InputError | RunStoreError, Learner | RunStore> =>
   Effect.gen(function* () {
-    const { method, settings } = run
+    const { evaluate = () => Effect.succeed([]), prepare, run } = method
+    const { settings } = run
     const learner = yield* Learner
     const store = yield* RunStore
-    const saveAdapter = Effect.flatMap(learner.adapterFiles, store.saveAdapter)
 
-    yield* store.begin({ ...learner.info, ...run })
-    yield* learner.resetOptimizer
-    yield* saveAdapter
+    const checkpoint = yield* store.begin(run, [...incidentalSettings, ...(isOpenEnded(settings) ? ["maxSteps"] : [])])
+    let standing: Standing<State> = { step: 0, skippedUpdates: 0, state: method.initial }
+    if (checkpoint) standing = yield* restore(checkpoint, method.state)
+    else yield* Effect.andThen(learner.resetOptimizer, method.usesReference ? learner.fixReference : Effect.void)
+    yield* store.saveAdapter(yield* learner.adapterFiles)
+    const checkpointer = yield* makeCheckpointer(standing, checkpoint !== undefined, settings)
+
+    const earlier = [...(yield* evaluate(standing.step))]
     const report = yield* (yield* Progress).track({
-      label: method.toUpperCase(),
+      label: run.method.toUpperCase(),
       total: settings.maxSteps,
       unit: "steps"
     })
 
-    // Uninterruptible, so that the model in memory, the saved adapter and the logs always stand at the same step.
-    const commit = Effect.fnUntraced(function* (step: number, prepared: Prepared, seconds: number) {
-      const learningRate = learningRateAt(step, settings)
-      const updated = prepared.gradient ? yield* update(prepared.gradient, learningRate, settings) : {}
-      const metrics = {
-        ...updated,
-        learning_rate: learningRate,
-        step_time: seconds + (updated["time/update"] ?? 0),
-        ...prepared.metrics
-      }
-      const result: StepResult = { step, metrics, trajectories: prepared.trajectories }
-      yield* saveAdapter
-      yield* store.recordStep(result)
-      return result
-    }, Effect.uninterruptible)
-
     const takeStep = Effect.fn("Trainer.step")(function* (step: number) {
-      const [seconds, prepared] = yield* timed(prepare(step))
-      const result = yield* commit(step, prepared, seconds)
-      yield* report(step, remark(result.metrics))
-      return result
+      yield* Effect.annotateCurrentSpan({ step })
+      const prepared = yield* timed(prepare(step, standing.state))
+      const { metrics, trajectories, ...next } = yield* checkpointer.advance(commit(standing, prepared, settings))
+      standing = next
+      yield* report(step, remark(metrics))
+      return { step, metrics, trajectories }
     }, Effect.scoped)
 
-    return Stream.mapEffect(Stream.range(1, settings.maxSteps), (step) => takeStep(step))
+    return Stream.mapEffect(
+      Stream.range(standing.step + 1, settings.maxSteps),
+      Effect.fnUntraced(function* (step) {
+        const result: StepResult = yield* takeStep(step)
+        const evaluations = [...earlier.splice(0), ...(yield* evaluate(step))]
+        return evaluations.length > 0 ? { ...result, evaluations } : result
+      })
+    )
   }).pipe(Stream.unwrap)

@@ -1,6 +1,6 @@
 /** The settings that GRPO, SFT and evaluation share. Names and defaults are TRL's unless a comment says otherwise. */
-import { InputError, Json } from "@effect-grpo/core"
-import { Effect, Schema } from "effect"
+import { InputError, Json, type PlaySettings } from "@effect-grpo/core"
+import { Effect, Schema, Struct } from "effect"
 import { describeIssue } from "./issue.ts"
 
 export const withDefault = <S extends Schema.Top>(schema: S, value: S["Encoded"]): Schema.withDecodingDefault<S> =>
@@ -8,8 +8,8 @@ export const withDefault = <S extends Schema.Top>(schema: S, value: S["Encoded"]
 
 export const atLeast = (minimum: number): Schema.Int => Schema.Int.check(Schema.isGreaterThanOrEqualTo(minimum))
 
-const Positive = Schema.Finite.check(Schema.isGreaterThan(0))
-const NonNegative = Schema.Finite.check(Schema.isGreaterThanOrEqualTo(0))
+export const Positive = Schema.Finite.check(Schema.isGreaterThan(0))
+export const NonNegative = Schema.Finite.check(Schema.isGreaterThanOrEqualTo(0))
 const Decay = NonNegative.check(Schema.isLessThan(1))
 
 export const seed = withDefault(atLeast(0).check(Schema.isLessThan(2 ** 32)), 42)
@@ -44,19 +44,32 @@ export const playFields = {
   onReply: withDefault(OnReply, { action: "end" })
 }
 
+export const playSettingsOf = (settings: PlaySettings): PlaySettings => Struct.pick(settings, Struct.keys(playFields))
+
+/** Ours: the least outcome that counts as a pass. */
+export const passThreshold = withDefault(Schema.Finite, 1)
+
 export const optimizerFields = {
   /** By default, three epochs. */
   maxSteps: Schema.optional(atLeast(0)),
-  /** The rate of the first step. TRL's 1e-6 is meant for full fine-tuning. */
+  /** The highest rate. TRL's 1e-6 is meant for full fine-tuning. */
   learningRate: withDefault(NonNegative, 1e-5),
-  lrSchedulerType: withDefault(Schema.Literal("linear"), "linear"),
+  lrSchedulerType: withDefault(Schema.Literals(["linear", "cosine", "constant", "constant_with_warmup"]), "linear"),
+  /** A count or, below 1, a share of `maxSteps`. */
+  warmupSteps: withDefault(NonNegative, 0),
   /** 0 for no limit. */
   maxGradNorm: withDefault(NonNegative, 1),
   weightDecay: withDefault(NonNegative, 0),
   adamBeta1: withDefault(Decay, 0.9),
   adamBeta2: withDefault(Decay, 0.999),
-  adamEpsilon: withDefault(Positive, 1e-8)
+  adamEpsilon: withDefault(Positive, 1e-8),
+  saveSteps: withDefault(atLeast(1), 500),
+  /** How many checkpoints are kept. TRL keeps all. */
+  saveTotalLimit: withDefault(atLeast(1), 3)
 }
+
+/** These change no update, so a resumed run may change them. */
+export const incidentalSettings = ["saveSteps", "saveTotalLimit", "evalSteps", "maxFailedSteps", "prefetchSessions"]
 
 export const defaultEpochs = 3
 

@@ -1,6 +1,6 @@
 import { EnvironmentError, type StepResult } from "@effect-grpo/core"
 import { Stream } from "effect"
-import { isCompleted } from "./episode.ts"
+import { isCompleted } from "../episode.ts"
 
 /**
  * Fails after `limit` steps in a row in which every episode failed, and at the end of a run that had no other kind.
@@ -16,8 +16,9 @@ export const stopOnOutage = <E, R>(
     return Stream.flatMap(steps, (result): Stream.Stream<StepResult, EnvironmentError> => {
       const { step, trajectories } = result
       const [first] = trajectories
+      if (first === undefined) return Stream.succeed(result)
       failedSteps = trajectories.some(isCompleted) ? 0 : failedSteps + 1
-      if (first?.ending !== "failed" || failedSteps < Math.min(limit, maxSteps)) return Stream.succeed(result)
+      if (first.ending !== "failed" || failedSteps < Math.min(limit, maxSteps)) return Stream.succeed(result)
       const span = failedSteps === 1 ? `step ${step}` : `steps ${step - failedSteps + 1} to ${step}`
       const error = new EnvironmentError({
         reason: "Outage",

@@ -1,0 +1,90 @@
+/** When a run is checkpointed, and how it returns to a checkpoint. */
+import {
+  type Checkpoint,
+  type CheckpointError,
+  type ComputeError,
+  Learner,
+  RunStore,
+  RunStoreError
+} from "@effect-grpo/core"
+import { Clock, Effect, Schema, type Scope } from "effect"
+import type { OptimizerSettings } from "./settings.ts"
+
+/** A run between two steps. `state` is its method's. */
+export interface Standing<State> {
+  readonly step: number
+  readonly skippedUpdates: number
+  readonly state: State
+}
+
+export interface Checkpointer<State> {
+  /**
+   * Runs what takes the learner and the store to the next step, and saves a checkpoint if one is due. It cannot be
+   * interrupted, so the model in memory, the saved adapter and the logs always stand at the same step.
+   */
+  readonly advance: <A extends Standing<State>, E, R>(
+    commit: Effect.Effect<A, E, R>
+  ) => Effect.Effect<A, E | ComputeError | RunStoreError, R>
+}
+
+/** Steps can take minutes each, so `saveSteps` alone could put a night's work at risk. */
+const longestGapMilliseconds = 10 * 60_000
+
+export const restore = Effect.fnUntraced(function* <State>(
+  { files, state, step }: Checkpoint,
+  schema: Schema.Decoder<State>
+): Effect.fn.Return<Standing<State>, CheckpointError | ComputeError | RunStoreError, Learner> {
+  const saved = yield* Schema.decodeUnknownEffect(Schema.Struct({ skippedUpdates: Schema.Int, state: schema }))(
+    state
+  ).pipe(
+    Effect.mapError(
+      () =>
+        new RunStoreError({
+          reason: "Damaged",
+          message: `The checkpoint of step ${step} does not hold this trainer's state.`,
+          remedy: "Resume with the command that began the run."
+        })
+    )
+  )
+  yield* (yield* Learner).restore(files)
+  yield* Effect.logInfo(`Resuming after step ${step}.`)
+  return { step, ...saved }
+})
+
+/** When the scope closes, for whatever reason, the last whole step is checkpointed if the device and the disk allow. */
+export const makeCheckpointer = Effect.fnUntraced(function* <State>(
+  start: Standing<State>,
+  isSaved: boolean,
+  { maxSteps, saveSteps, saveTotalLimit }: OptimizerSettings
+): Effect.fn.Return<Checkpointer<State>, ComputeError | RunStoreError, Learner | RunStore | Scope.Scope> {
+  const learner = yield* Learner
+  const store = yield* RunStore
+  let saved = { step: start.step, time: yield* Clock.currentTimeMillis }
+  let unsaved: Standing<State> | undefined
+
+  const save = Effect.fn("Trainer.checkpoint")(function* ({ skippedUpdates, state, step }: Standing<State>) {
+    yield* store.saveCheckpoint({ step, state: { skippedUpdates, state }, files: yield* learner.state }, saveTotalLimit)
+    saved = { step, time: yield* Clock.currentTimeMillis }
+  })
+
+  const saveOnLeaving = (standing: Standing<State>): Effect.Effect<void> =>
+    Effect.catch(save(standing), ({ message }) =>
+      Effect.logWarning(`Step ${standing.step} has no checkpoint, so the run resumes after ${saved.step}. ${message}`)
+    )
+
+  if (!isSaved) yield* save(start)
+  yield* Effect.addFinalizer(() => (unsaved ? saveOnLeaving(unsaved) : Effect.void))
+
+  return {
+    advance: (commit) =>
+      Effect.gen(function* () {
+        // A commit that fails may leave the learner a step ahead of the logs.
+        unsaved = undefined
+        const standing = yield* commit
+        const isOverdue = (yield* Clock.currentTimeMillis) - saved.time >= longestGapMilliseconds
+        if (standing.step % saveSteps === 0 || standing.step === maxSteps || isOverdue) yield* save(standing)
+        else unsaved = standing
+        return standing
+      }).pipe(Effect.uninterruptible)
+  }
+})

@@ -1,0 +1,8 @@
+import { createHash } from "node:crypto"
+
+/** Of the parts in order. It takes them one at a time, so that a large data set is never one string. */
+export const digest = <A>(parts: Iterable<A>, encode: (part: A) => string | Uint8Array): string => {
+  const hash = createHash("sha256")
+  for (const part of parts) hash.update(encode(part))
+  return hash.digest("hex")
+}

@@ -1,0 +1,65 @@
+/** Evaluation during training. */
+import {
+  type AgentError,
+  type EvaluationSummary,
+  Groups,
+  type RewardError,
+  RunStore,
+  type RunStoreError,
+  type Trajectory
+} from "@effect-grpo/core"
+import { Array, Effect } from "effect"
+import { isCompleted } from "../episode.ts"
+import { compare, describe, summarise } from "../evaluation/summary.ts"
+import { playSettingsOf } from "../settings.ts"
+import type { Resolved } from "./settings.ts"
+import type { TaskSets } from "./taskSets.ts"
+
+/** The name of the evaluation that follows so many steps, if one does. */
+export const evaluationAfter = (steps: number, tasks: TaskSets, settings: Resolved): string | undefined => {
+  if (tasks.heldOut.length === 0) return undefined
+  if (steps === 0) return "before"
+  if (steps === settings.maxSteps) return "after"
+  return settings.evalSteps !== null && steps % settings.evalSteps === 0 ? `step-${steps}` : undefined
+}
+
+/** No more episodes are open at once than in a step, unless one task has more. */
+const play = Effect.fn("Trainer.evaluate")(function* (
+  { heldOut, isApart }: TaskSets,
+  settings: Resolved
+): Effect.fn.Return<ReadonlyArray<Trajectory>, AgentError | RewardError, Groups> {
+  const groups = yield* Groups
+  const size = settings.numGenerationsEval ?? settings.numGenerations
+  const common = { step: 0, size, heldOut: isApart, settings: playSettingsOf(settings) }
+  const plans = heldOut.map((task, group) => ({ ...common, task, group }))
+  const together = Math.max(1, Math.floor((settings.numGenerations * settings.tasksPerStep) / size))
+  const played = yield* Effect.forEach(Array.chunksOf(plans, together), (some) => Effect.scoped(groups.play(some)))
+  return played.flat().flatMap(({ trajectories }) => trajectories)
+})
+
+/** It runs only if it is due and the store lacks it, as when a run was killed between a step and its evaluation. */
+export const evaluateHeldOut = Effect.fnUntraced(function* (
+  step: number,
+  tasks: TaskSets,
+  settings: Resolved
+): Effect.fn.Return<ReadonlyArray<EvaluationSummary>, AgentError | RewardError | RunStoreError, Groups | RunStore> {
+  const name = evaluationAfter(step, tasks, settings)
+  if (name === undefined) return []
+  const store = yield* RunStore
+  const recorded = yield* store.evaluations
+  if (recorded.has(name) && (recorded.get(name)!.step ?? step) === step) return []
+
+  const trajectories = yield* play(tasks, settings)
+  if (!trajectories.some(isCompleted)) {
+    return yield* Effect.as(
+      Effect.logWarning(`Every episode of the evaluation "${name}" failed. Training goes on.`),
+      []
+    )
+  }
+  const own = { ...summarise(trajectories, settings.passThreshold), step }
+  const before = recorded.get("before")
+  const summary = before && step > 0 ? compare("before", before, own) : own
+  yield* store.recordEvaluation(name, summary)
+  yield* Effect.logInfo(describe(name, summary))
+  return [summary]
+})

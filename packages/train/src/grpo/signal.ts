@@ -1,0 +1,58 @@
+/** Warnings for a run that goes on without learning its task. */
+import type { StepResult } from "@effect-grpo/core"
+import { Array, Effect, Stream } from "effect"
+import { isCompleted } from "../episode.ts"
+import { hasMixedOutcomes } from "../metrics.ts"
+import type { Resolved } from "./settings.ts"
+
+interface Symptom {
+  /** How many steps must show it. A shorter run is warned at its end. */
+  readonly patience: number
+  /** True if the step shows it, false if the step refutes it, and undefined if the step says nothing. */
+  readonly test: (episodes: StepResult["trajectories"]) => boolean | undefined
+  readonly warning: (steps: string) => string
+}
+
+const symptoms = ({ passThreshold }: Resolved): ReadonlyArray<Symptom> => [
+  {
+    patience: 10,
+    test: (episodes) => !episodes.filter(isCompleted).some(({ outcome }) => outcome >= passThreshold),
+    warning: (steps) =>
+      `No episode has passed in the last ${steps}: none had an outcome of ${passThreshold} or more. ` +
+      "Check with eval that the model can solve some tasks. If it cannot, warm-start it with sft or use easier tasks."
+  },
+  {
+    patience: 5,
+    test: (episodes) => {
+      if (Object.values(Array.groupBy(episodes, ({ group }) => String(group))).some(hasMixedOutcomes)) return false
+      return episodes.some(({ advantage }) => Math.abs(advantage) > 1e-3) || undefined
+    },
+    warning: (steps) =>
+      `Reward shaping is the only signal: in ${steps}, rewards differed within a group and outcomes never did. ` +
+      "The model is learning the shaping, not the task. Dynamic sampling drops such groups."
+  }
+]
+
+/** Each warning comes again whenever its run of steps has doubled. */
+export const warnWithoutSignal = <E, R>(
+  steps: Stream.Stream<StepResult, E, R>,
+  settings: Resolved
+): Stream.Stream<StepResult, E, R> =>
+  Stream.suspend(() => {
+    const watches = symptoms(settings).map((symptom) => ({ ...symptom, count: 0, warnedAt: 0, isRefuted: false }))
+    return Stream.tap(
+      steps,
+      Effect.fnUntraced(function* ({ step, trajectories }) {
+        for (const watch of watches) {
+          const shows = trajectories.some(isCompleted) ? watch.test(trajectories) : undefined
+          if (shows === false) Object.assign(watch, { count: 0, warnedAt: 0, isRefuted: true })
+          if (shows) watch.count++
+          const { count, isRefuted, patience, warnedAt } = watch
+          const endsUnwarned = step === settings.maxSteps && count > 0 && warnedAt === 0 && !isRefuted
+          if (count < Math.max(patience, 2 * warnedAt) && !endsUnwarned) continue
+          watch.warnedAt = count
+          yield* Effect.logWarning(watch.warning(count === 1 ? "1 step" : `${count} steps`))
+        }
+      })
+    )
+  })

@@ -1,0 +1,45 @@
+/** Which tasks a run trains on, and which it only evaluates on. */
+import { type EnvironmentError, type Groups, InputError, Json, type Task } from "@effect-grpo/core"
+import { Effect, Random } from "effect"
+import { digest } from "../digest.ts"
+import { requireTasks } from "../tasks.ts"
+import type { Settings } from "./settings.ts"
+
+export interface TaskSets {
+  readonly training: ReadonlyArray<Task>
+  readonly heldOut: ReadonlyArray<Task>
+  /** The held-out tasks come from an environment of their own. */
+  readonly isApart: boolean
+}
+
+export const chooseTasks = Effect.fnUntraced(function* (
+  groups: Groups["Service"],
+  { evalHoldout, evalSteps, seed }: typeof Settings.Type
+): Effect.fn.Return<TaskSets, EnvironmentError | InputError> {
+  const tasks = yield* requireTasks(groups.tasks)
+  const remedy = "Give either another split (HeldOut, --eval-split) or evalHoldout (--eval-holdout)."
+  if (groups.heldOutTasks) {
+    if (evalHoldout !== null) return yield* new InputError({ message: "There are two sets of held-out tasks.", remedy })
+    return { training: tasks, heldOut: yield* requireTasks(groups.heldOutTasks), isApart: true }
+  }
+  if (evalHoldout === null) {
+    if (evalSteps === null) return { training: tasks, heldOut: [], isApart: false }
+    return yield* new InputError({ message: "evalSteps is set, but no tasks are held out.", remedy })
+  }
+  const count = Math.max(1, Math.round(evalHoldout < 1 ? evalHoldout * tasks.length : evalHoldout))
+  if (count >= tasks.length) {
+    return yield* new InputError({
+      message: `Holding out ${count} of ${tasks.length} tasks leaves none to train on.`,
+      remedy: "Lower evalHoldout, or use more tasks."
+    })
+  }
+  const aside = new Set((yield* Random.withSeed(Random.shuffle(tasks), `${seed}/holdout`)).slice(0, count))
+  return {
+    training: tasks.filter((task) => !aside.has(task)),
+    heldOut: tasks.filter((task) => aside.has(task)),
+    isApart: false
+  }
+})
+
+export const digestOf = ({ heldOut, training }: TaskSets): string =>
+  digest([...training, null, ...heldOut], (task) => Json.stringify(task && [task.index, task.spec]))
