@@ -7,12 +7,14 @@ import manifest from "../../../package.json" with { type: "json" }
 import { call } from "./commands/call.ts"
 import { demo } from "./commands/demo.ts"
 import { doctor } from "./commands/doctor.ts"
+import { evalCommand, evalFlags } from "./commands/eval.ts"
 import { exportCommand } from "./commands/export.ts"
 import { score } from "./commands/score.ts"
 import { serve } from "./commands/serve.ts"
-import { sft } from "./commands/sft.ts"
+import { sft, sftFlags } from "./commands/sft.ts"
 import { tools } from "./commands/tools.ts"
-import { train } from "./commands/train.ts"
+import { train, trainFlags } from "./commands/train.ts"
+import { expandArguments } from "./config/expand.ts"
 import { Console, reportFailure } from "./output.ts"
 
 // A reader such as `head` may close the pipe early.
@@ -22,10 +24,14 @@ process.stdout.on("error", (error: NodeJS.ErrnoException) => {
 
 const builtIns = [GlobalFlag.Help, GlobalFlag.Version, GlobalFlag.Completions, GlobalFlag.LogLevel]
 
-Command.make("effect-grpo").pipe(
+const run = Command.make("effect-grpo").pipe(
   Command.withDescription(manifest.description),
-  Command.withSubcommands([demo, doctor, train, sft, score, exportCommand, tools, call, serve]),
-  Command.run({ version: manifest.version }),
+  Command.withSubcommands([demo, doctor, train, evalCommand, sft, score, exportCommand, tools, call, serve]),
+  (command) => Command.runWith(command, { version: manifest.version })
+)
+
+expandArguments(process.argv.slice(2), { train: trainFlags, eval: evalFlags, sft: sftFlags }).pipe(
+  Effect.flatMap(run),
   Effect.tapCause(reportFailure),
   Effect.provide([NodeServices.layer, Console, CliConfig.layer({ builtIns })]),
   NodeRuntime.runMain({ disableErrorReporting: true })

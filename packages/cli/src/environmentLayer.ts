@@ -1,6 +1,6 @@
 /** The environment's flags to Layers. */
 import { Container } from "@effect-grpo/container"
-import { type ContainerError, type Environment, type EnvironmentError, InputError } from "@effect-grpo/core"
+import { type ContainerError, type Environment, type EnvironmentError, HeldOut, InputError } from "@effect-grpo/core"
 import { type Discovery, Endpoint, OpenReward, type Secret } from "@effect-grpo/ors"
 import { Config, Effect, Layer, type Redacted } from "effect"
 import type { Values } from "./flags.ts"
@@ -62,8 +62,13 @@ const endpointLayer = Effect.fnUntraced(function* ({
   })
 }, Layer.unwrap)
 
+/** With `evalSplit`, it also provides that whole split as `HeldOut`, from the same server. */
 export const environmentLayer = (
   flags: ServerFlags,
-  options: OpenReward.Options
-): Layer.Layer<Environment | Discovery, ContainerError | EnvironmentError | InputError> =>
-  Layer.provide(OpenReward.layer(options), endpointLayer(flags))
+  options: OpenReward.Options,
+  evalSplit?: string
+): Layer.Layer<Environment | Discovery, ContainerError | EnvironmentError | InputError> => {
+  const whole = { ...options, split: evalSplit, numTasks: undefined, indices: undefined }
+  const heldOut = evalSplit === undefined ? Layer.empty : HeldOut.layer(OpenReward.layer(whole))
+  return Layer.provide(Layer.merge(OpenReward.layer(options), heldOut), endpointLayer(flags))
+}

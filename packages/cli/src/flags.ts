@@ -1,6 +1,6 @@
 /** The groups of flags that commands share. A flag that is not given is undefined, so the library's default applies. */
 import { Option } from "effect"
-import { Flag } from "effect/cli"
+import { Argument, Flag } from "effect/cli"
 
 export const maybe = <A>(flag: Flag.Flag<A>, description: string): Flag.Flag<A | undefined> =>
   flag.pipe(Flag.withDescription(description), Flag.optional, Flag.map(Option.getOrUndefined))
@@ -25,9 +25,19 @@ const list = (name: string): Flag.Flag<Array<string>> =>
 
 export type Values<Flags> = { readonly [Name in keyof Flags]: Flags[Name] extends Flag.Flag<infer A> ? A : never }
 
-export const model = required("model", "ID|DIR", "A hub id, or a folder that transformers saved")
+/** `config/expand.ts` has turned its contents into flags before a command runs. */
+export const config = Argument.String("config").pipe(
+  Argument.withDescription("A YAML or JSON file whose keys are flags. A flag takes precedence over it"),
+  Argument.optional
+)
+
+export const source = {
+  model: required("model", "ID|DIR", "A hub id, or a folder that transformers saved"),
+  revision: maybe(text("revision", "NAME"), "The hub model's branch, tag or commit (default: main)")
+}
+export const resume = toggle("resume", "Continue the run in --out from its last checkpoint, with its settings")
 export const out = required("out", "DIR", "A new folder for the run")
-export const data = required("data", "FILE", "A JSON Lines file")
+export const data = required("data", "FILE", "A file of JSON Lines, or one JSON array")
 
 export const discovery = {
   envName: maybe(text("env-name", "NAME"), "Which environment on the server (default: its first)"),
@@ -87,43 +97,3 @@ export const temperature = maybe(
   ),
   "Divides the logits (default: 1)"
 )
-
-export const optimizer = {
-  maxSteps: maybe(Flag.Int("max-steps"), "Optimiser steps (default: three epochs)"),
-  learningRate: maybe(Flag.Finite("learning-rate"), "The first step's rate, falling linearly (default: 1e-5)"),
-  maxGradNorm: maybe(Flag.Finite("max-grad-norm"), "Limit on the gradient's norm; 0 for none (default: 1)"),
-  weightDecay: maybe(Flag.Finite("weight-decay"), "AdamW's weight decay (default: 0)"),
-  adamBeta1: maybe(Flag.Finite("adam-beta1"), "AdamW's first decay rate (default: 0.9)"),
-  adamBeta2: maybe(Flag.Finite("adam-beta2"), "AdamW's second decay rate (default: 0.999)"),
-  adamEpsilon: maybe(Flag.Finite("adam-epsilon"), "AdamW's epsilon (default: 1e-8)"),
-  seed: maybe(Flag.Int("seed"), "Fixes the whole run (default: 42)")
-}
-
-export const grpo = {
-  ...optimizer,
-  temperature,
-  numGenerations: maybe(Flag.Int("num-generations"), "Episodes in a group (default: 8)"),
-  tasksPerStep: maybe(Flag.Int("tasks-per-step"), "Groups in a step (default: 1)"),
-  maxCompletionLength: maybe(
-    Flag.Int("max-completion-length"),
-    "Sampled and tool tokens in an episode (default: 4096)"
-  ),
-  maxToolResultLength: maybe(
-    Flag.Int("max-tool-result-length"),
-    "Characters of one result that the model sees (default: 16000)"
-  ),
-  maxFailedSteps: maybe(
-    Flag.Int("max-failed-steps"),
-    "Stop after so many steps in a row in which every episode failed (default: 3)"
-  ),
-  prefetchSessions: maybe(
-    Flag.Boolean("prefetch-sessions"),
-    "Open the next step's sessions while this one trains (default); --no-prefetch-sessions leaves none waiting"
-  ),
-  maxToolCallingIterations: maybe(Flag.Int("max-tool-calling-iterations"), "Rounds of calls (default: no limit)"),
-  scaleRewards: maybe(
-    Flag.Literals("scale-rewards", ["group", "batch", "none"]),
-    "Which deviation divides an advantage (default: group)"
-  ),
-  lossType: maybe(Flag.Literals("loss-type", ["dapo"]), "How the loss is normalised (default: dapo)")
-}

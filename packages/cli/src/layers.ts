@@ -1,21 +1,36 @@
-/** The model's flags to Layers. */
+/** The model's and the reward's flags to Layers. */
 import { ChatTemplate } from "@effect-grpo/chat"
 import { Dawn } from "@effect-grpo/compute"
-import type { Chat, ChatError, Learner, Policy } from "@effect-grpo/core"
+import { type Chat, type ChatError, type Learner, type Policy, Reward } from "@effect-grpo/core"
 import { Hub } from "@effect-grpo/hub"
 import { Model } from "@effect-grpo/model"
 import { Effect, Layer, Logger } from "effect"
+import type { source as sourceFlags, Values } from "./flags.ts"
 
-export const modelLayer = (id: string, options: Model.Options): Layer.Layer<Policy | Learner, Model.LoadError> =>
-  Model.layer(options).pipe(Layer.provide([Hub.layer(id), Dawn.layer]))
+type Source = Values<typeof sourceFlags>
+
+const files = ({ model, revision }: Source): ReturnType<typeof Hub.layer> => Hub.layer(model, { revision })
+
+export const modelLayer = (source: Source, options: Model.Options): Layer.Layer<Policy | Learner, Model.LoadError> =>
+  Model.layer(options).pipe(Layer.provide([files(source), Dawn.layer]))
 
 /** It is quiet, since loading the model says the same. */
-export const checkMemory = (id: string, options: Model.Options): Effect.Effect<unknown, Model.LoadError> =>
-  Effect.provide(Model.plan(options), Layer.provideMerge(Layer.merge(Hub.layer(id), Dawn.layer), Logger.layer([])))
+export const checkMemory = (source: Source, options: Model.Options): Effect.Effect<unknown, Model.LoadError> =>
+  Effect.provide(Model.plan(options), Layer.provideMerge(Layer.merge(files(source), Dawn.layer), Logger.layer([])))
 
 export const chatModelLayer = (
-  id: string,
+  source: Source,
   options: Model.Options,
   chat: ChatTemplate.Options
 ): Layer.Layer<Policy | Learner | Chat, Model.LoadError | ChatError> =>
-  Layer.merge(Model.layer(options), ChatTemplate.layer(chat)).pipe(Layer.provide([Hub.layer(id), Dawn.layer]))
+  Layer.merge(Model.layer(options), ChatTemplate.layer(chat)).pipe(Layer.provide([files(source), Dawn.layer]))
+
+const rewardedCalls = 30
+
+export const rewardLayer = (callBonus: number | undefined): Layer.Layer<Reward> =>
+  callBonus === undefined
+    ? Reward.layerOutcome
+    : Reward.layerWeighted({
+        outcome: { score: Reward.outcome },
+        calls: { score: Reward.calls(rewardedCalls), weight: callBonus }
+      })

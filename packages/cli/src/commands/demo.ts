@@ -1,13 +1,15 @@
 import { Dawn } from "@effect-grpo/compute"
-import { Json, type Message, Reward, type Trajectory } from "@effect-grpo/core"
+import { Json, type Message, type Trajectory } from "@effect-grpo/core"
 import { Demo } from "@effect-grpo/demo"
 import { harmless } from "@effect-grpo/core/internal"
 import { DateTime, Effect } from "effect"
 import { Command, Flag } from "effect/cli"
 import { join } from "node:path"
-import { adapter, discovery, grpo, lora, maybe, memory, toggle } from "../flags.ts"
+import { adapter, discovery, lora, maybe, memory, toggle } from "../flags.ts"
+import { rewardLayer } from "../layers.ts"
 import { print } from "../output.ts"
 import { reply, toOnReply } from "../replyFlags.ts"
+import { callBonus, grpo } from "../trainingFlags.ts"
 
 const line = (message: Message): string => {
   const calls = message.role === "assistant" ? (message.toolCalls ?? []) : []
@@ -46,16 +48,16 @@ export const demo = Command.make(
     lora,
     memory,
     grpo,
+    callBonus,
     reply
   },
-  Effect.fnUntraced(
-    function* ({ grpo, out, reply, ...options }) {
-      const training = { ...grpo, onReply: yield* toOnReply(reply) }
-      const result = yield* Demo.run({ ...options, training, out: out ?? (yield* newFolder) })
-      yield* print(summary(result))
-    },
-    Effect.provide([Dawn.layer, Reward.layerOutcome])
-  )
+  Effect.fnUntraced(function* ({ callBonus, grpo, out, reply, ...options }) {
+    const training = { ...grpo, onReply: yield* toOnReply(reply) }
+    const result = yield* Demo.run({ ...options, training, out: out ?? (yield* newFolder) }).pipe(
+      Effect.provide(rewardLayer(callBonus))
+    )
+    yield* print(summary(result))
+  }, Effect.provide(Dawn.layer))
 ).pipe(
   Command.withShortDescription("Watch a model learn to use tools, on a bundled environment"),
   Command.withDescription(

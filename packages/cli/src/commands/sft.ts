@@ -2,25 +2,34 @@ import { DataFile, RunFolder, Sft } from "@effect-grpo/train"
 import { Effect, Layer, Stream } from "effect"
 import { Command, Flag } from "effect/cli"
 import { join } from "node:path"
-import { adapter, data, lora, maybe, memory, model, optimizer, out, thinking } from "../flags.ts"
+import { adapter, config, data, lora, maybe, memory, out, resume, source, thinking, toggle } from "../flags.ts"
 import { chatModelLayer, modelLayer } from "../layers.ts"
 import { print } from "../output.ts"
+import { optimizer, passThreshold } from "../trainingFlags.ts"
 
 const settings = { ...optimizer, batchSize: maybe(Flag.Int("batch-size"), "Rows in a step (default: 8)") }
 
+const filter = {
+  onlyPassed: toggle("only-passed", "Keep only the rows of a trajectories.jsonl whose outcome is a pass"),
+  passThreshold
+}
+
+export const sftFlags = { config, source, data, filter, out, resume, adapter, lora, memory, thinking, settings }
+
 export const sft = Command.make(
   "sft",
-  { model, data, out, adapter, lora, memory, thinking, settings },
-  Effect.fnUntraced(function* ({ adapter, data, lora, memory, model, out, settings, thinking }) {
+  sftFlags,
+  Effect.fnUntraced(function* ({ adapter, data, filter, lora, memory, out, resume, settings, source, thinking }) {
     yield* Sft.validate(settings)
-    const rows = yield* Stream.runCollect(DataFile.sftRows(data))
+    const minOutcome = filter.onlyPassed ? (filter.passThreshold ?? 1) : undefined
+    const rows = yield* Stream.runCollect(DataFile.sftRows(data, { minOutcome }))
     const options = { adapter, lora, seed: settings.seed, ...memory, sequences: 1 }
-    const inFolder = Layer.provideMerge(RunFolder.layer(out))
+    const inFolder = Layer.provideMerge(RunFolder.layer(out, { resume }))
     if (thinking !== undefined && rows.some((row) => "tokens" in row))
       yield* Effect.logWarning("Rows of tokens are trained on as they are, with or without thinking.")
     yield* rows.every((row) => "tokens" in row)
-      ? Effect.provide(Sft.run(rows, settings), inFolder(modelLayer(model, options)))
-      : Effect.provide(Sft.run(rows, settings), inFolder(chatModelLayer(model, options, { thinking })))
+      ? Effect.provide(Sft.run(rows, settings), inFolder(modelLayer(source, options)))
+      : Effect.provide(Sft.run(rows, settings), inFolder(chatModelLayer(source, options, { thinking })))
     yield* print(join(out, "adapter"))
   })
 ).pipe(Command.withDescription("Train a LoRA adapter on demonstrations, and print its folder"))

@@ -1,28 +1,46 @@
-import { Reward, Trainer } from "@effect-grpo/core"
+import { Trainer } from "@effect-grpo/core"
 import { Grpo, RunFolder } from "@effect-grpo/train"
 import { Effect, Layer, Stream } from "effect"
 import { Command } from "effect/cli"
 import { join } from "node:path"
 import { environmentLayer } from "../environmentLayer.ts"
-import { adapter, discovery, grpo, lora, memory, model, out, thinking } from "../flags.ts"
-import { chatModelLayer, checkMemory } from "../layers.ts"
+import { adapter, config, discovery, lora, memory, out, resume, source, thinking } from "../flags.ts"
+import { chatModelLayer, checkMemory, rewardLayer } from "../layers.ts"
 import { print } from "../output.ts"
 import { reply, toOnReply } from "../replyFlags.ts"
 import { server } from "../serverFlags.ts"
+import { callBonus, grpo, heldOut } from "../trainingFlags.ts"
+
+export const trainFlags = {
+  config,
+  source,
+  out,
+  resume,
+  server,
+  discovery,
+  adapter,
+  lora,
+  memory,
+  thinking,
+  grpo,
+  heldOut,
+  callBonus,
+  reply
+}
 
 export const train = Command.make(
   "train",
-  { model, out, server, discovery, adapter, lora, memory, thinking, grpo, reply },
-  Effect.fnUntraced(function* ({ adapter, discovery, grpo, lora, memory, model, out, reply, server, thinking }) {
-    const settings = { ...grpo, onReply: yield* toOnReply(reply) }
+  trainFlags,
+  Effect.fnUntraced(function* ({ adapter, discovery, grpo, heldOut, lora, memory, out, server, source, ...flags }) {
+    const settings = { ...grpo, evalHoldout: heldOut.evalHoldout, onReply: yield* toOnReply(flags.reply) }
     const { maxCompletionLength: completionLength, numGenerations, seed, tasksPerStep } = yield* Grpo.validate(settings)
     const options = { adapter, lora, seed, ...memory, completionLength, sequences: numGenerations * tasksPerStep }
-    if (server.container.image !== undefined) yield* checkMemory(model, options)
+    if (server.container.image !== undefined) yield* checkMemory(source, options)
     // Built from the bottom up, so that a taken folder or a wrong URL fails before the model is fetched.
     const Training = Grpo.layer(settings).pipe(
-      Layer.provide(chatModelLayer(model, options, { thinking })),
-      Layer.provide([environmentLayer(server, discovery), Reward.layerOutcome]),
-      Layer.provide(RunFolder.layer(out))
+      Layer.provide(chatModelLayer(source, options, { thinking: flags.thinking })),
+      Layer.provide([environmentLayer(server, discovery, heldOut.evalSplit), rewardLayer(flags.callBonus)]),
+      Layer.provide(RunFolder.layer(out, { resume: flags.resume }))
     )
     yield* Effect.provide(
       Trainer.use(({ steps }) => Stream.runDrain(steps)),
