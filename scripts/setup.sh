@@ -63,20 +63,47 @@ need_device() {
       "Install your GPU's driver, or Mesa's lavapipe 26 and the Vulkan loader. On Linux this does that itself, with micromamba, mamba or conda on the PATH."
 }
 
-# Python is the reference for the interop tests and the benchmarks. The product never uses it.
-need_python() {
-  [[ -z ${ORACLE_PYTHON:-} ]] || return 0
-  local venv=$home/oracle requirements=$root/test/oracle/requirements.txt python=python3
-  export ORACLE_PYTHON=$venv/bin/python
+# python_install FOLDER REQUIREMENTS WHAT: a virtual environment with the pinned packages.
+python_install() {
+  local venv=$home/$1 requirements=$root/test/oracle/$2 python=python3
   ! cmp -s "$requirements" "$venv/.ready" || return 0
   if ! python3 -c 'import ensurepip, sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; then
     [[ -e $home/python/.ready ]] || conda_install python python=3.12 ||
       fail "Python 3.11 or later is needed, with venv." "Install it, or put micromamba, mamba or conda on the PATH."
     python=$home/python/bin/python
   fi
-  echo "Installing the Python stack into $venv (about 6 GB)"
+  echo "Installing $3 into $venv"
   "$python" -m venv --clear "$venv"
-  "$ORACLE_PYTHON" -m pip install --quiet --no-cache-dir --no-compile --requirement "$requirements" ||
-    fail "pip could not install the Python stack." "Check the network and the disk, and run this again."
+  "$venv/bin/python" -m pip install --quiet --no-cache-dir --no-compile --requirement "$requirements" ||
+    fail "pip could not install $3." "Check the network and the disk, and run this again."
   cp "$requirements" "$venv/.ready"
+}
+
+# Python is the reference for the interop tests and the benchmarks. The product never uses it.
+need_python() {
+  [[ -z ${ORACLE_PYTHON:-} ]] || return 0
+  export ORACLE_PYTHON=$home/oracle/bin/python
+  python_install oracle requirements.txt "the Python stack (about 6 GB)"
+}
+
+# Apart from the rest, since it pins other versions of what they share.
+need_mlflow() {
+  [[ -z ${MLFLOW_PYTHON:-} ]] || return 0
+  export MLFLOW_PYTHON=$home/mlflow/bin/python
+  python_install mlflow mlflow.txt "an MLflow server"
+}
+
+# conda-forge has no Chromium, so this alone needs root.
+need_browser() {
+  [[ -z ${CHROMIUM:-} ]] || return 0
+  local name
+  for name in chromium chromium-browser google-chrome; do
+    CHROMIUM=$(command -v "$name") && export CHROMIUM && return 0
+  done
+  ((EUID == 0)) && command -v apt-get >/dev/null ||
+    fail "The report's tests need Chromium." "Install it, or set CHROMIUM to the path of Chromium or Chrome."
+  echo "Installing Chromium with apt-get"
+  { apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq chromium; } >/dev/null </dev/null ||
+    fail "apt-get could not install Chromium." "Check the network, and run this again."
+  CHROMIUM=$(command -v chromium) && export CHROMIUM
 }

@@ -25,7 +25,10 @@ const qwen = { lora: { r: 16, alpha: 16, targets }, sequences: grpo.numGeneratio
 
 // For demonstration only: this is not the benchmark's reward. The bonus makes two failed episodes differ, so that a
 // short run has a gradient, and it teaches nothing but to call more tools. The metric `outcome` is the benchmark's.
-const DemonstrationReward = Reward.layer(({ calls, outcome }) => outcome + 0.03 * Math.min(calls.length, 30))
+const DemonstrationReward = Reward.layerWeighted({
+  outcome: { score: Reward.outcome },
+  calls: { score: Reward.calls(30), weight: 0.03 }
+})
 
 // It needs only config.json. It is quiet, since loading the model gives the same warnings.
 const MemoryCheck = Layer.effectDiscard(Model.plan(qwen)).pipe(Layer.provide(Logger.layer([])))

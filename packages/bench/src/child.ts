@@ -5,6 +5,7 @@ import * as NodeRuntime from "@effect/platform-node/NodeRuntime"
 import { Console, Effect, Logger, References } from "effect"
 import { json } from "node:stream/consumers"
 import { writeCheckpoint } from "./checkpoint.ts"
+import { readData } from "./data/read.ts"
 import { writeHubCheckpoint } from "./memory/hubCheckpoint.ts"
 import { measureMemory } from "./memory/ours.ts"
 import { profilePass, timePass } from "./pass/ours.ts"
@@ -20,7 +21,8 @@ const jobs = {
   profileStep,
   timePass,
   profilePass,
-  trainDemo
+  trainDemo,
+  readData
 }
 export type Jobs = typeof jobs
 

@@ -9,6 +9,7 @@ import { demo } from "./commands/demo.ts"
 import { doctor } from "./commands/doctor.ts"
 import { evalCommand, evalFlags } from "./commands/eval.ts"
 import { exportCommand } from "./commands/export.ts"
+import { report } from "./commands/report.ts"
 import { score } from "./commands/score.ts"
 import { serve } from "./commands/serve.ts"
 import { sft, sftFlags } from "./commands/sft.ts"
@@ -26,7 +27,7 @@ const builtIns = [GlobalFlag.Help, GlobalFlag.Version, GlobalFlag.Completions, G
 
 const run = Command.make("effect-grpo").pipe(
   Command.withDescription(manifest.description),
-  Command.withSubcommands([demo, doctor, train, evalCommand, sft, score, exportCommand, tools, call, serve]),
+  Command.withSubcommands([demo, doctor, train, evalCommand, sft, score, exportCommand, report, tools, call, serve]),
   (command) => Command.runWith(command, { version: manifest.version })
 )
 

@@ -77,7 +77,7 @@ export const uploadPart = (
   const perRow = texelsPerRow(cols, dtype)
   const texels = ceilDiv(rows, blockRows) * blockRows * perRow
   const shift = Math.ceil(Math.log2(texels) / 2)
-  const size = [2 ** shift, ceilDiv(texels, 2 ** shift)] as const
+  const size: [number, number] = [2 ** shift, ceilDiv(texels, 2 ** shift)]
 
   const words = alignedWords(bytes, rowBytes, perRow * 16)
   const packed = new Uint32Array(size[0] * size[1] * 4)

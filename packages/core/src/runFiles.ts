@@ -45,6 +45,7 @@ export const TrajectoryRow = Json.Struct({
   rewards: Schema.optional(Json.ObjectValue),
   advantage: Json.NumberValue,
   dropped: Schema.optional(Schema.Boolean),
+  clipped: Schema.optional(Schema.Boolean),
   messages: Schema.Array(MessageData),
   tools: Schema.Array(ToolData),
   automatic_calls: Schema.optional(
@@ -71,6 +72,7 @@ export const encodeTrajectory = (
   rewards: trajectory.ending === "failed" ? undefined : trajectory.rewards,
   advantage: trajectory.advantage,
   dropped: trajectory.dropped,
+  clipped: trajectory.clipped || undefined,
   messages: trajectory.messages.map(encodeMessage),
   tools: trajectory.tools.map(encodeTool),
   automatic_calls:

@@ -1,6 +1,6 @@
 /** The whole pipeline on the bundled environment: warm start, evaluate, GRPO, evaluate again. */
 import { ChatTemplate } from "@effect-grpo/chat"
-import { type Gpu, HeldOut, Learner, type Reward, Trainer, type TrainerError } from "@effect-grpo/core"
+import { type Gpu, HeldOut, type InputError, Learner, type Reward, Trainer, type TrainerError } from "@effect-grpo/core"
 import { Hub } from "@effect-grpo/hub"
 import { Model } from "@effect-grpo/model"
 import { Endpoint, OpenReward, OrsServer } from "@effect-grpo/ors"
@@ -27,6 +27,8 @@ export interface Options {
   readonly environment?: OpenReward.Options | undefined
   /** These replace the demo's own settings. */
   readonly training?: Grpo.Settings | undefined
+  /** Wraps the trainer, as a report or a tracker does. */
+  readonly watch?: Layer.Layer<Trainer, InputError, Trainer> | undefined
 }
 
 export interface Result {
@@ -87,7 +89,10 @@ export const run = Effect.fn("Demo.run")(function* (
     const before = yield* evaluate("before")
     yield* Effect.provide(
       Trainer.use(({ steps }) => Stream.runDrain(steps)),
-      Grpo.layer(training).pipe(Layer.provide([Train, During, continuing(adapter ?? join(warmStart, "adapter"))]))
+      (options.watch ?? Layer.effect(Trainer, Trainer)).pipe(
+        Layer.provide(Grpo.layer(training)),
+        Layer.provide([Train, During, continuing(adapter ?? join(warmStart, "adapter"))])
+      )
     )
     return { before, after: yield* Evaluation.compare(before, yield* evaluate("after")), adapter: join(out, "adapter") }
   }, Effect.provide(LocalModel))

@@ -113,7 +113,7 @@ it("sequences take turns within the cache's allowance, resume from their own sta
   for (let seed = 0; seed < 200; seed++) {
     const random = seeded(seed)
     const plan = { cachedTokens: random.int(24, 60), cachedSequences: random.int(1, 5) }
-    const cache = new PrefixCache({ decoder: decoderOf({ ...hybrid }), plan } as never)
+    const cache = new PrefixCache({ decoder: decoderOf({ ...hybrid }), plan, device: { tuning: {} } } as never)
     const open = new Set(
       Array.from({ length: 6 }, () => {
         const tokens = randomTokens(random, random.int(1, 12), 2)

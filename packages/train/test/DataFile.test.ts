@@ -4,18 +4,21 @@ import { Json, type Message } from "effect-grpo"
 import { DataFile } from "effect-grpo/train"
 import { writeFileSync } from "node:fs"
 import { join } from "node:path"
+import { gzipSync } from "node:zlib"
 import { seeded } from "../../../test/support/random.ts"
 import { encodeMessage, encodeTool } from "../../core/src/internal.ts"
 import { temporaryFolder } from "./support.ts"
 
-const file = Effect.fnUntraced(function* (text: string) {
+const file = Effect.fnUntraced(function* (text: string | Uint8Array) {
   const path = join(yield* temporaryFolder, "data.jsonl")
   writeFileSync(path, text)
   return path
 })
 
-const read = (text: string) =>
-  Effect.flatMap(file(text), (path) => Stream.runCollect(Stream.map(DataFile.sftRows(path), Struct.omit(["source"]))))
+const read = (text: string | Uint8Array, options?: DataFile.SftOptions) =>
+  Effect.flatMap(file(text), (path) =>
+    Stream.runCollect(Stream.map(DataFile.sftRows(path, options), Struct.omit(["source"])))
+  )
 
 const hello = '"messages":[{"role":"assistant","content":"Hello"}]'
 
@@ -105,7 +108,7 @@ it.effect("conversations survive any layout of the file, with key order and numb
         { role: "tool", name: "a.b", content: text() },
         { role: "assistant", content: text(), toolCalls: [{ name: "a.b", arguments: awkward }] }
       ])
-    for (let round = 0; round < 20; round++) {
+    for (let round = 0; round < 60; round++) {
       const rows = Array.from({ length: random.int(0, 4) }, () => ({
         messages: Array.from({ length: random.int(1, 3) }, message),
         tools: [{ name: "a.b", description: text(), inputSchema: awkward }]
@@ -113,8 +116,21 @@ it.effect("conversations survive any layout of the file, with key order and numb
       const lines = rows.map((row) =>
         Json.stringify({ messages: row.messages.map(encodeMessage), tools: row.tools.map(encodeTool) })
       )
-      const layout = lines.join(random.pick(["\n", "\r\n", "\n \n", "\r\n\r\n"])) + random.pick(["", "\n", "\r\n"])
-      assert.strictEqual(Json.stringify(yield* read(random.pick(["", "\uFEFF"]) + layout)), Json.stringify(rows))
+      const breaks = random.pick(["\n", "\r\n", "\r", "\n \n", "\r\n\r\n"])
+      const indented = lines.map((line) => `{\n  ${line.slice(1, -1)}\n}`)
+      const layout = random.pick([
+        lines.join(breaks),
+        indented.join(breaks),
+        `[${lines.join()}]`,
+        ` [${breaks}${indented.join(`,${breaks}`)}]`
+      ])
+      const whole = random.pick(["", "\uFEFF"]) + layout + random.pick(["", breaks])
+      const bytes = random.pick([
+        Buffer.from(whole),
+        Buffer.from(whole, "utf16le"),
+        Buffer.from(whole, "utf16le").swap16()
+      ])
+      assert.strictEqual(Json.stringify(yield* read(bytes)), Json.stringify(rows))
     }
   })
 )
@@ -132,5 +148,53 @@ it.effect("a damaged row is read or refused, and is never a defect", () =>
       )
     }
     assert.sameMembers([...tags], ["InputError", "Row"])
+  })
+)
+
+it.effect("OpenAI's spelling gives the same conversation as transformers'", () =>
+  Effect.gen(function* () {
+    const call = (values: string) =>
+      `"tool_calls":[{"id":"c1","type":"function","function":{"name":"f","arguments":${values}}}]`
+    const values = '{"z":1.0,"2":"é"}'
+    const openAi = yield* read(
+      `{"messages":[{"role":"user","content":[{"type":"text","text":"H"},{"type":"text","text":"i"}]},{"role":"assistant",${call(JSON.stringify(values))}},{"role":"tool","tool_call_id":"c1","content":"1"}]}`
+    )
+    const plain = yield* read(
+      `{"messages":[{"role":"user","content":"Hi"},{"role":"assistant",${call(values)}},{"role":"tool","name":"f","content":"1"}]}`
+    )
+    assert.strictEqual(Json.stringify(openAi), Json.stringify(plain))
+    assert.include(Json.stringify(openAi), values)
+  })
+)
+
+it.effect.each([
+  ["a bad row of an array", `[\n  {${hello}},\n  {"tokens":\n[1]}\n]`, "line 3: mask: missing"],
+  ["an array that is cut off", `[\n{${hello}},\n{"tok`, "line 3: the file ends before its array is closed"],
+  ["text after the array", `[{${hello}}]\n[]`, "line 2: text follows the array"],
+  ["a row that is cut off", `{${hello}}\n{"tokens":[1,\n{${hello}}`, "line 2: Invalid JSON"],
+  ["Latin-1", Buffer.from(`{${hello}}\n\n{"a":"é"}`, "latin1"), "line 3: the text is not valid UTF-8"],
+  ["gzip", gzipSync(`{${hello}}`), "it is compressed with gzip"],
+  [
+    "arguments that are not JSON",
+    '{"messages":[{"role":"assistant","tool_calls":[{"function":{"name":"f","arguments":"{a"}}]}]}',
+    "arguments: expected an object"
+  ],
+  ["deep nesting", `{"a":${"[".repeat(100_000)}`, "line 1: Invalid JSON: expected at most 512 levels"],
+  ["an endless row", `\n{"a":"${"x".repeat(2 ** 26)}`, "line 2: the row is longer than 67108864 characters"]
+] as const)("the fault in file %# is named", ([, contents, says]) =>
+  Effect.map(Effect.flip(read(contents)), ({ message }) => assert.include(message, says))
+)
+
+it.effect("minOutcome keeps the rows that passed, and says when there are none", () =>
+  Effect.gen(function* () {
+    const rows = [1, 0.5, null, 1.0]
+      .map((outcome, at) => JSON.stringify({ outcome, tokens: [at, 1], mask: [0, 1] }))
+      .join("\n")
+    assert.deepStrictEqual(
+      (yield* read(rows, { minOutcome: 1 })).map(({ tokens }) => tokens[0]),
+      [0, 3]
+    )
+    assert.include((yield* Effect.flip(read(rows, { minOutcome: 2 }))).message, "has an outcome of 2 or more")
+    assert.include((yield* Effect.flip(read(`{${hello}}`, { minOutcome: 1 }))).message, "line 1: outcome: missing")
   })
 )

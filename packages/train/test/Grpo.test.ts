@@ -12,6 +12,7 @@ import {
   MockTrainer
 } from "effect-grpo/testing"
 import { Grpo, LocalGroups } from "effect-grpo/train"
+import { defaultLoss } from "../../core/src/internal.ts"
 import { collect, mocks, outage, train } from "./support.ts"
 
 /** The loop alone, on scripted rewards. */
@@ -52,7 +53,23 @@ describe("settings", () => {
         numGenerations: 8,
         tasksPerStep: 1,
         scaleRewards: "group",
-        lossType: "dapo"
+        lossType: "dapo",
+        warmupSteps: 0,
+        saveSteps: 500,
+        saveTotalLimit: 3,
+        numIterations: 1,
+        epsilon: 0.2,
+        epsilonHigh: null,
+        importanceSamplingLevel: "token",
+        beta: 0,
+        useBiasCorrectionKl: true,
+        maskTruncatedCompletions: false,
+        dynamicSampling: false,
+        maxSamplingRounds: 4,
+        passThreshold: 1,
+        evalHoldout: null,
+        evalSteps: null,
+        numGenerationsEval: null
       })
     })
   )
@@ -238,7 +255,7 @@ describe("arithmetic", () => {
       const [{ metrics, trajectories }] = yield* train({ tasksPerStep: 2, scaleRewards: "none", temperature: 0.7 })
       const { objectives } = yield* MockLearner.Calls
       const rows = trajectories.map(({ advantage, mask, tokens }) => ({ tokens, mask, advantage }))
-      assert.deepStrictEqual(objectives, [{ _tag: "Grpo", rows, temperature: 0.7 }])
+      assert.deepStrictEqual(objectives, [{ _tag: "Grpo", rows, temperature: 0.7, loss: defaultLoss }])
       assert.deepStrictEqual(
         trajectories.map((trajectory) => trajectory.group),
         [0, 0, 1, 1]

@@ -33,7 +33,7 @@ it.effect("holds a whole run, with a warm start inside it", () =>
       yield* Evaluation.run({ name: "after", episodesPerTask: 2 })
     }).pipe(Effect.provide(inFolder(folder)))
 
-    const files = ["adapter", "metrics.jsonl", "run.json"]
+    const files = ["adapter", "checkpoints", "metrics.jsonl", "run.json"]
     assert.sameMembers(readdirSync(folder), [...files, "eval.json", "trajectories.jsonl", "warm-start"])
     assert.sameMembers(readdirSync(join(folder, "warm-start")), files)
     assert.strictEqual(JSON.parse(text(folder, "adapter", "adapter.json")).updates, 3)
@@ -136,7 +136,13 @@ it.effect("a run that fails later keeps its results", () =>
   Effect.gen(function* () {
     const folder = yield* temporaryFolder
     yield* Effect.flip(Effect.provide(Effect.andThen(train(), Effect.fail(outage)), inFolder(folder)))
-    assert.sameMembers(readdirSync(folder), ["adapter", "metrics.jsonl", "run.json", "trajectories.jsonl"])
+    assert.sameMembers(readdirSync(folder), [
+      "adapter",
+      "checkpoints",
+      "metrics.jsonl",
+      "run.json",
+      "trajectories.jsonl"
+    ])
   })
 )
 

@@ -41,3 +41,11 @@ export const outage = new EnvironmentError({
 export const temporaryFolder = FileSystem.FileSystem.use((fs) => fs.makeTempDirectoryScoped()).pipe(
   Effect.provide(NodeFileSystem.layer)
 )
+
+/** The result, and what was logged meanwhile. */
+export const logsOf = <A, E, R>(effect: Effect.Effect<A, E, R>) =>
+  Effect.suspend(() => {
+    const logs: Array<string> = []
+    const logger = Logger.layer([Logger.make(({ message }) => void logs.push(String(message)))])
+    return Effect.map(Effect.provide(effect, logger), (result) => [result, logs] as const)
+  })

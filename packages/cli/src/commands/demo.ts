@@ -9,6 +9,7 @@ import { adapter, discovery, lora, maybe, memory, toggle } from "../flags.ts"
 import { rewardLayer } from "../layers.ts"
 import { print } from "../output.ts"
 import { reply, toOnReply } from "../replyFlags.ts"
+import { finalReport, trackers, trackersLayer } from "../trackerFlags.ts"
 import { callBonus, grpo } from "../trainingFlags.ts"
 
 const line = (message: Message): string => {
@@ -49,14 +50,17 @@ export const demo = Command.make(
     memory,
     grpo,
     callBonus,
+    trackers,
     reply
   },
-  Effect.fnUntraced(function* ({ callBonus, grpo, out, reply, ...options }) {
+  Effect.fnUntraced(function* ({ callBonus, grpo, reply, trackers, ...options }) {
     const training = { ...grpo, onReply: yield* toOnReply(reply) }
-    const result = yield* Demo.run({ ...options, training, out: out ?? (yield* newFolder) }).pipe(
+    const out = options.out ?? (yield* newFolder)
+    const result = yield* Demo.run({ ...options, training, out, watch: trackersLayer(trackers, out) }).pipe(
       Effect.provide(rewardLayer(callBonus))
     )
-    yield* print(summary(result))
+    yield* finalReport(out)
+    yield* print(`${summary(result)}\nThe report is ${join(out, "report.html")}`)
   }, Effect.provide(Dawn.layer))
 ).pipe(
   Command.withShortDescription("Watch a model learn to use tools, on a bundled environment"),

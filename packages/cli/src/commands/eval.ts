@@ -7,6 +7,7 @@ import { chatModelLayer, checkMemory } from "../layers.ts"
 import { print } from "../output.ts"
 import { reply, toOnReply } from "../replyFlags.ts"
 import { server } from "../serverFlags.ts"
+import { finalReport } from "../trackerFlags.ts"
 import { play } from "../trainingFlags.ts"
 
 export const evalFlags = {
@@ -55,6 +56,7 @@ export const evalCommand = Command.make(
       const base = yield* Effect.provide(Evaluation.run({ ...settings, name: "base" }), agent(undefined))
       return [base, yield* Evaluation.compare(base, own)]
     }).pipe(Effect.provide(Layer.provideMerge(environmentLayer(server, flags.discovery), RunFolder.layer(flags.out))))
+    yield* finalReport(flags.out)
     yield* print(results.map((result) => Evaluation.describe(result.name, result.summary)).join("\n"))
   })
 ).pipe(

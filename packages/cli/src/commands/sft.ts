@@ -5,6 +5,7 @@ import { join } from "node:path"
 import { adapter, config, data, lora, maybe, memory, out, resume, source, thinking, toggle } from "../flags.ts"
 import { chatModelLayer, modelLayer } from "../layers.ts"
 import { print } from "../output.ts"
+import { finalReport } from "../trackerFlags.ts"
 import { optimizer, passThreshold } from "../trainingFlags.ts"
 
 const settings = { ...optimizer, batchSize: maybe(Flag.Int("batch-size"), "Rows in a step (default: 8)") }
@@ -30,6 +31,7 @@ export const sft = Command.make(
     yield* rows.every((row) => "tokens" in row)
       ? Effect.provide(Sft.run(rows, settings), inFolder(modelLayer(source, options)))
       : Effect.provide(Sft.run(rows, settings), inFolder(chatModelLayer(source, options, { thinking })))
+    yield* finalReport(out)
     yield* print(join(out, "adapter"))
   })
 ).pipe(Command.withDescription("Train a LoRA adapter on demonstrations, and print its folder"))

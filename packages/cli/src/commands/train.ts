@@ -9,6 +9,7 @@ import { chatModelLayer, checkMemory, rewardLayer } from "../layers.ts"
 import { print } from "../output.ts"
 import { reply, toOnReply } from "../replyFlags.ts"
 import { server } from "../serverFlags.ts"
+import { trackers, trackersLayer } from "../trackerFlags.ts"
 import { callBonus, grpo, heldOut } from "../trainingFlags.ts"
 
 export const trainFlags = {
@@ -25,6 +26,7 @@ export const trainFlags = {
   grpo,
   heldOut,
   callBonus,
+  trackers,
   reply
 }
 
@@ -37,7 +39,8 @@ export const train = Command.make(
     const options = { adapter, lora, seed, ...memory, completionLength, sequences: numGenerations * tasksPerStep }
     if (server.container.image !== undefined) yield* checkMemory(source, options)
     // Built from the bottom up, so that a taken folder or a wrong URL fails before the model is fetched.
-    const Training = Grpo.layer(settings).pipe(
+    const Training = trackersLayer(flags.trackers, out).pipe(
+      Layer.provide(Grpo.layer(settings)),
       Layer.provide(chatModelLayer(source, options, { thinking: flags.thinking })),
       Layer.provide([environmentLayer(server, discovery, heldOut.evalSplit), rewardLayer(flags.callBonus)]),
       Layer.provide(RunFolder.layer(out, { resume: flags.resume }))

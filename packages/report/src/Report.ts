@@ -1,0 +1,85 @@
+/** A run as one HTML file that needs no network. */
+import { RunStoreError, Trainer } from "@effect-grpo/core"
+import { Duration, Effect, Latch, Layer, Semaphore } from "effect"
+import { rename, rm, writeFile } from "node:fs/promises"
+import { basename, join, resolve } from "node:path"
+import { consumedBy } from "./consume.ts"
+import type { RunView } from "./contents.ts"
+import { renderPage } from "./html.ts"
+import { sampleCharacters } from "./read/GroupSample.ts"
+import { runReader } from "./read/run.ts"
+
+export interface Options {
+  /** The folders of other runs, to draw beside this one. */
+  readonly compare?: ReadonlyArray<string> | undefined
+  /** By default, `report.html` in the run's folder. */
+  readonly to?: string | undefined
+}
+
+const save = (path: string, runs: ReadonlyArray<RunView>): Effect.Effect<string, RunStoreError> =>
+  Effect.tryPromise({
+    try: async () => {
+      const stage = `${path}.${process.pid}.tmp`
+      try {
+        await writeFile(stage, await renderPage(runs))
+        await rename(stage, path)
+      } finally {
+        await rm(stage, { force: true })
+      }
+      return path
+    },
+    catch: (error) =>
+      new RunStoreError({
+        reason: "Io",
+        message: `Cannot write ${path}: ${/^E[A-Z]+: ([^,]+)/.exec((error as Error).message)?.[1] ?? String(error)}.`,
+        remedy: "Write it where you may, on a disk with free space."
+      })
+  })
+
+/** Each run of the result reads what is new, and replaces the page. */
+const writer = (folder: string, { compare = [], to }: Options): Effect.Effect<string, RunStoreError> => {
+  const folders = [folder, ...compare]
+  const short = folders.map((path) => basename(resolve(path)))
+  const names = new Set(short).size === short.length ? short : folders
+  const readers = folders.map((path, at) => runReader(path, names[at]!, sampleCharacters / folders.length))
+  return Effect.flatMap(Effect.all(readers), (runs) => save(to ?? join(folder, "report.html"), runs))
+}
+
+/** Gives the page's path. The run may still be going. */
+export const write = (folder: string, options: Options = {}): Effect.Effect<string, RunStoreError> =>
+  Effect.suspend(() => writer(folder, options))
+
+/** Refreshing takes at most about this share of a run's time. */
+const timeShare = 0.02
+const shortestPause = Duration.seconds(5)
+
+/** Refreshes the page of the run in `folder` as steps come, and at the end. A failure to is only a warning. */
+export const layer = (folder: string, options: Options = {}): Layer.Layer<Trainer, never, Trainer> =>
+  Layer.effect(
+    Trainer,
+    consumedBy(
+      Effect.fnUntraced(function* () {
+        const stale = yield* Latch.make()
+        const turn = yield* Semaphore.make(1)
+        let hasSteps = false
+        let hasWarned = false
+        const warn = ({ message }: RunStoreError): Effect.Effect<void> =>
+          hasWarned ? Effect.void : ((hasWarned = true), Effect.logWarning(`The report is out of date. ${message}`))
+        const refresh = writer(folder, options).pipe(Effect.catch(warn), Effect.uninterruptible, turn.withPermits(1))
+
+        yield* Effect.addFinalizer(() => (hasSteps ? refresh : Effect.void))
+        yield* stale.await.pipe(
+          Effect.andThen(stale.close),
+          Effect.andThen(Effect.timed(refresh)),
+          Effect.flatMap(([taken]) => Effect.sleep(Duration.max(shortestPause, Duration.times(taken, 1 / timeShare)))),
+          Effect.forever,
+          Effect.forkScoped
+        )
+        return () =>
+          Effect.andThen(
+            Effect.sync(() => (hasSteps = true)),
+            Effect.asVoid(stale.open)
+          )
+      })
+    )
+  )

@@ -1,0 +1,3 @@
+export * as Mlflow from "./Mlflow.ts"
+export * as Otlp from "./Otlp.ts"
+export * as Report from "./Report.ts"

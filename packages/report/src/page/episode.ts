@@ -1,0 +1,49 @@
+import type { EpisodeView, MessageView } from "../contents.ts"
+import type { Dom } from "./dom.ts"
+
+export const episodeColumn = ({ count, figure, h, signed }: Dom, episode: EpisodeView, number: number): HTMLElement => {
+  const { advantage, ending, error, messages, outcome, reward, rewards, stretches, untrained } = episode
+  const kind = untrained ? "sampled" : "trained"
+  // The model's turns are the sampled stretches, in the same order.
+  const turns = stretches.filter(({ logprob }) => logprob !== undefined)
+  const all = stretches.reduce((total, { tokens }) => total + tokens, 0)
+  const sampled = turns.reduce((total, { tokens }) => total + tokens, 0)
+
+  const strip = stretches.map(({ logprob, tokens }) => {
+    const part = h(logprob === undefined ? "i" : `i.${kind}`)
+    part.style.flexGrow = String(tokens)
+    return Object.assign(part, { title: `${count(tokens, "token")} ${logprob === undefined ? "of context" : kind}` })
+  })
+
+  const message = ({ calls = [], name, reasoning, role, text }: MessageView): HTMLElement => {
+    const turn = role === "assistant" ? turns.shift() : undefined
+    const label = [role, name, turn && `${count(turn.tokens, "token")} ${kind}, mean ℓ ${figure(turn.logprob)}`]
+    return h(
+      turn ? `div.message.${kind}` : "div.message",
+      h("div.role", label.filter(Boolean).join(" · ")),
+      reasoning && h("pre.muted", reasoning),
+      text && h("pre", text),
+      ...calls.map((call) => h("pre.call", call))
+    )
+  }
+
+  const parts = Object.entries(rewards).map(([name, value]) => `${name} ${figure(value)}`)
+  const score = (title: string, value: string, tone = ""): HTMLElement =>
+    h("div", h("div.role", title), h(`b${tone}`, value))
+  return h(
+    "article.card.episode",
+    h("div.title", h("b", `Episode ${number}`), h(ending === "failed" ? "span.ending.bad" : "span.ending", ending)),
+    h(
+      "div.scores",
+      score("outcome", figure(outcome)),
+      score("reward", figure(reward)),
+      score("advantage", signed(advantage), advantage > 0 ? ".good" : advantage < 0 ? ".bad" : "")
+    ),
+    parts.length > 1 && h("p.muted", parts.join(", ")),
+    error && h("p.bad", error),
+    all > 0 && h("div.strip", ...strip),
+    all > 0 &&
+      h("p.muted", `${sampled} of ${count(all, "token")} ${kind}${untrained ? `; not trained, as ${untrained}` : ""}`),
+    ...messages.map(message)
+  )
+}
