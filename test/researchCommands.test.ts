@@ -5,7 +5,8 @@ import { Gpu } from "effect-grpo"
 import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { gpu } from "../packages/model/test/support.ts"
-import { babble, writeModel } from "./support/babble.ts"
+import { babble } from "./support/babble.ts"
+import { writeModel } from "./support/babbleModel.ts"
 import { cli, newPath, readRows, serve, startCli, succeed, tinyModel } from "./support/cli.ts"
 
 const config = newPath("config.yaml")

@@ -1,7 +1,7 @@
 import { assert, expect, it } from "@effect/vitest"
 import { existsSync, readdirSync, readFileSync } from "node:fs"
 import { join } from "node:path"
-import { writeModel } from "../support/babble.ts"
+import { writeModel } from "../support/babbleModel.ts"
 import { newPath, readRows, start } from "../support/cli.ts"
 import { seeded } from "../support/random.ts"
 

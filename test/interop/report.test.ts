@@ -34,22 +34,22 @@ const open = async (path: string, colorScheme: "light" | "dark" = "light") => {
   return { page, faults }
 }
 
-/** By title, how many pixels of each chart have the colour of its first series. */
+/** By title, how many pixels of each chart are coloured. Axes and grid are grey. */
 const inkOf = (page: Page) =>
-  page.$$eval(".chart", (cards) => {
-    const colour = getComputedStyle(document.body).getPropertyValue("--series-0").trim()
-    const wanted = [1, 3, 5].map((at) => parseInt(colour.slice(at, at + 2), 16))
-    return Object.fromEntries(
+  page.$$eval(".chart", (cards) =>
+    Object.fromEntries(
       cards.map((card) => {
         const canvas = card.querySelector("canvas")
         const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height)
         let count = 0
-        for (let at = 0; at < data.length; at += 4)
-          count += wanted.every((value, part) => Math.abs(data[at + part] - value) < 8)
+        for (let at = 0; at < data.length; at += 4) {
+          const parts = data.subarray(at, at + 3)
+          count += data[at + 3] > 128 && Math.max(...parts) - Math.min(...parts) > 60
+        }
         return [card.querySelector("h3").textContent, count]
       })
     )
-  })
+  )
 
 it.for(["light", "dark"] as const)("the demo's curves are drawn in the %s theme", async (theme) => {
   const { faults, page } = await open(join(demo, "report.html"), theme)

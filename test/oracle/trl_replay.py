@@ -40,7 +40,7 @@ class Follower(TrainerCallback):
         pairs = self.pairs(model, state.global_step + 1, "exp_avg.safetensors")
         theirs = torch.cat([parameter.grad.flatten() for parameter, _ in pairs])
         ours = torch.cat([saved.flatten() for _, saved in pairs])
-        self.errors.append(((ours - theirs).norm() / theirs.norm()).item())
+        self.errors.append(((ours - theirs).norm() / theirs.norm().clamp(min=1e-30)).item())
 
     def on_step_end(self, args, state, control, model, **_):
         for parameter, saved in self.pairs(model, state.global_step, "adapter_model.safetensors"):

@@ -1,16 +1,12 @@
 /** A world in which a tiny random model plays episodes of a few turns, of uneven length and with uneven rewards. */
-import { Effect, Layer, Stream } from "effect"
+import { Effect, Layer, Logger, Stream } from "effect"
 import { Chat, Json, Reward, Trainer } from "effect-grpo"
 import { Hub } from "effect-grpo/hub"
 import { Model } from "effect-grpo/model"
 import { MockChat, MockEnvironment } from "effect-grpo/testing"
 import { Grpo, RunFolder } from "effect-grpo/train"
-import { checkpoint, tiny, writeFiles } from "../../packages/model/test/support.ts"
 
 export const stopTokens = Array.from({ length: 32 }, (_, at) => 6 * at)
-
-export const writeModel = (folder: string) =>
-  writeFiles(folder, Object.entries(checkpoint({ ...tiny, vocab_size: 192 })))
 
 /** Every turn is read as a call. */
 const chat = Layer.effect(
@@ -41,6 +37,7 @@ export const babble = (
     Grpo.layer({ numGenerations: 4, tasksPerStep: 2, maxCompletionLength: 24, ...settings }).pipe(
       Layer.provide(Layer.provide(Model.layer({ lora: { r: 4, alpha: 6 }, adapter: more.adapter }), Hub.layer(model))),
       Layer.provide([chat, environment, Reward.layerOutcome]),
-      Layer.provide(RunFolder.layer(out, { resume: more.resume }))
+      Layer.provide(RunFolder.layer(out, { resume: more.resume })),
+      Layer.provide(Logger.layer([]))
     )
   )

@@ -25,5 +25,5 @@ fs.rename = (from, to, done) =>
 syncBuiltinESMExports()
 
 const { babble } = await import("./babble.ts")
-const { gpu } = await import("../../packages/model/test/support.ts")
-await Effect.runPromise(Effect.provide(babble(model, out, JSON.parse(settings), { resume: true }), gpu))
+const { Dawn } = await import("effect-grpo/compute")
+await Effect.runPromise(Effect.provide(babble(model, out, JSON.parse(settings), { resume: true }), Dawn.layer))

@@ -1,6 +1,6 @@
 /** Sends a run's settings and metrics to an MLflow tracking server, in the background. */
 import { type InputError, type RunRecord, type StepResult, Trainer } from "@effect-grpo/core"
-import { Array, Cause, Clock, Effect, Exit, Latch, Layer, type Scope, Struct } from "effect"
+import { Array, Cause, Clock, Effect, Exit, Latch, Layer, Schedule, type Scope, Struct } from "effect"
 import { FetchHttpClient } from "effect/http"
 import { consumedBy, type OnStep } from "./consume.ts"
 import { flatten } from "./flatten.ts"
@@ -84,6 +84,7 @@ const track = Effect.fnUntraced(function* (
       if (firstStep === undefined) return
       const endTime = yield* Clock.currentTimeMillis
       yield* Effect.flatMap(deliver, (run) => api.setStatus(run, statusOf(exit), endTime)).pipe(
+        Effect.retry({ times: 3, schedule: Schedule.spaced("300 millis") }),
         Effect.timeout(lastChance),
         Effect.interruptible,
         Effect.catch(() =>

@@ -81,7 +81,7 @@ describe("warnings", () => {
           "No episode: 20 steps",
           "Reward shaping: 20 steps"
         ])
-        expect(yield* warned(neverPasses, 2)).toEqual(["No episode: 2 steps", "Reward shaping: 2 steps"])
+        expect(yield* warned(neverPasses, 2)).toEqual(["Reward shaping: 2 steps"])
       })
   )
 

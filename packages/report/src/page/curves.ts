@@ -41,8 +41,11 @@ export const curves = (
     for (const { name, outcome, step = name === "before" ? 0 : metrics.at(-1)?.step } of evaluations) {
       if (step !== undefined && metrics.length > 0) add("held-out", step, outcome)
     }
-    // An ending that never came would only crowd the legend.
-    return [...byName].filter(([name, points]) => !name.startsWith("endings/") || [...points.values()].some(Boolean))
+    // An ending that never came would only crowd the legend, and a lone named reward would hide the total.
+    const hasParts = [...byName.keys()].filter((name) => /^rewards\/.*\/mean$/.test(name)).length > 1
+    return [...byName].filter(([name, points]) =>
+      name.startsWith("endings/") ? [...points.values()].some(Boolean) : hasParts || !name.startsWith("rewards/")
+    )
   })
 
   const linesOf = (pattern: RegExp): ReadonlyArray<Line> => {
@@ -70,10 +73,11 @@ export const curves = (
     const options: uPlot.Options = {
       ...size(),
       scales: { x: { time: false } },
+      legend: { markers: { dash: (_, at) => ["solid", "dashed", "dotted"][(lines[at - 1]?.run ?? 0) % 3]! } },
       cursor: { sync: { key: "step" }, y: false },
       axes: [
         { ...axis, size: 28, incrs: [1, 10, 100, 1e3, 1e4, 1e5].flatMap((unit) => [unit, 2 * unit, 5 * unit]) },
-        { ...axis, size: 56, values: (_, ticks) => ticks.map((tick) => figure(tick)) }
+        { ...axis, size: 64, values: (_, ticks) => ticks.map((tick) => figure(tick)) }
       ],
       series: [
         { label: "step", value: (_, step) => figure(step) },

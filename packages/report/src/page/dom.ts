@@ -25,7 +25,7 @@ export const makeDom = (): Dom => {
     if (value === null || value === undefined) return "–"
     const size = Math.abs(value)
     if (size >= 100) return Math.round(value).toLocaleString("en")
-    return size > 0 && size < 1e-3 ? value.toExponential(1) : String(Number(value.toPrecision(3)))
+    return size > 0 && size < 1e-4 ? value.toExponential(1) : String(Number(value.toPrecision(3)))
   }
   return {
     h,

@@ -55,7 +55,7 @@ button.link { padding: 0; border: 0; background: none; color: var(--series-0); w
 label select { margin-left: 6px }
 
 .group { display: flex; gap: 12px; align-items: flex-start; overflow-x: auto; padding-bottom: 8px }
-.episode { flex: 1 0 320px; min-width: 0; max-width: 720px }
+.episode { flex: 1 0 280px; min-width: 0; max-width: 720px }
 .episode p, .role { font-size: 12px }
 .title, .scores { display: flex; justify-content: space-between; margin-bottom: 8px }
 .ending { padding: 1px 8px; border: 1px solid var(--line); border-radius: 10px; font-size: 12px }

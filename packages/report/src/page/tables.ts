@@ -23,7 +23,7 @@ export const tables = (dom: Dom, runs: ReadonlyArray<RunView>, showTask: (task: 
       Object.entries(passAtK)
         .map(([k, chance]) => `${k}: ${figure(chance)}`)
         .join(", "),
-      percent(mixedGroups),
+      passAtK[2] === undefined ? "–" : percent(mixedGroups),
       episodes.toLocaleString("en")
     ])
   )

@@ -6,8 +6,10 @@ import { hasMixedOutcomes } from "../metrics.ts"
 import type { Resolved } from "./settings.ts"
 
 interface Symptom {
-  /** How many steps must show it. A shorter run is warned at its end. */
+  /** How many steps must show it. */
   readonly patience: number
+  /** A run that is too short for that is warned at its end. */
+  readonly warnsShortRuns: boolean
   /** True if the step shows it, false if the step refutes it, and undefined if the step says nothing. */
   readonly test: (episodes: StepResult["trajectories"]) => boolean | undefined
   readonly warning: (steps: string) => string
@@ -16,6 +18,7 @@ interface Symptom {
 const symptoms = ({ passThreshold }: Resolved): ReadonlyArray<Symptom> => [
   {
     patience: 10,
+    warnsShortRuns: false,
     test: (episodes) => !episodes.filter(isCompleted).some(({ outcome }) => outcome >= passThreshold),
     warning: (steps) =>
       `No episode has passed in the last ${steps}: none had an outcome of ${passThreshold} or more. ` +
@@ -23,6 +26,7 @@ const symptoms = ({ passThreshold }: Resolved): ReadonlyArray<Symptom> => [
   },
   {
     patience: 5,
+    warnsShortRuns: true,
     test: (episodes) => {
       if (Object.values(Array.groupBy(episodes, ({ group }) => String(group))).some(hasMixedOutcomes)) return false
       return episodes.some(({ advantage }) => Math.abs(advantage) > 1e-3) || undefined
@@ -48,7 +52,8 @@ export const warnWithoutSignal = <E, R>(
           if (shows === false) Object.assign(watch, { count: 0, warnedAt: 0, isRefuted: true })
           if (shows) watch.count++
           const { count, isRefuted, patience, warnedAt } = watch
-          const endsUnwarned = step === settings.maxSteps && count > 0 && warnedAt === 0 && !isRefuted
+          const endsUnwarned =
+            watch.warnsShortRuns && step === settings.maxSteps && count > 0 && warnedAt === 0 && !isRefuted
           if (count < Math.max(patience, 2 * warnedAt) && !endsUnwarned) continue
           watch.warnedAt = count
           yield* Effect.logWarning(watch.warning(count === 1 ? "1 step" : `${count} steps`))
