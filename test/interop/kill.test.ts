@@ -39,7 +39,10 @@ it("a run that is killed 20 times ends as an unbroken one does, to the bit", asy
   for (let kill = 0; kill < 20; kill++) {
     const how = ["write", "write", "rename", "time"][kill % 4]!
     const count = kill === 0 ? 1 : random.int(1, { write: 60, rename: 22, time: 500 }[how]!)
-    expect(await attempt(broken, how, count)).toMatchObject({ status: null })
+    expect(await attempt(broken, how, count)).toMatchObject({
+      status: null,
+      stderr: expect.not.stringContaining("Error")
+    })
     wrecks.halfStaged += Number(how === "write" && existsSync(join(broken, ".staging")))
     wrecks.halfLogged += Number(["metrics.jsonl", "trajectories.jsonl"].some((log) => endsInMidRow(join(broken, log))))
   }

@@ -149,7 +149,10 @@ it.effect("a run that fails later keeps its results", () =>
 it.effect("the claim of a process that was killed does not block the folder", () =>
   Effect.gen(function* () {
     const folder = yield* temporaryFolder
-    writeFileSync(join(folder, ".claim-0"), `${spawnSync(process.execPath, ["--version"]).pid} ${hostname()}\n`)
+    writeFileSync(join(folder, ".claim-0"), `${spawnSync(process.execPath, ["--version"]).pid} 1 ${hostname()}\n`)
+    // One had the id that this process has now, and one died in writing its claim.
+    writeFileSync(join(folder, ".claim-1"), `${process.pid} 1 ${hostname()}\n`)
+    writeFileSync(join(folder, ".claim-2"), "12")
     yield* Effect.scoped(claim(folder))
     assert.isEmpty(readdirSync(folder))
   })

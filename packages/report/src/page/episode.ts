@@ -17,10 +17,12 @@ export const episodeColumn = ({ count, figure, h, signed }: Dom, episode: Episod
 
   const message = ({ calls = [], name, reasoning, role, text }: MessageView): HTMLElement => {
     const turn = role === "assistant" ? turns.shift() : undefined
-    const label = [role, name, turn && `${count(turn.tokens, "token")} ${kind}, mean ℓ ${figure(turn.logprob)}`]
+    const label = [role, name, turn && `${count(turn.tokens, "token")} ${kind}`]
     return h(
       turn ? `div.message.${kind}` : "div.message",
-      h("div.role", label.filter(Boolean).join(" · ")),
+      Object.assign(h("div.role", label.filter(Boolean).join(" · ")), {
+        title: turn ? `Mean log-probability ${figure(turn.logprob)}` : ""
+      }),
       reasoning && h("pre.muted", reasoning),
       text && h("pre", text),
       ...calls.map((call) => h("pre.call", call))
