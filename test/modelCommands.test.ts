@@ -33,7 +33,14 @@ describe("a run of train", () => {
   })
 
   it("leaves a complete run folder", () => {
-    expect(readdirSync(out).sort()).toEqual(["adapter", "metrics.jsonl", "run.json", "trajectories.jsonl"])
+    expect(readdirSync(out).sort()).toEqual([
+      "adapter",
+      "checkpoints",
+      "metrics.jsonl",
+      "report.html",
+      "run.json",
+      "trajectories.jsonl"
+    ])
     expect(readdirSync(join(out, "adapter")).sort()).toEqual(["adapter_config.json", "adapter_model.safetensors"])
     expect(JSON.parse(readFileSync(join(out, "run.json"), "utf8"))).toMatchObject({
       format: 1,
@@ -58,7 +65,9 @@ describe("a run of train", () => {
     expect(await cli(...command, "--temperature", "2")).toMatchObject({
       status: 1,
       stdout: "",
-      stderr: expect.stringMatching(/^RunStoreError: .* is not empty\.\nChoose a new folder.*\n$/)
+      stderr: expect.stringMatching(
+        /^RunStoreError: .* is not empty\.\nContinue its run with --resume, or choose a new folder.*\n$/
+      )
     })
     expect(readFileSync(trajectories, "utf8")).toBe(before)
   })

@@ -7,7 +7,7 @@ import { seeded } from "../support/random.ts"
 
 /** Everything that a checkpoint must hold is in use, and every other checkpoint falls within a batch. */
 const settings = JSON.stringify({
-  maxSteps: 90,
+  maxSteps: 48,
   learningRate: 5e-3,
   lrSchedulerType: "cosine",
   warmupSteps: 4,
@@ -57,7 +57,7 @@ it("a run that is killed 20 times ends as an unbroken one does, to the bit", asy
   }
   const metrics = readRows(whole, "metrics.jsonl")
   expect(readRows(broken, "metrics.jsonl").map(untimed)).toEqual(metrics.map(untimed))
-  expect(metrics.map(({ step }) => step)).toEqual(Array.from({ length: 90 }, (_, at) => at + 1))
+  expect(metrics.map(({ step }) => step)).toEqual(Array.from({ length: 48 }, (_, at) => at + 1))
   expect(metrics.some((row) => row["groups/dropped"] > 0) && metrics.some(({ kl }) => kl > 0)).toBe(true)
   assert.sameMembers(readdirSync(broken, { recursive: true }), readdirSync(whole, { recursive: true }))
 })

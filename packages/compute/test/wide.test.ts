@@ -1,13 +1,22 @@
 import { expect } from "@effect/vitest"
+import { hasWideVectors } from "../src/device/adapter.ts"
 import { tunings } from "../src/internal.ts"
 import { expectReference, expectSameBits, forest, randomTree, visible } from "./attentionSupport.ts"
 import { expectProjection, stagedKernels } from "./stagedSupport.ts"
 import { onDevice, range, run, seeded } from "./support.ts"
 
-// Without AVX-512, lavapipe splits each of these vectors in two.
-process.env.LP_NATIVE_VECTOR_WIDTH = "512"
-
 onDevice({ tuning: tunings.softwareWide })("staged kernels of sixteen lanes", (it) => {
+  if (!hasWideVectors()) {
+    it.effect("cannot run on this CPU, which lacks AVX-512, so the plain kernels take their place", () =>
+      run(async (arena) => {
+        const heads = { queries: 2, keyValues: 1, size: 64 }
+        expect(arena.device.tuning.stages).toBe(!arena.device.software)
+        await expectReference(arena, heads, forest)
+      })
+    )
+    return
+  }
+
   // [rows, inputs, outputs, rank]
   for (const sizes of [
     [137, 192, 128, 16],

@@ -16,7 +16,8 @@ export const cacheHome = (): string =>
 /** The conda prefix into which `./run` installs the software driver. */
 export const driverPrefix = (): string => join(cacheHome(), "driver")
 
-const hasWideVectors = (): boolean =>
+/** Told to use 512 bits on any other CPU, lavapipe crashes. */
+export const hasWideVectors = (): boolean =>
   process.platform === "linux" &&
   existsSync("/proc/cpuinfo") &&
   readFileSync("/proc/cpuinfo", "utf8").includes("avx512f")

@@ -59,7 +59,7 @@ export const connect: Effect.Effect<Connection, ComputeError, Scope.Scope> = Eff
       new Device(
         handle,
         { ...limits, submissionWork: tuning.submissionWork, ...lowered },
-        tuning.lanes <= subgroupLanes ? tuning : { ...tuning, stages: false },
+        !tuning.stages || tuning.lanes <= subgroupLanes ? tuning : { ...tuning, stages: false },
         info.isFallbackAdapter
       )
   }
