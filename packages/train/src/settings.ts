@@ -14,6 +14,10 @@ const Decay = NonNegative.check(Schema.isLessThan(1))
 
 export const seed = withDefault(atLeast(0).check(Schema.isLessThan(2 ** 32)), 42)
 
+/** Declarations that infer their type from these settings need a name for it in this package. */
+export interface CallArguments extends Json.JsonObject {}
+const CallArguments: Schema.Codec<CallArguments> = Json.ObjectValue
+
 const OnReply = Schema.Union([
   Schema.Struct({ action: Schema.Literal("end") }),
   Schema.Struct({
@@ -27,7 +31,7 @@ const OnReply = Schema.Union([
   Schema.Struct({
     action: Schema.Literal("call"),
     tool: Schema.NonEmptyString,
-    arguments: withDefault(Schema.Union([Json.ObjectValue, Schema.Record(Schema.String, Schema.Json)]), {})
+    arguments: withDefault(Schema.Union([CallArguments, Schema.Record(Schema.String, Schema.Json)]), {})
   })
 ]).annotate({ expected: 'an object whose action is "end", "nudge" or "call"' })
 
