@@ -13,7 +13,7 @@ export const Tokens = Schema.Array(Natural)
 export const Mask = Schema.Array(Natural.check(Schema.isLessThanOrEqualTo(1)))
 
 /** A message as transformers spells it. Tables exported as JSON have null where a message lacks a field. */
-export const MessageData = Json.Struct({
+const MessageData = Json.Struct({
   role: Schema.Literals(["system", "user", "assistant", "tool"]),
   content: nullish(Schema.String),
   reasoning_content: nullish(Schema.String),

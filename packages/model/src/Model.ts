@@ -137,14 +137,7 @@ export const layer = (options: Options = {}): Layer.Layer<Policy | Learner, Load
       const info = { model, revision, lora, contextLength: plan.contextLength, device: (yield* Gpu).info }
       const recording = new Recording(device, allowances.recording)
       yield* Effect.addFinalizer(() => Effect.sync(() => recording.clear()))
-      const network = {
-        device,
-        decoder,
-        adapter,
-
-        plan: allowances,
-        recording
-      }
+      const network = { device, decoder, adapter, plan: allowances, recording }
       return Context.make(Policy, yield* makePolicy(network)).pipe(
         Context.add(Learner, makeLearner(network, arena, info))
       )

@@ -1,5 +1,6 @@
 /** A run as one HTML file that needs no network. */
 import { RunStoreError, Trainer } from "@effect-grpo/core"
+import { systemWords } from "@effect-grpo/core/internal"
 import { Duration, Effect, Latch, Layer, Semaphore } from "effect"
 import { rename, rm, writeFile } from "node:fs/promises"
 import { basename, join, resolve } from "node:path"
@@ -31,7 +32,7 @@ const save = (path: string, runs: ReadonlyArray<RunView>): Effect.Effect<string,
     catch: (error) =>
       new RunStoreError({
         reason: "Io",
-        message: `Cannot write ${path}: ${/^E[A-Z]+: ([^,]+)/.exec((error as Error).message)?.[1] ?? String(error)}.`,
+        message: `Cannot write ${path}: ${systemWords((error as Error).message) ?? String(error)}.`,
         remedy: "Write it where you may, on a disk with free space."
       })
   })

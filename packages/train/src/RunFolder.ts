@@ -9,7 +9,7 @@ import { flush, writeDurably } from "./files.ts"
 import { altersMeaning, changesBetween } from "./folder/changes.ts"
 import { recoverCheckpoint, writeCheckpoint } from "./folder/checkpoints.ts"
 import { chooseAnother, exists, unwritable } from "./folder/errors.ts"
-import { appendRows, logNames, trimAfter } from "./folder/logs.ts"
+import { appendRows, trimAfter } from "./folder/logs.ts"
 import { reserve, staging } from "./folder/reserve.ts"
 import { readEvaluations, readRun } from "./folder/saved.ts"
 
@@ -44,7 +44,8 @@ const make = Effect.fnUntraced(function* (folder: string, { resume = false }: Op
   const fs = yield* FileSystem.FileSystem
   const lock = yield* Semaphore.make(1)
   const stage = join(folder, staging)
-  const [trajectoryLog, metricsLog] = logNames.map((name) => join(folder, name)) as [string, string]
+  const trajectoryLog = join(folder, "trajectories.jsonl")
+  const metricsLog = join(folder, "metrics.jsonl")
 
   const guarded = <A, E extends RunStoreError = never>(
     write: Effect.Effect<A, E | PlatformError.PlatformError, FileSystem.FileSystem>

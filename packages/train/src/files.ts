@@ -1,9 +1,9 @@
+import { systemWords } from "@effect-grpo/core/internal"
 import { Effect, FileSystem, type PlatformError } from "effect"
 
-/** The system's own words, such as "no space left on device", without Node's code and call around them. */
 export const describeFailure = (error: PlatformError.PlatformError): string => {
   const text = error.cause instanceof Error ? error.cause.message : error.message
-  return /^E[A-Z]+: ([^,]+)/.exec(text)?.[1] ?? text
+  return systemWords(text) ?? text
 }
 
 /** Writes through to the disk, so that a rename which follows cannot outlive the contents in a crash. */

@@ -1,6 +1,6 @@
 /** A config file as plain data. */
 import { InputError } from "@effect-grpo/core"
-import { encodingOf, notText } from "@effect-grpo/core/internal"
+import { encodingOf, notText, systemWords } from "@effect-grpo/core/internal"
 import { Effect, Predicate, Result } from "effect"
 import { Json5, Yaml } from "effect/encoding"
 import { readFile } from "node:fs/promises"
@@ -14,7 +14,7 @@ export const readConfig = Effect.fnUntraced(function* (
     try: () => readFile(path),
     catch: (error) =>
       refuse(
-        `cannot be read: ${/^E[A-Z]+: ([^,]+)/.exec((error as Error).message)?.[1] ?? String(error)}`,
+        `cannot be read: ${systemWords((error as Error).message) ?? String(error)}`,
         "Give the path of a YAML or JSON file. Every other value needs its flag, as in --model ID."
       )
   })

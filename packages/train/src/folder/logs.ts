@@ -2,8 +2,6 @@
 import { Json } from "@effect-grpo/core"
 import { Effect, FileSystem, type PlatformError } from "effect"
 
-export const logNames = ["trajectories.jsonl", "metrics.jsonl"] as const
-
 type Io<A> = Effect.Effect<A, PlatformError.PlatformError, FileSystem.FileSystem>
 
 /** A write that fails, as on a full disk, leaves no part of a row. */

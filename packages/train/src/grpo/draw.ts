@@ -1,13 +1,5 @@
 /** Plays the groups of one batch, and with dynamic sampling replaces those that cannot teach anything. */
-import {
-  type AgentError,
-  type Group,
-  type GroupPlan,
-  Groups,
-  type RewardError,
-  type Task,
-  type Trajectory
-} from "@effect-grpo/core"
+import { type AgentError, type Group, type GroupPlan, Groups, type RewardError, type Task } from "@effect-grpo/core"
 import { Effect, type Scope } from "effect"
 import { isCompleted } from "../episode.ts"
 import { hasMixedOutcomes } from "../metrics.ts"
@@ -30,9 +22,6 @@ export interface Drawer {
   ) => Effect.Effect<Drawn, AgentError | RewardError, Groups | Scope.Scope>
 }
 
-const episodesOf = (groups: ReadonlyArray<Group>): ReadonlyArray<Trajectory> =>
-  groups.flatMap(({ trajectories }) => trajectories)
-
 export const makeDrawer = (tasks: ReadonlyArray<Task>, settings: Resolved): Drawer => {
   const { dynamicSampling, maxSamplingRounds, numGenerations: size, tasksPerStep } = settings
   const tasksAt = shuffledEpochs(tasks, settings.seed)
@@ -51,7 +40,7 @@ export const makeDrawer = (tasks: ReadonlyArray<Task>, settings: Resolved): Draw
         played.push(...fresh)
         kept.push(...fresh.filter(({ trajectories }) => !dynamicSampling || hasMixedOutcomes(trajectories)))
         // More rounds would only make an outage take longer to show.
-        if (!episodesOf(played).some(isCompleted)) break
+        if (!played.some(({ trajectories }) => trajectories.some(isCompleted))) break
       }
       return { played, kept }
     })
