@@ -24,6 +24,12 @@ importers:
         specifier: 0.6.2
         version: 0.6.2
     devDependencies:
+      '@effect/ai-openai-compat':
+        specifier: 4.2.1
+        version: 4.2.1(effect@4.2.1)
+      '@effect/sql-pg':
+        specifier: 4.2.1
+        version: 4.2.1(effect@4.2.1)
       '@effect/tsgo':
         specifier: 0.67.5
         version: 0.67.5
@@ -63,6 +69,9 @@ importers:
 
   packages/bench:
     dependencies:
+      '@effect-grpo/cluster':
+        specifier: workspace:*
+        version: link:../cluster
       '@effect-grpo/compute':
         specifier: workspace:*
         version: link:../compute
@@ -81,6 +90,9 @@ importers:
       '@effect-grpo/ors':
         specifier: workspace:*
         version: link:../ors
+      '@effect-grpo/testing':
+        specifier: workspace:*
+        version: link:../testing
       '@effect-grpo/train':
         specifier: workspace:*
         version: link:../train
@@ -96,6 +108,9 @@ importers:
       '@effect-grpo/chat':
         specifier: workspace:*
         version: link:../chat
+      '@effect-grpo/cluster':
+        specifier: workspace:*
+        version: link:../cluster
       '@effect-grpo/compute':
         specifier: workspace:*
         version: link:../compute
@@ -123,6 +138,12 @@ importers:
       '@effect-grpo/train':
         specifier: workspace:*
         version: link:../train
+
+  packages/cluster:
+    dependencies:
+      '@effect-grpo/core':
+        specifier: workspace:*
+        version: link:../core
 
   packages/compute:
     dependencies:
@@ -206,6 +227,11 @@ importers:
 
 packages:
 
+  '@effect/ai-openai-compat@4.2.1':
+    resolution: {integrity: sha512-wcLlc+Z2eiZBJ+JlaihPgSnv0orTCNf//hzNaXjwyHG0S5gUuS3UHerXXxfVGomRQf1EHPTMZPMcuMc9ocpxKw==}
+    peerDependencies:
+      effect: ^4.2.1
+
   '@effect/platform-node-shared@4.2.1':
     resolution: {integrity: sha512-c2dtjIuXQZ9O5NfizsFnV5ecIDGx/AekcS8dMXT1WVAf+hreBypVyYnpWYjkKqCxaJUqBfFkByJWsm8yruzsMQ==}
     engines: {node: '>=22.19.0'}
@@ -218,6 +244,11 @@ packages:
     peerDependencies:
       effect: ^4.2.1
       redis: '>=5.1.0 <7.0.0'
+
+  '@effect/sql-pg@4.2.1':
+    resolution: {integrity: sha512-C4WzGmF60i0oss4KAxw4XRgquLIx/dciz3DVFAxNluho0to5DXzfHLYXbvO00YNz/pngc3K89bTO8kmAFweV2w==}
+    peerDependencies:
+      effect: ^4.2.1
 
   '@effect/tsgo-linux-arm64@0.67.5':
     resolution: {integrity: sha512-xF2gZnrN8kH7iasqiX9cyHrn0RusiXsZIMDZPDDbwai50tMUfeyaMu86Djxj/7tPjT8CUjKq22NRvqd5ADTjqw==}
@@ -1430,6 +1461,10 @@ packages:
 
 snapshots:
 
+  '@effect/ai-openai-compat@4.2.1(effect@4.2.1)':
+    dependencies:
+      effect: 4.2.1
+
   '@effect/platform-node-shared@4.2.1(effect@4.2.1)':
     dependencies:
       '@types/ws': 8.18.2
@@ -1448,6 +1483,10 @@ snapshots:
     transitivePeerDependencies:
       - bufferutil
       - utf-8-validate
+
+  '@effect/sql-pg@4.2.1(effect@4.2.1)':
+    dependencies:
+      effect: 4.2.1
 
   '@effect/tsgo-linux-arm64@0.67.5':
     optional: true

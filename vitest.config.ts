@@ -22,6 +22,7 @@ export default defineConfig({
     projects: [
       project("quick", ["packages/*/test/**/*.test.ts", "test/*.test.ts"], 180_000),
       project("interop", ["test/interop/*.test.ts"], 900_000),
+      project("cluster", ["test/cluster/*.test.ts"], 240_000),
       // One file at a time, since each checks that the engine is left empty.
       project("containers", ["test/containers/*.test.ts"], 180_000, {
         globalSetup: "test/containers/setup.ts",

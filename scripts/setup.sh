@@ -93,6 +93,16 @@ need_mlflow() {
   python_install mlflow mlflow.txt "an MLflow server"
 }
 
+need_postgres() {
+  [[ -z ${POSTGRES_BIN:-} ]] || return 0
+  # PostgreSQL will not run as root, and the user that it runs as instead cannot read root's home.
+  local home=$home
+  ((EUID != 0)) || home=/var/cache/effect-grpo
+  export POSTGRES_BIN=$home/postgres/bin
+  [[ -e $home/postgres/.ready ]] || conda_install postgres postgresql ||
+    fail "The cluster's tests need PostgreSQL." "Set POSTGRES_BIN to the folder of its initdb, or put micromamba, mamba or conda on the PATH."
+}
+
 # conda-forge has no Chromium, so this alone needs root.
 need_browser() {
   [[ -z ${CHROMIUM:-} ]] || return 0

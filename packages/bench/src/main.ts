@@ -4,6 +4,7 @@ import * as NodeServices from "@effect/platform-node/NodeServices"
 import { Console, Effect, Logger, Option } from "effect"
 import { Command, Flag } from "effect/cli"
 import { hasPython } from "./children.ts"
+import { cluster } from "./cluster/cluster.ts"
 import { data } from "./data/data.ts"
 import { comparisonFlags, scalingFlags, stepFlags } from "./flags.ts"
 import { learning } from "./learning.ts"
@@ -52,6 +53,9 @@ Command.make("bench", {}, () => overview).pipe(
       Command.withDescription("Measure memory over a long run, and time over the episodes of a step")
     ),
     Command.make("data", {}, () => data).pipe(Command.withDescription("Read a data file, and one ten times as large")),
+    Command.make("cluster", {}, () => cluster).pipe(
+      Command.withDescription("Time a step on 1 to 8 workers with a mock policy, and the transfer of large tensors")
+    ),
     Command.make("4b", {}, () => fullSize).pipe(
       Command.withDescription("Take a GRPO step at Qwen3.5-4B's size, and compare its memory with the plan")
     ),

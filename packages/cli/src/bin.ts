@@ -15,6 +15,7 @@ import { serve } from "./commands/serve.ts"
 import { sft, sftFlags } from "./commands/sft.ts"
 import { tools } from "./commands/tools.ts"
 import { train, trainFlags } from "./commands/train.ts"
+import { worker } from "./commands/worker.ts"
 import { expandArguments } from "./config/expand.ts"
 import { Console, reportFailure } from "./output.ts"
 
@@ -27,7 +28,20 @@ const builtIns = [GlobalFlag.Help, GlobalFlag.Version, GlobalFlag.Completions, G
 
 const run = Command.make("effect-grpo").pipe(
   Command.withDescription(manifest.description),
-  Command.withSubcommands([demo, doctor, train, evalCommand, sft, score, exportCommand, report, tools, call, serve]),
+  Command.withSubcommands([
+    demo,
+    doctor,
+    train,
+    evalCommand,
+    sft,
+    score,
+    exportCommand,
+    report,
+    tools,
+    call,
+    serve,
+    worker
+  ]),
   (command) => Command.runWith(command, { version: manifest.version })
 )
 

@@ -6,7 +6,9 @@ import { Config, Effect, Layer, type Redacted } from "effect"
 import type { Values } from "./flags.ts"
 import type { server } from "./serverFlags.ts"
 
-type ServerFlags = Values<Omit<typeof server, "container">> & { readonly container: Values<typeof server.container> }
+export type ServerFlags = Values<Omit<typeof server, "container">> & {
+  readonly container: Values<typeof server.container>
+}
 
 export const secretVariable = (name: string): Effect.Effect<Redacted.Redacted, InputError> =>
   Effect.mapError(
@@ -35,24 +37,32 @@ const plainVariable = (flag: string): Effect.Effect<readonly [string, string], I
     : Effect.succeed([flag.slice(0, at), flag.slice(at + 1)])
 }
 
-const endpointLayer = Effect.fnUntraced(function* ({
+/** Refuses flags that name no server, or two. */
+export const checkServer = Effect.fnUntraced(function* ({
   container,
-  secrets: flagged,
   urls
-}: ServerFlags): Effect.fn.Return<Layer.Layer<Endpoint, ContainerError | InputError>, InputError> {
-  const { image, secretVariables = [], variables = [] } = container
+}: ServerFlags): Effect.fn.Return<void, InputError> {
+  const { image } = container
   if (urls.length > 0 === (image !== undefined)) {
     const message = image === undefined ? "No environment was given." : "Both --env and --image were given."
     return yield* new InputError({ message, remedy: "Give either --env URL or --image IMAGE." })
   }
-  const secrets = Object.fromEntries(yield* Effect.forEach(flagged, namedSecret))
-  if (image === undefined) {
-    if (Object.values(container).every((value) => value === undefined)) return Endpoint.layer(urls, { secrets })
+  if (image === undefined && Object.values(container).some((value) => value !== undefined)) {
     return yield* new InputError({
       message: "A container's flag was given with --env.",
       remedy: "Leave it out, or use --image."
     })
   }
+})
+
+const endpointLayer = Effect.fnUntraced(function* (
+  flags: ServerFlags
+): Effect.fn.Return<Layer.Layer<Endpoint, ContainerError | InputError>, InputError> {
+  yield* checkServer(flags)
+  const { container, urls } = flags
+  const { image, secretVariables = [], variables = [] } = container
+  const secrets = Object.fromEntries(yield* Effect.forEach(flags.secrets, namedSecret))
+  if (image === undefined) return Endpoint.layer(urls, { secrets })
   return Container.layerEndpoint({
     ...container,
     image,

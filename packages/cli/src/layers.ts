@@ -7,7 +7,7 @@ import { Model } from "@effect-grpo/model"
 import { Effect, Layer, Logger } from "effect"
 import type { source as sourceFlags, Values } from "./flags.ts"
 
-type Source = Values<typeof sourceFlags>
+export type Source = Values<typeof sourceFlags>
 
 const files = ({ model, revision }: Source): ReturnType<typeof Hub.layer> => Hub.layer(model, { revision })
 

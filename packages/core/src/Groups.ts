@@ -1,9 +1,9 @@
 import { Context, type Effect, type Scope } from "effect"
 import type { AgentError } from "./Agent.ts"
 import type { Task } from "./Environment.ts"
-import type { EnvironmentError } from "./errors.ts"
+import type { ClusterError, EnvironmentError } from "./errors.ts"
 import type { JsonObject } from "./Json.ts"
-import type { Gradient, LearnerError } from "./Learner.ts"
+import type { Gradient } from "./Learner.ts"
 import type { LossSettings } from "./losses.ts"
 import type { RewardError } from "./Reward.ts"
 import type { ScoredTrajectory } from "./trajectory.ts"
@@ -58,6 +58,9 @@ export interface GradientOptions {
   readonly stale: boolean
 }
 
+/** Why groups could not be played or differentiated. An episode whose environment fails is a `failed` trajectory instead. */
+export type PlayError = AgentError | ClusterError | RewardError
+
 /** Where a step's episodes are played and differentiated. */
 export class Groups extends Context.Service<
   Groups,
@@ -72,9 +75,7 @@ export class Groups extends Context.Service<
     /** Those of `HeldOut`, if there is one. */
     readonly heldOutTasks?: Effect.Effect<ReadonlyArray<Task>, EnvironmentError> | undefined
     /** Plays and scores the groups, which come back in the order given. They are valid until the scope closes. */
-    readonly play: (
-      plans: ReadonlyArray<GroupPlan>
-    ) => Effect.Effect<ReadonlyArray<Group>, AgentError | RewardError, Scope.Scope>
+    readonly play: (plans: ReadonlyArray<GroupPlan>) => Effect.Effect<ReadonlyArray<Group>, PlayError, Scope.Scope>
     /**
      * A hint that the next `play` will have these plans, so that their sessions can open meanwhile. It returns without
      * waiting for them, and changes no result. What it holds is released when the scope closes, or before other plans
@@ -89,6 +90,6 @@ export class Groups extends Context.Service<
       groups: ReadonlyArray<Group>,
       advantages: ReadonlyArray<ReadonlyArray<number>>,
       options: GradientOptions
-    ) => Effect.Effect<Gradient, LearnerError, Scope.Scope>
+    ) => Effect.Effect<Gradient, PlayError, Scope.Scope>
   }
 >()("effect-grpo/Groups") {}

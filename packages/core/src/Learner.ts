@@ -1,6 +1,6 @@
 import { Context, type Effect, type Scope } from "effect"
 import type { TokenRow } from "./conversation.ts"
-import type { CheckpointError, ComputeError, ContextOverflow, InputError } from "./errors.ts"
+import type { CheckpointError, ComputeError, ContextOverflow, InputError, ModelFilesError } from "./errors.ts"
 import type { DeviceInfo } from "./Gpu.ts"
 import type { GrpoRow, LossSettings } from "./losses.ts"
 
@@ -65,6 +65,22 @@ export interface LearnerInfo {
 
 export type LearnerError = ComputeError | ContextOverflow | InputError
 
+/** What it takes for learners in several processes to act as one. */
+export interface Replication {
+  /** A digest of the frozen weights, and of each file that shapes the model or its prompts, by name. */
+  readonly fingerprint: Effect.Effect<Readonly<Record<string, string>>, CheckpointError | ModelFilesError>
+  /** Changes whenever the adapter or the reference does. */
+  readonly version: Effect.Effect<number>
+  /** A `state` without the optimiser's moments, which is enough to sample and to differentiate. */
+  readonly state: Effect.Effect<ReadonlyMap<string, Uint8Array>, ComputeError>
+  /** A gradient's values. Those of learners with the same model and LoRA settings can be added. */
+  readonly exportGradient: (gradient: Gradient) => Effect.Effect<Float32Array, ComputeError | InputError>
+  /** A `handle` for such values, or for zeros. */
+  readonly importGradient: (
+    values: Float32Array | undefined
+  ) => Effect.Effect<Gradient["handle"], ComputeError | InputError, Scope.Scope>
+}
+
 /** The model as something to train. It shares its weights with `Policy`. */
 export class Learner extends Context.Service<
   Learner,
@@ -99,5 +115,6 @@ export class Learner extends Context.Service<
     readonly restore: (files: ReadonlyMap<string, Uint8Array>) => Effect.Effect<void, CheckpointError | ComputeError>
     /** The adapter as peft saves one: file names and their contents. */
     readonly adapterFiles: Effect.Effect<ReadonlyMap<string, Uint8Array>, ComputeError>
+    readonly replication: Replication
   }
 >()("effect-grpo/Learner") {}

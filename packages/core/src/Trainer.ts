@@ -1,9 +1,8 @@
 import { Context, type Effect, type Stream } from "effect"
-import type { AgentError } from "./Agent.ts"
 import type { CheckpointError, EnvironmentError, InputError, RunStoreError } from "./errors.ts"
 import type { EvaluationSummary } from "./evaluation.ts"
+import type { PlayError } from "./Groups.ts"
 import type { LearnerError } from "./Learner.ts"
-import type { RewardError } from "./Reward.ts"
 import type { RunRecord } from "./RunStore.ts"
 import type { ScoredTrajectory } from "./trajectory.ts"
 
@@ -27,7 +26,7 @@ export interface StepResult {
   readonly evaluations?: ReadonlyArray<EvaluationSummary> | undefined
 }
 
-export type TrainerError = AgentError | CheckpointError | EnvironmentError | LearnerError | RewardError | RunStoreError
+export type TrainerError = CheckpointError | EnvironmentError | LearnerError | PlayError | RunStoreError
 
 export class Trainer extends Context.Service<
   Trainer,

@@ -93,3 +93,9 @@ export class ContainerError extends Schema.TaggedError<ContainerError>()("Contai
   /** For `Exited` and `Unhealthy`: the last 200 lines, without secrets. */
   logs: Schema.optionalKey(Schema.Array(Schema.String))
 }) {}
+
+/** A cluster's database or workers cannot be used. A worker that is merely lost is never this. */
+export class ClusterError extends Schema.TaggedError<ClusterError>()("ClusterError", {
+  reason: Schema.Literals(["NotInstalled", "Database", "Unauthorized", "Listen", "WorkerFailed"]),
+  ...explained
+}) {}

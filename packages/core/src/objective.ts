@@ -1,4 +1,6 @@
 /** From played groups to what the learner differentiates, and from its tokens back to a step's sums. */
+import { Effect } from "effect"
+import { InputError } from "./errors.ts"
 import type { GradientOptions, Group } from "./Groups.ts"
 import type { Gradient } from "./Learner.ts"
 import type { GrpoRow, TokenLoss } from "./losses.ts"
@@ -22,6 +24,16 @@ export const grpoRows = (
           }
     )
   )
+
+export const requireSampledTokens = (groups: ReadonlyArray<Group>): Effect.Effect<void, InputError> =>
+  groups.some(({ trajectories }) => trajectories.some(({ ending, mask }) => ending !== "failed" && mask.includes(1)))
+    ? Effect.void
+    : Effect.fail(
+        new InputError({
+          message: "The episodes hold no sampled tokens, so there is nothing to train on.",
+          remedy: "Train with the local model's agent; one without tokens can only be evaluated."
+        })
+      )
 
 export interface ScoredToken extends TokenLoss {
   /** Its row, and its place there. */

@@ -17,6 +17,7 @@ import { selectProjections, targetsFor } from "./adapter/targets.ts"
 import { chooseArchitecture } from "./architectures/choose.ts"
 import type { Decoder } from "./architectures/decoder.ts"
 import { checkOptions } from "./checkOptions.ts"
+import { fingerprint } from "./checkpoint/fingerprint.ts"
 import { loadWeights } from "./checkpoint/load.ts"
 import type { Projection } from "./checkpoint/Manifest.ts"
 import { makeLearner } from "./learner/learner.ts"
@@ -132,14 +133,16 @@ export const layer = (options: Options = {}): Layer.Layer<Policy | Learner, Load
         ? loadAdapter(device, adapter, saved)
         : device.run(() => adapter.initialise(arena, options.seed ?? 42))
 
-      const { id: model, revision } = yield* ModelFiles
+      const files = yield* ModelFiles
+      const { id: model, revision } = files
+      const digests = yield* Effect.cached(Effect.provideService(fingerprint(decoder.manifest), ModelFiles, files))
       const lora = { r: shape.r, alpha: shape.alpha, targets: shape.targets, from: options.adapter ?? null }
       const info = { model, revision, lora, contextLength: plan.contextLength, device: (yield* Gpu).info }
       const recording = new Recording(device, allowances.recording)
       yield* Effect.addFinalizer(() => Effect.sync(() => recording.clear()))
       const network = { device, decoder, adapter, plan: allowances, recording }
       return Context.make(Policy, yield* makePolicy(network)).pipe(
-        Context.add(Learner, makeLearner(network, arena, info))
+        Context.add(Learner, makeLearner(network, arena, info, digests))
       )
     })
   )

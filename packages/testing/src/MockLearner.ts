@@ -15,6 +15,8 @@ import * as MockPolicy from "./MockPolicy.ts"
 export interface Options {
   /** By default, the same as `MockPolicy` gives. */
   readonly logprob?: (token: number, temperature: number) => number
+  /** The digest of its frozen weights, by which a cluster knows them. */
+  readonly weights?: string
   /** Runs before each gradient, to delay or fail it. */
   readonly beforeGradient?: (objective: Objective) => Effect.Effect<void, LearnerError>
 }
@@ -73,12 +75,15 @@ const lossOf = (objective: Objective, row: number, logprobs: ReadonlyArray<numbe
 const adapterFile = "adapter.json"
 
 /** The adapter's one file, `adapter.json`, holds `{ updates, weight }`. */
-export const layer = ({ beforeGradient = () => Effect.void, logprob = MockPolicy.logprob }: Options = {}): Layer.Layer<
-  Learner | Calls
-> =>
+export const layer = ({
+  beforeGradient = () => Effect.void,
+  logprob = MockPolicy.logprob,
+  weights = "mock"
+}: Options = {}): Layer.Layer<Learner | Calls> =>
   Layer.syncContext(() => {
     const calls = Calls.of({ objectives: [], updates: [], resets: [] })
     const adapter = { updates: 0, weight: 0 }
+    let version = 0
     const adapterFiles = Effect.sync(() => new Map([[adapterFile, new TextEncoder().encode(JSON.stringify(adapter))]]))
 
     const gradient = Effect.fnUntraced(function* (objective: Objective): Effect.fn.Return<Gradient, LearnerError> {
@@ -92,7 +97,8 @@ export const layer = ({ beforeGradient = () => Effect.void, logprob = MockPolicy
           mask[position] === 1 ? { index, position, logprob: value, entropy: -value, ...lossAt(position, value) } : []
         )
       })
-      return { ...sumTokens(objective.rows, scored), handle: undefined }
+      const sums = sumTokens(objective.rows, scored)
+      return { ...sums, handle: sums.loss }
     })
 
     return Context.make(Learner, {
@@ -106,6 +112,7 @@ export const layer = ({ beforeGradient = () => Effect.void, logprob = MockPolicy
           calls.updates.push(update)
           const slope = loss / update.normaliser
           if (Math.abs(slope) < Infinity) {
+            version++
             adapter.updates++
             adapter.weight -= update.learningRate * slope
           }
@@ -115,9 +122,17 @@ export const layer = ({ beforeGradient = () => Effect.void, logprob = MockPolicy
       fixReference: Effect.void,
       state: adapterFiles,
       restore: (files) =>
-        Effect.sync(() => Object.assign(adapter, JSON.parse(new TextDecoder().decode(files.get(adapterFile))))).pipe(
-          Effect.asVoid
-        ),
-      adapterFiles
+        Effect.sync(() => {
+          version++
+          Object.assign(adapter, JSON.parse(new TextDecoder().decode(files.get(adapterFile))))
+        }),
+      adapterFiles,
+      replication: {
+        fingerprint: Effect.succeed({ weights }),
+        version: Effect.sync(() => version),
+        state: adapterFiles,
+        exportGradient: ({ handle }) => Effect.succeed(Float32Array.of(handle as number)),
+        importGradient: (values) => Effect.succeed(values?.[0] ?? 0)
+      }
     }).pipe(Context.add(Calls, calls))
   })

@@ -5,14 +5,19 @@ import {
   Environment,
   type EnvironmentError,
   type EvaluationSummary,
+  type GroupPlan,
+  Groups,
   type InputError,
   Learner,
+  type PlayError,
   Progress,
+  type RunRecord,
   RunStore,
   type RunStoreError,
+  type Task,
   type Trajectory
 } from "@effect-grpo/core"
-import { Array, Effect, Schema, type Scope, Struct } from "effect"
+import { Array, Effect, Option, Schema, Struct } from "effect"
 import { failIfAllFailed, playEpisode } from "./episode.ts"
 import * as Summary from "./evaluation/summary.ts"
 import { unshaped } from "./scored.ts"
@@ -30,6 +35,8 @@ const Settings = Schema.Struct({
   passThreshold,
   /** Adds the episodes to the run's `trajectories.jsonl`. Leave it off in a run that trains. */
   saveEpisodes: withDefault(Schema.Boolean, false),
+  /** Writes the run's record first, for a run that only evaluates. */
+  beginsRun: withDefault(Schema.Boolean, false),
   ...playFields
 })
 export type Settings = typeof Settings.Encoded
@@ -48,54 +55,83 @@ const step = 0
 export const validate = (settings: Settings): Effect.Effect<typeof Settings.Type, InputError> =>
   resolve(Settings, settings)
 
-/** Records the model, the environment and the settings, for a run that only evaluates. */
-export const begin = Effect.fnUntraced(function* (
-  settings: Settings
-): Effect.fn.Return<void, InputError | RunStoreError, Agent | Environment | Learner | RunStore> {
-  yield* (yield* RunStore).begin({
-    ...(yield* Learner).info,
-    method: "eval",
-    settings: Struct.omit(yield* validate(settings), ["name", "saveEpisodes"]),
-    chat: (yield* Agent).chat,
-    environment: (yield* Environment).description
-  })
-})
+/** Who plays, and where. `play` gives a task's episodes, and calls `done` as they end. */
+interface Player<E, R> {
+  readonly tasks: Effect.Effect<ReadonlyArray<Task>, EnvironmentError>
+  readonly record: Pick<RunRecord, "chat" | "environment">
+  readonly play: (
+    plans: ReadonlyArray<GroupPlan>,
+    concurrency: number,
+    done: (episodes: number) => Effect.Effect<void>
+  ) => Effect.Effect<ReadonlyArray<Trajectory>, E, R>
+}
 
-/** Plays every task and records the summary. One seed gives the same random numbers before and after training. */
-export const run = Effect.fn("Evaluation.run")(function* (
-  settings: Settings
-): Effect.fn.Return<
-  Result,
-  AgentError | EnvironmentError | RunStoreError,
-  Agent | Environment | RunStore | Scope.Scope
-> {
+const evaluate = Effect.fn("Evaluation.run")(function* <E, R>(player: Player<E, R>, settings: Settings) {
   const resolved = yield* validate(settings)
-  const { concurrency, episodesPerTask, name } = resolved
-  const tasks = yield* requireTasks((yield* Environment).tasks)
-  const episodes = tasks.flatMap((task, group) =>
-    Array.makeBy(episodesPerTask, (episode) => playEpisode(task, { step, group, episode }, playSettingsOf(resolved)))
-  )
+  const { concurrency, episodesPerTask: size, name } = resolved
+  const store = yield* RunStore
+  if (resolved.beginsRun) {
+    yield* store.begin({
+      ...Option.getOrThrow(yield* Effect.serviceOption(Learner)).info,
+      ...player.record,
+      method: "eval",
+      settings: Struct.omit(resolved, ["name", "beginsRun", "concurrency", "saveEpisodes"])
+    })
+  }
+  const tasks = yield* requireTasks(player.tasks)
+  const plans = tasks.map((task, group) => ({ step, group, task, size, settings: playSettingsOf(resolved) }))
 
-  const report = yield* (yield* Progress).track({
-    label: `Evaluation (${name})`,
-    total: episodes.length,
-    unit: "episodes"
-  })
+  const work = { label: `Evaluation (${name})`, total: tasks.length * size, unit: "episodes" }
+  const report = yield* (yield* Progress).track(work)
   let done = 0
-  const trajectories = yield* Effect.forEach(episodes, (episode) => Effect.tap(episode, () => report(++done)), {
-    concurrency
-  })
+  const trajectories = yield* player.play(plans, concurrency, (episodes) => report((done += episodes)))
   yield* failIfAllFailed(trajectories)
 
   const summary = Summary.summarise(trajectories, resolved.passThreshold)
   const saved = (resolved.saveEpisodes ? trajectories : []).map((trajectory, at) => ({
     ...unshaped(trajectory),
-    group: Math.floor(at / episodesPerTask),
+    group: Math.floor(at / size),
     advantage: 0
   }))
-  yield* (yield* RunStore).recordEvaluation(name, summary, saved)
+  yield* store.recordEvaluation(name, summary, saved)
   return { name, summary, trajectories }
 }, Effect.scoped)
+
+/** Plays every task and records the summary. One seed gives the same random numbers before and after training. */
+export const run = Effect.fnUntraced(function* (
+  settings: Settings
+): Effect.fn.Return<Result, AgentError | EnvironmentError | RunStoreError, Agent | Environment | RunStore> {
+  const { description, tasks } = yield* Environment
+  const player: Player<AgentError, Agent | Environment> = {
+    tasks,
+    record: { chat: (yield* Agent).chat, environment: description },
+    play: (plans, concurrency, done) =>
+      Effect.forEach(
+        plans.flatMap(({ group, settings, size, task }) =>
+          Array.makeBy(size, (episode) => playEpisode(task, { step, group, episode }, settings))
+        ),
+        Effect.tap(() => done(1)),
+        { concurrency }
+      )
+  }
+  return yield* evaluate(player, settings)
+})
+
+/** The same over any `Groups`, such as a cluster's. A task's episodes are one group. */
+export const runOnGroups = Effect.fnUntraced(function* (
+  settings: Settings
+): Effect.fn.Return<Result, EnvironmentError | PlayError | RunStoreError, Groups | RunStore> {
+  const groups = yield* Groups
+  const player: Player<PlayError, never> = {
+    tasks: groups.tasks,
+    record: { chat: groups.chat, environment: groups.description },
+    play: (plans, concurrency, done) =>
+      Effect.forEach(plans, (plan) => Effect.tap(Effect.scoped(groups.play([plan])), () => done(plan.size)), {
+        concurrency: Math.max(1, Math.floor(concurrency / plans[0]!.size))
+      }).pipe(Effect.map((played) => played.flat().flatMap(({ trajectories }) => trajectories)))
+  }
+  return yield* evaluate(player, settings)
+})
 
 /** Pairs two evaluations of one environment task by task, and records the comparison in the second's summary. */
 export const compare = Effect.fnUntraced(function* (

@@ -6,13 +6,12 @@ import {
   type GroupPlan,
   Groups,
   HeldOut,
-  InputError,
   Learner,
   Reward
 } from "@effect-grpo/core"
-import { grpoRows } from "@effect-grpo/core/internal"
+import { grpoRows, requireSampledTokens } from "@effect-grpo/core/internal"
 import { Array, Effect, Layer, Option } from "effect"
-import { type EarlySession, isCompleted, playEpisode } from "./episode.ts"
+import { type EarlySession, playEpisode } from "./episode.ts"
 import { makePrefetcher } from "./prefetch.ts"
 import { scoredBy, unshaped } from "./scored.ts"
 
@@ -52,12 +51,7 @@ export const layer: Layer.Layer<Groups, never, Agent | Environment | Learner | R
       advantages: ReadonlyArray<ReadonlyArray<number>>,
       options: GradientOptions
     ) {
-      if (!groups.some(({ trajectories }) => trajectories.filter(isCompleted).some(({ mask }) => mask.includes(1)))) {
-        return yield* new InputError({
-          message: "The episodes hold no sampled tokens, so there is nothing to train on.",
-          remedy: "Train with the local model's agent; one without tokens can only be evaluated."
-        })
-      }
+      yield* requireSampledTokens(groups)
       const rows = grpoRows(groups, advantages, options)
       return yield* learner.gradient({
         _tag: "Grpo",

@@ -14,8 +14,8 @@ import {
   type TokenRow,
   type ToolSpec
 } from "@effect-grpo/core"
+import { digest } from "@effect-grpo/core/internal"
 import { Array, Effect, Number, Order, Schema, Stream } from "effect"
-import { digest } from "./digest.ts"
 import { timed, trainingLoop } from "./loop.ts"
 import { shuffledEpochs } from "./order.ts"
 import { atLeast, defaultEpochs, optimizerFields, resolve, seed, withDefault } from "./settings.ts"

@@ -1,8 +1,10 @@
-import { Trainer } from "@effect-grpo/core"
+import { type ContainerError, type RunStore, Trainer, type TrainerError } from "@effect-grpo/core"
+import type { Model } from "@effect-grpo/model"
 import { Grpo, RunFolder } from "@effect-grpo/train"
 import { Effect, Layer, Stream } from "effect"
 import { Command } from "effect/cli"
 import { join } from "node:path"
+import { cluster, clusterOptions, driverLayer } from "../cluster.ts"
 import { environmentLayer } from "../environmentLayer.ts"
 import { adapter, config, discovery, lora, memory, out, resume, source, thinking } from "../flags.ts"
 import { chatModelLayer, checkMemory, rewardLayer } from "../layers.ts"
@@ -27,6 +29,7 @@ export const trainFlags = {
   heldOut,
   callBonus,
   trackers,
+  cluster,
   reply
 }
 
@@ -36,13 +39,31 @@ export const train = Command.make(
   Effect.fnUntraced(function* ({ adapter, discovery, grpo, heldOut, lora, memory, out, server, source, ...flags }) {
     const settings = { ...grpo, evalHoldout: heldOut.evalHoldout, onReply: yield* toOnReply(flags.reply) }
     const { maxCompletionLength: completionLength, numGenerations, seed, tasksPerStep } = yield* Grpo.validate(settings)
-    const options = { adapter, lora, seed, ...memory, completionLength, sequences: numGenerations * tasksPerStep }
-    if (server.container.image !== undefined) yield* checkMemory(source, options)
+    const { callBonus, thinking } = flags
+    const { evalSplit } = heldOut
+    const options = { adapter, lora, seed, ...memory, completionLength }
+    const job = {
+      server,
+      discovery,
+      evalSplit,
+      thinking,
+      callBonus,
+      contextLength: memory.contextLength,
+      completionLength,
+      groupSize: numGenerations
+    }
+    const driving = yield* clusterOptions(flags.cluster, job)
+    const alone = { ...options, sequences: numGenerations * tasksPerStep }
+    if (!driving && server.container.image !== undefined) yield* checkMemory(source, alone)
     // Built from the bottom up, so that a taken folder or a wrong URL fails before the model is fetched.
+    const trainer: Layer.Layer<Trainer, ContainerError | Model.LoadError | TrainerError, RunStore> = driving
+      ? Layer.provide(Grpo.layerLoop(settings), driverLayer(driving, source, options))
+      : Grpo.layer(settings).pipe(
+          Layer.provide(chatModelLayer(source, alone, { thinking })),
+          Layer.provide([environmentLayer(server, discovery, evalSplit), rewardLayer(callBonus)])
+        )
     const Training = trackersLayer(flags.trackers, out).pipe(
-      Layer.provide(Grpo.layer(settings)),
-      Layer.provide(chatModelLayer(source, options, { thinking: flags.thinking })),
-      Layer.provide([environmentLayer(server, discovery, heldOut.evalSplit), rewardLayer(flags.callBonus)]),
+      Layer.provide(trainer),
       Layer.provide(RunFolder.layer(out, { resume: flags.resume }))
     )
     yield* Effect.provide(

@@ -21,9 +21,9 @@ type LoadError = CheckpointError | ModelFilesError | ComputeError
 /** A model that also sees keeps its decoder one level down. Its other tensors are never asked for. */
 export const decoderName = (stored: string): string => stored.replace(/^model\.language_model\./, "model.")
 
-const neededTensors = Effect.fnUntraced(function* (
+export const neededTensors = Effect.fnUntraced(function* (
   manifest: Manifest
-): Effect.fn.Return<ReadonlyArray<StoredTensor>, LoadError, ModelFiles> {
+): Effect.fn.Return<ReadonlyArray<StoredTensor>, CheckpointError | ModelFilesError, ModelFiles> {
   const { id } = yield* ModelFiles
   const { shards } = yield* readShards((name) => manifest.shapes.has(decoderName(name)))
   const stored = new Map([...shards.values()].flat().map((tensor) => [decoderName(tensor.name), tensor]))

@@ -28,6 +28,8 @@ export class TrainingState {
   readonly #referenceArena: Arena
   #optimizer: { readonly first: Tensor; readonly second: Tensor; steps: number } | undefined
   #reference: Tensor | undefined
+  /** Rises with every change to the adapter or the reference. */
+  version = 0
 
   constructor(network: Network, arena: Arena) {
     this.#network = network
@@ -44,6 +46,7 @@ export class TrainingState {
   fixReference(): void {
     this.#referenceArena.release()
     this.#reference = this.#referenceArena.clone(this.#network.adapter.values)
+    this.version++
   }
 
   resetOptimizer(): void {
@@ -65,10 +68,14 @@ export class TrainingState {
     return value!
   }
 
-  async save(base: BaseModel): Promise<ReadonlyMap<string, Uint8Array>> {
+  /** Without the optimiser, the files are those of a run that has not yet taken a step. */
+  async save(
+    base: BaseModel,
+    { withOptimizer }: { readonly withOptimizer: boolean }
+  ): Promise<ReadonlyMap<string, Uint8Array>> {
     const { adapter, device } = this.#network
     const files = new Map(encodeAdapter(adapter, await device.read(adapter.values), base))
-    const tensors = { ...this.#optimizer, reference: this.#reference }
+    const tensors = { ...(withOptimizer ? this.#optimizer : undefined), reference: this.#reference }
     for (const part of ["first", "second", "reference"] as const) {
       const tensor = tensors[part]
       if (tensor) files.set(names[part], encodeFactors(adapter, await device.read(tensor)))
@@ -104,6 +111,7 @@ export class TrainingState {
   }
 
   #changed(): void {
+    this.version++
     this.#network.adapter.version++
     this.#network.recording.clear()
   }

@@ -1,5 +1,5 @@
 /** `Learner` on the device. */
-import { type Arena, groupAdvantagesOn, type Tensor } from "@effect-grpo/compute/internal"
+import { type Arena, groupAdvantagesOn } from "@effect-grpo/compute/internal"
 import {
   type Gradient,
   type GrpoRow,
@@ -8,12 +8,14 @@ import {
   type LearnerError,
   type LearnerInfo,
   type Objective,
+  type Replication,
   type TokenRow
 } from "@effect-grpo/core"
 import { sumTokens } from "@effect-grpo/core/internal"
 import { Effect, type Scope } from "effect"
 import { encodeAdapter } from "../adapter/peft.ts"
 import { checkTemperature, checkTokens, type Network } from "../Network.ts"
+import { makeGradients } from "./gradients.ts"
 import { logprobsOf, prepareObjective } from "./objective.ts"
 import { prefixTree } from "./prefixTree.ts"
 import { recordedScores } from "./recorded.ts"
@@ -39,9 +41,14 @@ const checkRow = ({
       )
 
 /** `arena` lasts as long as the model. */
-export const makeLearner = (network: Network, arena: Arena, info: LearnerInfo): Learner["Service"] => {
+export const makeLearner = (
+  network: Network,
+  arena: Arena,
+  info: LearnerInfo,
+  fingerprint: Replication["fingerprint"]
+): Learner["Service"] => {
   const { adapter, device, recording } = network
-  const gradients = new Set<unknown>()
+  const gradients = makeGradients(network)
   const state = new TrainingState(network, arena)
 
   const gradient = Effect.fn("Learner.gradient")(function* (
@@ -50,17 +57,7 @@ export const makeLearner = (network: Network, arena: Arena, info: LearnerInfo): 
     if (objective._tag === "Grpo") yield* checkTemperature(objective.temperature)
     for (const row of objective.rows) yield* Effect.andThen(checkTokens(network, row.tokens), checkRow(row))
 
-    const owner = device.arena()
-    const values = yield* Effect.acquireRelease(
-      device
-        .run(() => owner.zeros(adapter.values.rows, adapter.values.cols))
-        .pipe(Effect.tap((made) => Effect.sync(() => gradients.add(made)))),
-      (made) =>
-        Effect.sync(() => {
-          gradients.delete(made)
-          owner.release()
-        })
-    )
+    const values = yield* gradients.make()
     const scored = yield* device.run(async (scratch) => {
       const { idle, scoring, trained } = await prepareObjective(network, state.reference, objective)
       const { known, unknown } = recordedScores(recording, idle, scoring.temperature, trained.length === 0)
@@ -82,19 +79,29 @@ export const makeLearner = (network: Network, arena: Arena, info: LearnerInfo): 
     }),
 
     apply: Effect.fn("Learner.apply")(function* ({ handle }, update) {
-      if (!gradients.has(handle) || !(update.normaliser > 0)) {
+      const values = yield* gradients.find(handle)
+      if (!(update.normaliser > 0)) {
         return yield* new InputError({
-          message: "The gradient is not this learner's, its scope has closed, or its normaliser is not above 0.",
-          remedy: "Apply a gradient within the scope that made it, divided by its count of tokens."
+          message: `The update's normaliser is ${update.normaliser}.`,
+          remedy: "Divide the gradient by a number above 0, such as its count of tokens."
         })
       }
-      return { gradNorm: yield* device.run((scratch) => state.apply(scratch, handle as Tensor, update)) }
+      return { gradNorm: yield* device.run((scratch) => state.apply(scratch, values, update)) }
     }),
 
     resetOptimizer: device.run(() => state.resetOptimizer()),
     fixReference: device.run(() => state.fixReference()),
-    state: device.run(() => state.save(info)),
+    state: device.run(() => state.save(info, { withOptimizer: true })),
     restore: (files) => state.restore(files),
-    adapterFiles: device.run(async () => encodeAdapter(adapter, await device.read(adapter.values), info))
+    adapterFiles: device.run(async () => encodeAdapter(adapter, await device.read(adapter.values), info)),
+
+    replication: {
+      fingerprint,
+      version: Effect.sync(() => state.version),
+      state: device.run(() => state.save(info, { withOptimizer: false })),
+      exportGradient: ({ handle }) =>
+        Effect.flatMap(gradients.find(handle), (values) => device.run(() => device.read(values))),
+      importGradient: gradients.make
+    }
   }
 }

@@ -1,8 +1,8 @@
 /** `checkpoints/step-N`. One appears and disappears by a rename, so a folder of that name is never half there. */
 import { type Checkpoint, RunStoreError } from "@effect-grpo/core"
+import { sha256 } from "@effect-grpo/core/internal"
 import { Effect, FileSystem, Option, Schema } from "effect"
 import { join } from "node:path"
-import { digest } from "../digest.ts"
 import { flush, writeDurably } from "../files.ts"
 
 export const checkpointsName = "checkpoints"
@@ -11,8 +11,6 @@ const manifestName = "checkpoint.json"
 const Manifest = Schema.fromJsonString(
   Schema.Struct({ step: Schema.Int, sha256: Schema.Record(Schema.String, Schema.String), state: Schema.Unknown })
 )
-
-const sha256 = (bytes: Uint8Array): string => digest([bytes], (whole) => whole)
 
 const pathOf = (folder: string, step: number): string => join(folder, checkpointsName, `step-${step}`)
 

@@ -1,5 +1,5 @@
 /** Plays the groups of one batch, and with dynamic sampling replaces those that cannot teach anything. */
-import { type AgentError, type Group, type GroupPlan, Groups, type RewardError, type Task } from "@effect-grpo/core"
+import { type Group, type GroupPlan, Groups, type PlayError, type Task } from "@effect-grpo/core"
 import { Effect, type Scope } from "effect"
 import { isCompleted } from "../episode.ts"
 import { hasMixedOutcomes } from "../metrics.ts"
@@ -16,10 +16,7 @@ export interface Drawn {
 export interface Drawer {
   /** A step's first round. `position` is how many tasks the run has taken before it. */
   readonly plans: (step: number, position: number) => Effect.Effect<ReadonlyArray<GroupPlan>>
-  readonly draw: (
-    step: number,
-    position: number
-  ) => Effect.Effect<Drawn, AgentError | RewardError, Groups | Scope.Scope>
+  readonly draw: (step: number, position: number) => Effect.Effect<Drawn, PlayError, Groups | Scope.Scope>
 }
 
 export const makeDrawer = (tasks: ReadonlyArray<Task>, settings: Resolved): Drawer => {

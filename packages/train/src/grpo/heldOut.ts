@@ -1,9 +1,8 @@
 /** Evaluation during training. */
 import {
-  type AgentError,
   type EvaluationSummary,
   Groups,
-  type RewardError,
+  type PlayError,
   RunStore,
   type RunStoreError,
   type Trajectory
@@ -27,7 +26,7 @@ export const evaluationAfter = (steps: number, tasks: TaskSets, settings: Resolv
 const play = Effect.fn("Trainer.evaluate")(function* (
   { heldOut, isApart }: TaskSets,
   settings: Resolved
-): Effect.fn.Return<ReadonlyArray<Trajectory>, AgentError | RewardError, Groups> {
+): Effect.fn.Return<ReadonlyArray<Trajectory>, PlayError, Groups> {
   const groups = yield* Groups
   const size = settings.numGenerationsEval ?? settings.numGenerations
   const common = { step: 0, size, heldOut: isApart, settings: playSettingsOf(settings) }
@@ -42,7 +41,7 @@ export const evaluateHeldOut = Effect.fnUntraced(function* (
   step: number,
   tasks: TaskSets,
   settings: Resolved
-): Effect.fn.Return<ReadonlyArray<EvaluationSummary>, AgentError | RewardError | RunStoreError, Groups | RunStore> {
+): Effect.fn.Return<ReadonlyArray<EvaluationSummary>, PlayError | RunStoreError, Groups | RunStore> {
   const name = evaluationAfter(step, tasks, settings)
   if (name === undefined) return []
   const store = yield* RunStore

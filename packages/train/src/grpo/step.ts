@@ -6,7 +6,6 @@ import {
   Groups,
   type GrpoRow,
   Learner,
-  type LearnerError,
   type LossSettings,
   type Metrics,
   type TrainerError
@@ -78,7 +77,7 @@ export const makeStep = Effect.fnUntraced(function* (
     step: number,
     { numTokens, position }: State,
     { iterationsLeft, rows }: { readonly iterationsLeft: number; readonly rows: ReadonlyArray<GrpoRow> },
-    compute: Effect.Effect<Gradient, LearnerError, Scope.Scope>
+    compute: Effect.Effect<Gradient, TrainerError, Scope.Scope>
   ) {
     const isLast = iterationsLeft === 0
     const scope = held?.scope

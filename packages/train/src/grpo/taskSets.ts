@@ -1,7 +1,7 @@
 /** Which tasks a run trains on, and which it only evaluates on. */
 import { type EnvironmentError, type Groups, InputError, Json, type Task } from "@effect-grpo/core"
+import { digest } from "@effect-grpo/core/internal"
 import { Effect, Random } from "effect"
-import { digest } from "../digest.ts"
 import { requireTasks } from "../tasks.ts"
 import type { Settings } from "./settings.ts"
 

@@ -6,3 +6,5 @@ export const digest = <A>(parts: Iterable<A>, encode: (part: A) => string | Uint
   for (const part of parts) hash.update(encode(part))
   return hash.digest("hex")
 }
+
+export const sha256 = (contents: string | Uint8Array): string => digest([contents], (whole) => whole)

@@ -1,0 +1,42 @@
+/** A model that computes nothing: its turns take a fixed time, and its adapter and gradients have a chosen size. */
+import { type Groups, Learner, Policy, Reward } from "@effect-grpo/core"
+import { MockChat, MockEnvironment, MockLearner, MockPolicy } from "@effect-grpo/testing"
+import { ChatAgent, LocalGroups } from "@effect-grpo/train"
+import { Effect, Layer } from "effect"
+
+export type Load = Readonly<Record<"turnMilliseconds" | "tensorBytes", number>>
+
+export const learnerLayer = ({ tensorBytes }: Load): Layer.Layer<Learner> =>
+  Layer.effect(
+    Learner,
+    Learner.useSync((mock) => ({
+      ...mock,
+      replication: {
+        ...mock.replication,
+        state: Effect.map(Effect.zip(mock.replication.state, mock.replication.version), ([files, version]) =>
+          new Map(files).set("ballast", new Uint8Array(tensorBytes).fill(version))
+        ),
+        exportGradient: () => Effect.sync(() => new Float32Array(Math.max(1, tensorBytes / 4)).fill(1))
+      }
+    }))
+  ).pipe(Layer.provide(MockLearner.layer()))
+
+const policyLayer = ({ turnMilliseconds }: Load): Layer.Layer<Policy> =>
+  Layer.effect(
+    Policy,
+    Policy.useSync((mock) => ({
+      ...mock,
+      open: (key) =>
+        Effect.map(mock.open(key), (sequence) => ({
+          ...sequence,
+          sample: (options) => Effect.delay(sequence.sample(options), turnMilliseconds)
+        }))
+    }))
+  ).pipe(Layer.provide(MockPolicy.layer()))
+
+export const workerLayer = (load: Load): Layer.Layer<Groups | Learner> =>
+  LocalGroups.layer.pipe(
+    Layer.provide(ChatAgent.layer),
+    Layer.provide([policyLayer(load), MockChat.layer(), MockEnvironment.layer({ tasks: 32 }), Reward.layerOutcome]),
+    Layer.provideMerge(learnerLayer(load))
+  )

@@ -1,0 +1,147 @@
+/** `Groups` on the workers of a cluster. This process is the driver: it keeps the adapter and the optimiser. */
+import {
+  type CheckpointError,
+  type ClusterError,
+  type GradientOptions,
+  type Group,
+  type GroupPlan,
+  Groups,
+  InputError,
+  Learner,
+  type ModelFilesError
+} from "@effect-grpo/core"
+import { grpoRows, milliseconds, requireSampledTokens } from "@effect-grpo/core/internal"
+import { Deferred, type Duration, Effect, Layer, type Redacted, Semaphore, Struct } from "effect"
+import { randomUUID } from "node:crypto"
+import { connect } from "./database.ts"
+import { makeSnapshots } from "./driver/adapter.ts"
+import type { Crew, Member } from "./driver/attend.ts"
+import { dispatch } from "./driver/dispatch.ts"
+import { Pool } from "./driver/Pool.ts"
+import { keepRoster } from "./driver/roster.ts"
+import { sumInOrder } from "./driver/sum.ts"
+import { layerDriver } from "./runners.ts"
+import { modelTraits, type Traits } from "./traits.ts"
+import type { Answer } from "./wire/jobs.ts"
+
+/** Which cluster to drive, and what to tell its workers. */
+export interface Options {
+  /** The cluster's PostgreSQL. Without a password in it, that of `PGPASSWORD` is used. */
+  readonly url: Redacted.Redacted
+  /** How long a worker may be silent before its groups go to others. It stays set in the database. At first, 30 s. */
+  readonly lease?: Duration.Input | undefined
+  /** Plain JSON for the workers' `layer`. It is not encrypted, so keep secrets out. */
+  readonly settings?: Readonly<Record<string, unknown>> | undefined
+}
+
+const transfersAtOnce = 8
+
+const leaseOf = Effect.fnUntraced(function* ({ lease }: Options): Effect.fn.Return<number | undefined, InputError> {
+  const time = lease === undefined ? undefined : yield* milliseconds("The cluster's lease", lease)
+  if (time === undefined || (time >= 1000 && time <= 3_600_000)) return time
+  return yield* new InputError({
+    message: `The cluster's lease is ${time / 1000} s.`,
+    remedy: "Give one of 1 to 3600 seconds."
+  })
+})
+
+/** Checks the options and the database at once. A Layer does so only after the model is loaded. */
+export const check = (options: Options): Effect.Effect<void, ClusterError | InputError> =>
+  Effect.scoped(Effect.all([leaseOf(options), connect(options.url)], { discard: true }))
+
+const nameOf = ({ group, step }: GroupPlan): string =>
+  `Group ${group} of ${step === 0 ? "the evaluation" : `step ${step}`}`
+
+/** Gathers workers until the scope closes. It returns when the first is ready, and has said what it plays. */
+const muster = Effect.fnUntraced(function* (options: Options, learner: Learner["Service"]) {
+  const given = yield* leaseOf(options)
+  const database = yield* connect(options.url)
+  if (given !== undefined) yield* database.setLease(given)
+  const lease = given ?? (yield* database.lease)
+
+  const first = yield* Deferred.make<{ readonly traits: Traits; readonly described: Answer<"Describe"> }>()
+  const asking = yield* Semaphore.make(1)
+  let epochs = 0
+  const crew: Crew = {
+    driver: randomUUID(),
+    lease,
+    run: { ...Struct.pick(learner.info, ["model", "revision", "lora"]), settings: options.settings ?? {} },
+    model: yield* modelTraits(learner),
+    pool: new Pool(),
+    transfers: yield* Semaphore.make(transfersAtOnce),
+    nextEpoch: () => ++epochs,
+    world: Effect.fnUntraced(function* (link, traits) {
+      if (!Deferred.isDoneUnsafe(first))
+        yield* Deferred.succeed(first, { traits, described: yield* link.ask("Describe", null) })
+      return (yield* Deferred.await(first)).traits
+    }, asking.withPermits(1))
+  }
+  const runners = yield* Layer.build(layerDriver(database, lease))
+  const hopeless = Deferred.await(yield* Effect.provideContext(keepRoster(crew, database.name), runners))
+  const { described } = yield* Effect.raceFirst(Deferred.await(first), hopeless)
+  return { pool: crew.pool, described, hopeless }
+})
+
+const make = Effect.fnUntraced(function* (options: Options) {
+  const learner = yield* Learner
+  const { described, hopeless, pool } = yield* muster(options, learner)
+  const snapshot = makeSnapshots(learner)
+  /** The worker that played a group still has its activations, which spare the gradient a forward pass. */
+  const players = new WeakMap<Group, Member>()
+
+  const play = Effect.fn("Groups.play")(function* (plans: ReadonlyArray<GroupPlan>) {
+    const adapter = yield* snapshot
+    return yield* Effect.forEach(
+      plans,
+      Effect.fnUntraced(function* (plan) {
+        const { answer, member } = yield* dispatch(pool, adapter, {
+          kind: "Play",
+          request: { plan },
+          name: nameOf(plan)
+        })
+        const group: Group = { ...plan, trajectories: answer.trajectories }
+        players.set(group, member)
+        return group
+      }),
+      { concurrency: "unbounded" }
+    )
+  }, Effect.raceFirst(hopeless))
+
+  const gradient = Effect.fn("Groups.gradient")(function* (
+    groups: ReadonlyArray<Group>,
+    advantages: ReadonlyArray<ReadonlyArray<number>>,
+    options: GradientOptions
+  ) {
+    yield* requireSampledTokens(groups)
+    const adapter = yield* snapshot
+    const work = groups
+      .map((group, at) => ({ group, rows: grpoRows([group], [advantages[at]!], options) }))
+      .filter(({ rows }) => rows.length > 0)
+    const { values, ...sums } = yield* sumInOrder(work, ({ group, rows }, room) =>
+      dispatch(pool, adapter, {
+        kind: "Gradient",
+        request: { rows, temperature: group.settings.temperature, loss: options.loss },
+        name: `The gradient of ${nameOf(group).toLowerCase()}`,
+        // After an update it has them no longer.
+        preferred: options.stale ? undefined : players.get(group),
+        beforeFetching: room
+      }).pipe(Effect.map(({ answer }) => answer))
+    ).pipe(Effect.raceFirst(hopeless))
+    return { ...sums, handle: yield* learner.replication.importGradient(values) }
+  })
+
+  const { heldOutTasks, tasks } = described
+  return Groups.of({
+    ...described,
+    tasks: Effect.succeed(tasks),
+    heldOutTasks: heldOutTasks && Effect.succeed(heldOutTasks),
+    play,
+    gradient
+  })
+})
+
+/** The tasks, the chat and the rewards are the workers', so building it waits for the first worker. */
+export const layer = (
+  options: Options
+): Layer.Layer<Groups, CheckpointError | ClusterError | InputError | ModelFilesError, Learner> =>
+  Layer.effect(Groups, make(options))

@@ -1,0 +1,119 @@
+/** A driver's dealings with one listed worker: claim it, have it set up, vet it, and keep it in the pool while it answers. */
+import { Duration, Effect, type Scope, type Semaphore } from "effect"
+import { differences, type Traits } from "../traits.ts"
+import type { Answer, JobError, Request } from "../wire/jobs.ts"
+import { release } from "../wire/protocol.ts"
+import { type Client, type Link, Lost, makeLink } from "./link.ts"
+import type { Pool } from "./Pool.ts"
+
+export interface Member {
+  readonly address: string
+  readonly groupsAtOnce: number
+  readonly link: Link
+}
+
+/** Completes "1 worker …" and "2 workers …". */
+export type Standing =
+  | "setting up"
+  | "ready"
+  | "busy with another run"
+  | "not answering"
+  | "refusing the token"
+  | "turned away"
+
+export interface Crew {
+  readonly driver: string
+  readonly lease: number
+  readonly run: Request<"SetUp">
+  readonly model: Traits
+  readonly pool: Pool<Member>
+  readonly transfers: Semaphore.Semaphore
+  /** Epochs rise over all workers, so that one which is listed again never meets an old number. */
+  readonly nextEpoch: () => number
+  /** What the run's first worker plays. It is asked of `link` if this is the first. */
+  readonly world: (link: Link, traits: Traits) => Effect.Effect<Traits, JobError | Lost>
+}
+
+export interface Listed {
+  readonly address: string
+  readonly client: Client
+  /** Says so, unless that was said last. */
+  readonly report: (standing: Standing, warning?: string) => Effect.Effect<void>
+}
+
+/** A worker that could not set up, or whose device failed, may have better luck after so long. */
+const secondChance = Duration.minutes(1)
+
+const objection = Effect.fnUntraced(function* (crew: Crew, link: Link, { model, world }: Answer<"SetUp">) {
+  const own = differences(crew.model, model)
+  if (own) return `Its model differs from the driver's in: ${own}.`
+  const others = differences(yield* crew.world(link, world), world)
+  return others && `It differs from the run's first worker in: ${others}.`
+})
+
+/** Ends with the reason for which the worker is turned away for good. */
+const employ = Effect.fnUntraced(function* (
+  crew: Crew,
+  { address, report }: Listed,
+  link: Link
+): Effect.fn.Return<string, JobError | Lost, Scope.Scope> {
+  const first = yield* Effect.repeat(
+    Effect.tap(link.claim, ({ granted }) =>
+      granted ? Effect.void : Effect.delay(report("busy with another run"), 500)
+    ),
+    { until: ({ granted }) => granted }
+  )
+  if (first.release !== release) return `It runs effect-grpo ${first.release}, and the driver runs ${release}.`
+  yield* report("setting up")
+  yield* link.claim.pipe(
+    Effect.tap(({ granted }) => (granted ? Effect.void : link.giveUp(new Lost({ why: "forgot" })))),
+    Effect.delay(crew.lease / 4),
+    Effect.forever,
+    Effect.forkScoped
+  )
+
+  const introduction = yield* link.ask("SetUp", crew.run)
+  const reason = yield* objection(crew, link, introduction)
+  if (reason) return reason
+  yield* crew.pool.enlist({ address, groupsAtOnce: introduction.groupsAtOnce, link })
+  yield* report("ready")
+  return yield* link.lost
+})
+
+/** Runs until it is interrupted, or the worker is turned away for good. `onLink` is told each new link. */
+export const attend = Effect.fnUntraced(function* (
+  crew: Crew,
+  listed: Listed,
+  onLink: (link: Link) => void
+): Effect.fn.Return<void> {
+  const { address, client, report } = listed
+  const { driver, lease, transfers } = crew
+
+  const epoch = Effect.gen(function* () {
+    const link = yield* makeLink({ client, ticket: { driver, epoch: crew.nextEpoch() }, lease, transfers })
+    onLink(link)
+    const turnAway = (reason: string): Effect.Effect<void> =>
+      Effect.andThen(link.dismiss(reason), report("turned away", `The worker at ${address} is turned away. ${reason}`))
+    const outcome = yield* employ(crew, listed, link).pipe(
+      Effect.catch((error) =>
+        Effect.succeed(error._tag === "Lost" ? error : new Lost({ why: "unfit", detail: error.message }))
+      ),
+      Effect.scoped,
+      Effect.ensuring(link.giveUp(new Lost({ why: "left" })))
+    )
+    if (typeof outcome === "string") return yield* Effect.as(turnAway(outcome), "never")
+    if (outcome.why === "unfit") yield* Effect.andThen(turnAway(outcome.detail!), Effect.sleep(secondChance))
+    else if (outcome.why === "unauthorized") {
+      yield* report("refusing the token", `The worker at ${address} refuses the cluster's token.`)
+      yield* Effect.sleep(lease)
+    } else {
+      const advice = "If it is running, check that this machine can reach that address."
+      yield* report(
+        "not answering",
+        outcome.why === "silent" ? `The worker at ${address} does not answer. ${advice}` : undefined
+      )
+    }
+    return "again"
+  })
+  yield* Effect.repeat(Effect.scoped(epoch), { while: (next) => next === "again" })
+})

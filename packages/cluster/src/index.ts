@@ -1,0 +1,2 @@
+export * as ClusterGroups from "./ClusterGroups.ts"
+export * as ClusterWorker from "./ClusterWorker.ts"

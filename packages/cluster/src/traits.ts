@@ -1,0 +1,32 @@
+/** What must be the same everywhere for a group to come out the same on any worker. */
+import type { CheckpointError, Learner, ModelFilesError } from "@effect-grpo/core"
+import { Json } from "@effect-grpo/core"
+import { digest } from "@effect-grpo/core/internal"
+import { Effect } from "effect"
+import type { Answer } from "./wire/jobs.ts"
+
+/** By the words that name each in a message. */
+export type Traits = Readonly<Record<string, string>>
+
+export const modelTraits = ({
+  info,
+  replication
+}: Learner["Service"]): Effect.Effect<Traits, CheckpointError | ModelFilesError> =>
+  Effect.map(replication.fingerprint, (files) => ({
+    ...files,
+    "LoRA settings": JSON.stringify([info.lora.r, info.lora.alpha, info.lora.targets])
+  }))
+
+/** Not the environment's address: each worker may have a server of its own. */
+export const worldTraits = ({ chat, description, heldOutTasks = [], rewards, tasks }: Answer<"Describe">): Traits => ({
+  environment: Json.stringify([description.envName, description.split, description.evalSplit]),
+  tasks: digest([...tasks, null, ...heldOutTasks], Json.stringify),
+  rewards: Json.stringify(rewards),
+  "chat settings": Json.stringify(chat)
+})
+
+/** Undefined if nothing differs. */
+export const differences = (one: Traits, other: Traits): string | undefined =>
+  Object.keys({ ...one, ...other })
+    .filter((name) => one[name] !== other[name])
+    .join(", ") || undefined
