@@ -8,6 +8,7 @@ import { gpu } from "../packages/model/test/support.ts"
 import { babble } from "./support/babble.ts"
 import { writeModel } from "./support/babbleModel.ts"
 import { cli, newPath, readRows, serve, startCli, succeed, tinyModel } from "./support/cli.ts"
+import { warmStart } from "./support/warmStart.ts"
 
 const config = newPath("config.yaml")
 const trained = newPath("trained")
@@ -17,20 +18,10 @@ let url: string
 
 beforeAll(async () => {
   ;[model, { url }] = await Promise.all([tinyModel(), serve("test/support/alice.ts")])
-  const [data, warm] = [newPath("data.json"), newPath("warm")]
-  const calling = (person: string) => ({
-    role: "assistant",
-    tool_calls: [{ function: { name: "notify", arguments: JSON.stringify({ person }) } }]
-  })
-  const rows = ["Alice", "Maria", "Sarah"].map((person) => ({
-    messages: [{ role: "user", content: "notify" }, calling(person)],
-    tools: [{ function: { name: "notify" } }]
-  }))
-  writeFileSync(data, JSON.stringify(rows, null, 2))
-  await succeed("sft", "--model", model, "--data", data, "--max-steps", "60", "--learning-rate", "1e-2", "--out", warm)
+  const warm = await warmStart(model)
   const settings =
     "max_steps: 30\nlearning_rate: 1e-3\nnumGenerations: 4\nmax-completion-length: 16\non_reply: {action: end}"
-  writeFileSync(config, `model_name_or_path: ${model}\nenv: ${url}\nadapter: ${warm}/adapter\n${settings}\n`)
+  writeFileSync(config, `model_name_or_path: ${model}\nenv: ${url}\nadapter: ${warm}\n${settings}\n`)
 })
 
 it("Ctrl-C checkpoints, and --resume needs only the environment to end as an unbroken run does", async () => {

@@ -69,7 +69,7 @@ export const start = (script: string, args: Array<string>, env = {}) => {
     process.kill(-child.pid!, signal)
     return result
   }
-  return { result, waitFor, interrupt, signalGroup }
+  return { result, output, waitFor, interrupt, signalGroup }
 }
 
 export const startCli = (args: Array<string>, env = {}) => start("packages/cli/src/bin.ts", args, env)

@@ -1,0 +1,228 @@
+/** The real model on a real cluster, from the command line. Every worker and driver is a process. */
+import { beforeAll, describe, expect, it } from "@effect/vitest"
+import { cpSync, globSync, readFileSync, statSync, writeFileSync } from "node:fs"
+import { join } from "node:path"
+import { setTimeout } from "node:timers/promises"
+import { cli, newPath, readRows, serve, start, startCli, succeed, tinyModel } from "../support/cli.ts"
+import { warmStart } from "../support/warmStart.ts"
+import { bitsOf, expectSameRun, postgres } from "./support.ts"
+
+const [alone, onOne] = [newPath("alone"), newPath("one")]
+const config = newPath("config.yaml")
+const processes: Array<ReturnType<typeof startCli>> = []
+let model: string, adapter: string, env: string
+
+beforeAll(async () => {
+  ;[model, { url: env }] = await Promise.all([tinyModel(), serve("test/cluster/slowAlice.ts")])
+  adapter = await warmStart(model)
+  const settings = {
+    max_steps: 6,
+    tasks_per_step: 3,
+    num_generations: 4,
+    num_iterations: 2,
+    beta: 0.05,
+    scale_rewards: "batch",
+    eval_holdout: 2,
+    learning_rate: 1e-3,
+    max_completion_length: 16,
+    save_steps: 2
+  }
+  writeFileSync(config, JSON.stringify({ model, env, adapter, ...settings }))
+  await succeed("train", config, "--out", alone)
+})
+
+const launch = (...args: Array<string>) => processes[processes.push(startCli(args)) - 1]
+
+const cluster = async (count: number) => {
+  const url = await postgres.create()
+  const workers = Array.from({ length: count }, () => launch("worker", "--cluster", url))
+  const train = (out: string, ...more: Array<string>) =>
+    launch("train", config, "--out", out, "--cluster", url, "--cluster-lease", "4", ...more)
+  await Promise.all(workers.map((worker) => worker.waitFor("stderr", "Joined")))
+  return { url, workers, train, stop: () => Promise.all(workers.map((worker) => worker.interrupt())) }
+}
+
+const finished = async (driver: ReturnType<typeof startCli>) => {
+  const { status, stderr } = await driver.result
+  if (status !== 0) throw new Error(stderr)
+  return stderr
+}
+
+/** The first worker to begin a group of that step. */
+const playing = (workers: typeof processes, step: number) =>
+  Promise.any(workers.map((worker) => worker.waitFor("stderr", `of step ${step}.`).then(() => worker)))
+
+describe("one seed gives one run", () => {
+  it("on one worker, which may come after the driver", async () => {
+    const { train, url } = await cluster(0)
+    const driver = train(onOne)
+    await driver.waitFor(
+      "stderr",
+      "Waiting for a worker. Start one with: effect-grpo worker --cluster postgres://trainer@"
+    )
+    const worker = launch("worker", "--cluster", url)
+    await finished(driver)
+    expectSameRun(onOne, alone, adapter)
+    expect(readRows(onOne, "trajectories.jsonl")).toHaveLength(3 * 3 * 4)
+    const [own, theirs] = [onOne, alone].map((run) => readRows(run, "metrics.jsonl"))
+    expect(own.map(Object.keys)).toEqual(theirs.map(Object.keys))
+    own.forEach((row, at) => {
+      for (const name of ["loss", "grad_norm", "kl", "entropy"]) expect(row[name]).toBeCloseTo(theirs[at][name], 4)
+    })
+    await worker.waitFor("stderr", "The run has ended")
+    expect((await worker.interrupt()).status).toBe(130)
+  })
+
+  it("on three, to the bit, and so does eval", async () => {
+    const { stop, train, url, workers } = await cluster(3)
+    const out = newPath("run")
+    await finished(train(out))
+    expect(bitsOf(out)).toEqual(bitsOf(onOne))
+    for (const { output } of workers) expect(output.stderr).toContain("Playing group")
+
+    const [here, there] = [newPath("eval"), newPath("eval")]
+    const evaluate = [
+      "eval",
+      "--model",
+      model,
+      "--env",
+      env,
+      "--adapter",
+      adapter,
+      "--max-completion-length",
+      "16",
+      "--out"
+    ]
+    expect(await succeed(...evaluate, there, "--cluster", url)).toBe(await succeed(...evaluate, here))
+    expect(readRows(there, "trajectories.jsonl")).toEqual(readRows(here, "trajectories.jsonl"))
+    await stop()
+  })
+
+  it("when a worker is killed in the middle of a group, and another joins", async () => {
+    const { stop, train, url, workers } = await cluster(2)
+    const out = newPath("run")
+    const driver = train(out)
+    await (await playing(workers, 3)).signalGroup("SIGKILL")
+    workers.push(launch("worker", "--cluster", url))
+    expect(await finished(driver)).toMatch(/Group \d of step 3 is queued again/)
+    expect(bitsOf(out)).toEqual(bitsOf(onOne))
+    expect(workers[2].output.stderr).toContain("of step 5.")
+    await stop()
+  })
+
+  it("when a worker is paused for longer than its lease, and continues", async () => {
+    const { stop, train, workers } = await cluster(2)
+    const out = newPath("run")
+    const driver = train(out)
+    const paused = await playing(workers, 3)
+    void paused.signalGroup("SIGSTOP")
+    await driver.waitFor("stderr", "is queued again")
+    // The other worker goes too, so the paused one must serve again, under an adapter that has moved on.
+    await (await playing(workers, 5)).signalGroup("SIGKILL")
+    void paused.signalGroup("SIGCONT")
+    await finished(driver)
+    expect(bitsOf(out)).toEqual(bitsOf(onOne))
+    expect(paused.output.stderr).toMatch(/stood still for \d+ s.*of step 5/s)
+    await stop()
+  })
+
+  it("when the driver is killed and resumed", async () => {
+    const { stop, train, url, workers } = await cluster(2)
+    const out = newPath("run")
+    const driver = train(out)
+    await playing(workers, 3)
+    await driver.signalGroup("SIGKILL")
+    const said = await finished(launch("train", "--out", out, "--resume", "--env", env, "--cluster", url))
+    expect(said).toContain("Resuming after step 2")
+    expect(bitsOf(out)).toEqual(bitsOf(onOne))
+    await stop()
+  })
+
+  it.each([0, 8])("when PostgreSQL is away for %i s", async (seconds) => {
+    const { stop, train, workers } = await cluster(2)
+    const out = newPath("run")
+    const driver = train(out)
+    await playing(workers, 3)
+    await postgres.stop()
+    await setTimeout(1000 * seconds)
+    await postgres.start()
+    const said = await finished(driver)
+    expect(seconds === 0 || said.includes("does not answer. The run goes on when it is back.")).toBe(true)
+    expect(bitsOf(out)).toEqual(bitsOf(onOne))
+    // The model stayed loaded.
+    for (const { output } of workers) expect(output.stderr.match(/Setting up/g)).toHaveLength(1)
+    await stop()
+  })
+})
+
+it("turns away a worker whose weights differ in one bit, and says why at both ends", async () => {
+  const other = newPath("model")
+  cpSync(model, other, { recursive: true })
+  const weights = readFileSync(join(other, "model.safetensors"))
+  weights[weights.length - 4] ^= 1
+  writeFileSync(join(other, "model.safetensors"), weights)
+  const { train, url } = await cluster(0)
+  const [worker, driver] = [launch("worker", "--cluster", url, "--model", other), train(newPath("run"))]
+  const reason = "Its model differs from the driver's in: weights."
+  await Promise.all([driver.waitFor("stderr", `is turned away. ${reason}`), worker.waitFor("stderr", reason)])
+  await driver.waitFor("stderr", "Waiting for a worker: 1 is turned away.")
+  expect(worker.output.stderr).not.toContain("Playing")
+  await Promise.all([worker.interrupt(), driver.interrupt()])
+})
+
+it("takes a secret from the worker's own variables", async () => {
+  const { train, url } = await cluster(0)
+  const lacking = launch("worker", "--cluster", url)
+  const driver = train(newPath("run"), "--secret", "GYM_KEY", "--max-steps", "1")
+  await driver.waitFor("stderr", "is turned away. The variable GYM_KEY is not set.")
+  const having = startCli(["worker", "--cluster", url], { GYM_KEY: "only-the-worker-knows" })
+  expect(await finished(driver)).not.toContain("only-the-worker-knows")
+  await Promise.all([lacking.interrupt(), having.interrupt()])
+})
+
+it("refuses at the start what cannot work", async () => {
+  const url = await postgres.create()
+  const wrong = url.replace(postgres.password, "not-the-password")
+  const train = (...more: Array<string>) => ["train", config, "--out", newPath("run"), ...more]
+  for (const [args, message] of [
+    [train("--cluster", url, "--env", "http://me:not-the-password@127.0.0.1:1"), "--env cannot have a login"],
+    [train("--cluster", url, "--cluster-lease", "0.1"), "The cluster's lease is 0.1 s."],
+    [train("--cluster-lease", "5"), "without a cluster"],
+    [train("--cluster", wrong), "password authentication failed"],
+    [train("--cluster", "postgres://me:not/not-the-password@127.0.0.1/db"), "is not a PostgreSQL URL"],
+    [["worker", "--cluster", wrong], "password authentication failed"],
+    [["worker", "--cluster", url, "--host", "0.0.0.0"], "No driver can connect to 0.0.0.0"],
+    [["worker", "--cluster", url, "--port", new URL(env).port], "EADDRINUSE"]
+  ]) {
+    const { status, stderr } = await cli(...args)
+    expect({ status, stderr }).toEqual({ status: 1, stderr: expect.stringContaining(message) })
+    expect(stderr).not.toMatch(/not-the-password|Loading|\n +at /)
+  }
+})
+
+it("runs the example's worker and driver, with the password in PGPASSWORD", async () => {
+  const variables = {
+    CLUSTER_URL: (await postgres.create()).replace(`:${postgres.password}`, ""),
+    PGPASSWORD: postgres.password
+  }
+  const out = newPath("run")
+  const worker = start("examples/cluster/worker.ts", [], variables)
+  await finished(start("examples/cluster/train.ts", [model, out], variables))
+  expect(readRows(out, "metrics.jsonl").map((row) => row["rewards/custom/mean"] < 0)).toEqual([true, true])
+  await worker.interrupt()
+})
+
+it("wrote the database's password to no log and no file", async () => {
+  const { stop, train, url } = await cluster(1)
+  const loud = launch("worker", "--cluster", url, "--log-level", "debug")
+  const out = newPath("run")
+  await finished(train(out, "--log-level", "debug", "--max-steps", "2"))
+  await Promise.all([stop(), loud.interrupt()])
+  const files = globSync(`${out}/**/*`).filter((path) => statSync(path).isFile())
+  expect(files.length).toBeGreaterThan(8)
+  const texts = [
+    ...processes.map(({ output }) => output.stdout + output.stderr),
+    ...files.map((path) => readFileSync(path, "latin1"))
+  ]
+  expect(texts.filter((text) => text.includes(postgres.password))).toEqual([])
+})
