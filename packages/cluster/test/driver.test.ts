@@ -21,7 +21,11 @@ it.effect("adds parts in their order whenever they come, and holds at most eight
           const at = parts.indexOf(part)
           expect(parts.slice(0, Math.max(0, at - 7)).every((earlier) => fetched.has(earlier))).toBe(true)
           fetched.add(part)
-          return part
+          // At every alignment.
+          return {
+            ...part,
+            values: part.values && Uint8Array.of(...Array(round).fill(0), ...part.values).subarray(round)
+          }
         })
       )
       const fiber = yield* Effect.forkChild(summing)

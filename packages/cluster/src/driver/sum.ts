@@ -13,8 +13,10 @@ export interface Sum extends Omit<Gradient, "handle"> {
 /** The most parts that the driver holds. The others wait on their workers. */
 const window = 8
 
-/** A copy, since the bytes may lie at any offset. */
-const floatsOf = (bytes: Uint8Array): Float32Array => new Float32Array(new Uint8Array(bytes).buffer)
+const floatsOf = (bytes: Uint8Array): Float32Array =>
+  bytes.byteOffset % 4 === 0
+    ? new Float32Array(bytes.buffer, bytes.byteOffset, bytes.length / 4)
+    : new Float32Array(new Uint8Array(bytes).buffer)
 
 const add = (sum: Sum, part: Part): Sum => {
   const more = part.values && floatsOf(part.values)
