@@ -8,6 +8,9 @@ importers:
 
   .:
     dependencies:
+      '@effect/ai-openai-compat':
+        specifier: ~4.2.1
+        version: 4.2.1(effect@4.2.1)
       '@effect/platform-node':
         specifier: ~4.2.1
         version: 4.2.1(effect@4.2.1)(redis@6.4.0)
@@ -24,9 +27,6 @@ importers:
         specifier: 0.6.2
         version: 0.6.2
     devDependencies:
-      '@effect/ai-openai-compat':
-        specifier: 4.2.1
-        version: 4.2.1(effect@4.2.1)
       '@effect/sql-pg':
         specifier: 4.2.1
         version: 4.2.1(effect@4.2.1)
@@ -67,6 +67,12 @@ importers:
         specifier: 5.1.2
         version: 5.1.2(@types/node@24.19.5)(vite@8.4.5(@types/node@24.19.5))
 
+  packages/ai:
+    dependencies:
+      '@effect-grpo/core':
+        specifier: workspace:*
+        version: link:../core
+
   packages/bench:
     dependencies:
       '@effect-grpo/cluster':
@@ -105,6 +111,9 @@ importers:
 
   packages/cli:
     dependencies:
+      '@effect-grpo/ai':
+        specifier: workspace:*
+        version: link:../ai
       '@effect-grpo/chat':
         specifier: workspace:*
         version: link:../chat

@@ -58,9 +58,7 @@ need_device() {
   [[ -z ${VK_DRIVER_FILES:-}${VK_ICD_FILENAMES:-} && ! -e $home/driver/.ready ]] || return 0
   node "$root/scripts/device.ts" >/dev/null 2>&1 && return 0
   echo "WebGPU found no device, so the kernels will run on the CPU with a software Vulkan driver."
-  [[ $(uname) == Linux ]] && conda_install driver mesa-lavapipe libvulkan-loader ||
-    fail "There is no WebGPU device." \
-      "Install your GPU's driver, or Mesa's lavapipe 26 and the Vulkan loader. On Linux this does that itself, with micromamba, mamba or conda on the PATH."
+  node "$root/packages/cli/src/bin.ts" doctor --install-driver
 }
 
 # python_install FOLDER REQUIREMENTS WHAT: a virtual environment with the pinned packages.
@@ -101,6 +99,13 @@ need_postgres() {
   export POSTGRES_BIN=$home/postgres/bin
   [[ -e $home/postgres/.ready ]] || conda_install postgres postgresql ||
     fail "The cluster's tests need PostgreSQL." "Set POSTGRES_BIN to the folder of its initdb, or put micromamba, mamba or conda on the PATH."
+}
+
+need_llama() {
+  [[ -z ${LLAMA_SERVER:-} ]] || return 0
+  export LLAMA_SERVER=$home/llama/bin/llama-server
+  [[ -e $home/llama/.ready ]] || conda_install llama 'llama.cpp=*=cpu*' ||
+    fail "The test of eval --base-url needs llama.cpp." "Set LLAMA_SERVER to its llama-server, or put micromamba, mamba or conda on the PATH."
 }
 
 # conda-forge has no Chromium, so this alone needs root.

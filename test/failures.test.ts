@@ -33,12 +33,12 @@ it("a truncated weights file", async () => {
   const model = await tinyModel()
   const weights = join(model, "model.safetensors")
   truncateSync(weights, statSync(weights).size - 100)
-  expect(await train({ model })).toEqual(lines(/^CheckpointError: .*model\.safetensors/, /again/))
+  expect(await train({ model })).toEqual(lines(/^ModelFormatError: .*model\.safetensors/, /again/))
 })
 
 it("an unsupported architecture", async () => {
   const model = await configured({ model_type: "gpt2", architectures: ["GPT2LMHeadModel"] })
-  expect(await train({ model })).toEqual(lines(/^CheckpointError: .*gpt2/i, /llama/i))
+  expect(await train({ model })).toEqual(lines(/^ModelFormatError: .*gpt2/i, /llama/i))
 })
 
 it("a misspelt LoRA target", async () => {

@@ -68,12 +68,12 @@ it.effect("across a nudge each trained token has its sampling context, and the e
   Effect.gen(function* () {
     const chat = yield* Chat
     const [{ trajectories }] = yield* train({ onReply: { action: "nudge", limit: 1 }, scaleRewards: "none" })
-    const [{ rows }] = (yield* MockLearner.Calls).objectives
+    const [{ rows }] = (yield* MockLearner.History).objectives
     expect(rows.map(({ advantage }) => advantage)).toEqual([-0.5, 0.5])
 
     const { mask, tokens } = rows[0]
     const contexts = [...mask.join("").matchAll(/1+/g)].map(({ index }) => tokens.slice(0, index))
-    const samples = (yield* MockPolicy.Calls).samples.filter(({ key }) => key.episode === 0)
+    const samples = (yield* MockPolicy.History).samples.filter(({ key }) => key.episode === 0)
     expect(contexts).toEqual(samples.map(({ context }) => MockChat.encode(context)))
     expect(decode(chat, contexts[1])).toContain("<think>First.</think>No.<|im_end|>\n<|im_start|>user\n")
 

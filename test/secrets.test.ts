@@ -54,7 +54,7 @@ const everythingKept = Effect.gen(function* () {
       spans: deep(spans.map(({ attributes, events, name, status }) => ({ attributes, events, name, status }))),
       errors: errors.map((error) => deep(error) + JSON.stringify(error) + Cause.pretty(Cause.fail(error))).join("\n"),
       values: deep([report, steps]),
-      prompts: (yield* MockPolicy.Calls).samples.map(({ context }) => context).join("\n"),
+      prompts: (yield* MockPolicy.History).samples.map(({ context }) => context).join("\n"),
       files: files.map(({ name, parentPath }) => readFileSync(join(parentPath, name), "utf8")).join("\n")
     }
   }).pipe(

@@ -193,7 +193,7 @@ it("refuses at the start what cannot work", async () => {
     [["worker", "--cluster", wrong], "password authentication failed"],
     [["worker", "--cluster", url, "--host", "0.0.0.0"], "No driver can connect to 0.0.0.0"],
     [["worker", "--cluster", url, "--port", new URL(env).port], "EADDRINUSE"]
-  ]) {
+  ] as Array<[Array<string>, string]>) {
     const { status, stderr } = await cli(...args)
     expect({ status, stderr }).toEqual({ status: 1, stderr: expect.stringContaining(message) })
     expect(stderr).not.toMatch(/not-the-password|Loading|\n +at /)

@@ -295,7 +295,7 @@ describe.each([
           open: () => Effect.succeed({ append: () => Effect.void, sample })
         })
         const agent = Layer.provide(ChatAgent.layer, [policy, Layer.succeed(Chat, chat)])
-        const { trajectories } = yield* Evaluation.run({ name, onReply }).pipe(
+        const { trajectories } = yield* Evaluation.run({ name, numGenerations: 1, onReply }).pipe(
           Effect.provide([agent, environment, MockRunStore.layer()])
         )
         expect(Json.stringify(sent)).toBe(Json.stringify(rounds.flat()))

@@ -58,7 +58,7 @@ export const clusterOptions = Effect.fnUntraced(function* (
     })
   }
   yield* Effect.andThen(checkServer(job.server), refuseSecrets(job.server))
-  yield* ClusterGroups.check({ url, lease })
+  yield* ClusterGroups.validate({ url, lease })
   return { url, lease, settings: { job } }
 })
 

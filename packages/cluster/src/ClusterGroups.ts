@@ -1,6 +1,6 @@
 /** `Groups` on the workers of a cluster. This process is the driver: it keeps the adapter and the optimiser. */
 import {
-  type CheckpointError,
+  type ModelFormatError,
   type ClusterError,
   type GradientOptions,
   type Group,
@@ -46,7 +46,7 @@ const leaseOf = Effect.fnUntraced(function* ({ lease }: Options): Effect.fn.Retu
 })
 
 /** Checks the options and the database at once. A Layer does so only after the model is loaded. */
-export const check = (options: Options): Effect.Effect<void, ClusterError | InputError> =>
+export const validate = (options: Options): Effect.Effect<void, ClusterError | InputError> =>
   Effect.scoped(Effect.all([leaseOf(options), connect(options.url)], { discard: true }))
 
 const nameOf = ({ group, step }: GroupPlan): string =>
@@ -143,5 +143,5 @@ const make = Effect.fnUntraced(function* (options: Options) {
 /** The tasks, the chat and the rewards are the workers', so building it waits for the first worker. */
 export const layer = (
   options: Options
-): Layer.Layer<Groups, CheckpointError | ClusterError | InputError | ModelFilesError, Learner> =>
+): Layer.Layer<Groups, ModelFormatError | ClusterError | InputError | ModelFilesError, Learner> =>
   Layer.effect(Groups, make(options))

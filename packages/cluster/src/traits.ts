@@ -1,5 +1,5 @@
 /** What must be the same everywhere for a group to come out the same on any worker. */
-import type { CheckpointError, Learner, ModelFilesError } from "@effect-grpo/core"
+import type { ModelFormatError, Learner, ModelFilesError } from "@effect-grpo/core"
 import { Json } from "@effect-grpo/core"
 import { digest } from "@effect-grpo/core/internal"
 import { Effect } from "effect"
@@ -11,7 +11,7 @@ export type Traits = Readonly<Record<string, string>>
 export const modelTraits = ({
   info,
   replication
-}: Learner["Service"]): Effect.Effect<Traits, CheckpointError | ModelFilesError> =>
+}: Learner["Service"]): Effect.Effect<Traits, ModelFormatError | ModelFilesError> =>
   Effect.map(replication.fingerprint, (files) => ({
     ...files,
     "LoRA settings": JSON.stringify([info.lora.r, info.lora.alpha, info.lora.targets])

@@ -11,7 +11,12 @@ it.effect("adds parts in their order whenever they come, and holds at most eight
     const random = seeded(3)
     const values = Array.from({ length: 40 }, () => Math.fround((random.next() - 0.5) * 10 ** (8 * random.next())))
     const parts = values.map((value, at) => ({
-      ...{ tokens: 1, loss: value, entropy: 0, kl: 0, clipped: [], logprobs: [[at]] },
+      tokens: 1,
+      loss: value,
+      entropy: 0,
+      kl: 0,
+      clipped: [],
+      logprobs: [[at]],
       values: at % 7 === 0 ? null : new Uint8Array(Float32Array.of(value).buffer)
     }))
     for (let round = 0; round < 10; round++) {

@@ -1,11 +1,11 @@
 import { Context, type Effect, type Option, type Scope } from "effect"
 import type { Turn } from "./Chat.ts"
 import type { Message, ToolSpec } from "./conversation.ts"
-import type { ChatError, ComputeError, ContextOverflow, InputError } from "./errors.ts"
+import type { ChatError, ComputeError, ContextOverflow, InputError, LanguageModelError } from "./errors.ts"
 import type { SampleKey } from "./Policy.ts"
 import type { Transcript } from "./trajectory.ts"
 
-export type AgentError = ChatError | ComputeError | ContextOverflow | InputError
+export type AgentError = ChatError | ComputeError | ContextOverflow | InputError | LanguageModelError
 
 export interface ConversationOptions {
   readonly key: SampleKey
@@ -38,6 +38,8 @@ export interface Conversation {
 export class Agent extends Context.Service<
   Agent,
   {
+    /** The name of a model that is not the `Learner`'s, for the run's record. */
+    readonly model?: string | undefined
     /** The description of the `Chat` that writes its prompts, if one does. */
     readonly chat?: Readonly<Record<string, unknown>> | undefined
     readonly open: (options: ConversationOptions) => Effect.Effect<Conversation, AgentError, Scope.Scope>

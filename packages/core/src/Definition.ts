@@ -4,13 +4,12 @@ import type { ToolResult, ToolSpec } from "./conversation.ts"
 import { Environment, type Episode } from "./Environment.ts"
 import { checkSelection, errorResult, guardCalls, noSuchSplit, noSuchTask, type TaskSelection } from "./episodeRules.ts"
 import { EnvironmentError, InputError } from "./errors.ts"
+import { messageOf } from "./foreignErrors.ts"
 import * as Json from "./Json.ts"
 import { makeDecoder, toJsonSchema } from "./toolInput.ts"
+import { type Output, toResult } from "./toolOutput.ts"
 
-/** What a tool answers. Bare text carries no reward and lets the episode go on. */
-export type Output =
-  | string
-  | { readonly text: string; readonly reward?: number | null | undefined; readonly finished?: boolean | undefined }
+export type { Output }
 
 /** An author's function may be plain, async or an Effect. */
 export type Eventually<A, R = never> = A | PromiseLike<A> | Effect.Effect<A, unknown, R>
@@ -72,11 +71,6 @@ export interface Definition {
 
 export const isDefinition = (value: unknown): value is Definition => Predicate.hasProperty(value, TypeId)
 
-const messageOf = (error: unknown): string =>
-  Predicate.hasProperty(error, "message") && Predicate.isString(error.message) && error.message !== ""
-    ? error.message
-    : String(error)
-
 /** Runs an author's function, which may return, throw, fail or die. The failure is its message. */
 const attempt = <A, R = never>(run: () => Eventually<A, R>): Effect.Effect<A, string, R> =>
   Effect.suspend(() => {
@@ -84,21 +78,6 @@ const attempt = <A, R = never>(run: () => Eventually<A, R>): Effect.Effect<A, st
     if (Effect.isEffect(value)) return value as Effect.Effect<A, unknown, R>
     return Predicate.isPromiseLike(value) ? Effect.promise(() => value as PromiseLike<A>) : Effect.succeed(value as A)
   }).pipe(Effect.catchCause((cause) => Effect.fail(messageOf(Cause.squash(cause)))))
-
-const isFullOutput = Schema.is(
-  Schema.Struct({
-    text: Schema.String,
-    reward: Schema.optional(Schema.NullOr(Schema.Finite)),
-    finished: Schema.optional(Schema.Boolean)
-  })
-)
-
-const toResult = (output: Output): ToolResult => {
-  const full = Predicate.isString(output) ? { text: output } : output
-  return isFullOutput(full)
-    ? { text: full.text, reward: full.reward ?? null, finished: full.finished ?? false, isError: false }
-    : errorResult("The tool must return text, or { text, reward, finished } with a finite reward.")
-}
 
 export const tool = <Input = unknown, Task = unknown, State = unknown>(
   options: ToolOptions<Input, Task, State>

@@ -2,7 +2,7 @@
  * Lossless JSON. Key order and the spelling of numbers reach the prompt through the chat template, and `JSON.parse`
  * loses both: it moves the key `"2"` to the front, and turns `1.0` into `1`.
  */
-import { Predicate, Result, Schema, SchemaTransformation } from "effect"
+import { Predicate, Result } from "effect"
 import { InputError } from "./errors.ts"
 
 /** A number that JavaScript would write differently, such as `1.0`, `1e5` or 2⁶³ − 1. */
@@ -118,36 +118,3 @@ export const object = (record: Readonly<Record<string, unknown>>): JsonObject =>
 
 /** What `JSON.parse` would have given. */
 export const toPlain = (value: Json): unknown => JSON.parse(stringify(value))
-
-/** Any parsed value, kept as it is. */
-export const Value: Schema.Codec<Json> = Schema.declare((value): value is Json => value !== undefined, {
-  expected: "a JSON value"
-})
-
-/** A parsed object, kept as it is. */
-export const ObjectValue: Schema.Codec<JsonObject> = Schema.declare(isObject, { expected: "an object" })
-
-/** A parsed number, however it was spelt. */
-export const NumberValue: Schema.Codec<number, unknown> = Schema.Unknown.pipe(
-  Schema.decodeTo(
-    Schema.Finite,
-    SchemaTransformation.transform<number, unknown>({
-      decode: (value) => (value instanceof Numeral ? Number(value.text) : (value as number)),
-      encode: (value) => value
-    })
-  )
-)
-
-/** `Schema.Struct` over a parsed object. It opens one level, so a field declared as `Value` stays lossless. */
-export const Struct = <const Fields extends Schema.Struct.Fields>(
-  fields: Fields
-): Schema.decodeTo<Schema.Struct<Fields>, Schema.Unknown> =>
-  Schema.Unknown.pipe(
-    Schema.decodeTo(
-      Schema.Struct(fields),
-      SchemaTransformation.transform<Schema.Struct.Encoded<Fields>, unknown>({
-        decode: (value) => (isObject(value) ? Object.fromEntries(value) : value) as Schema.Struct.Encoded<Fields>,
-        encode: (value) => value
-      })
-    )
-  )

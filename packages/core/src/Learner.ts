@@ -1,6 +1,6 @@
 import { Context, type Effect, type Scope } from "effect"
 import type { TokenRow } from "./conversation.ts"
-import type { CheckpointError, ComputeError, ContextOverflow, InputError, ModelFilesError } from "./errors.ts"
+import type { ModelFormatError, ComputeError, ContextOverflow, InputError, ModelFilesError } from "./errors.ts"
 import type { DeviceInfo } from "./Gpu.ts"
 import type { GrpoRow, LossSettings } from "./losses.ts"
 
@@ -68,7 +68,7 @@ export type LearnerError = ComputeError | ContextOverflow | InputError
 /** What it takes for learners in several processes to act as one. */
 export interface Replication {
   /** A digest of the frozen weights, and of each file that shapes the model or its prompts, by name. */
-  readonly fingerprint: Effect.Effect<Readonly<Record<string, string>>, CheckpointError | ModelFilesError>
+  readonly fingerprint: Effect.Effect<Readonly<Record<string, string>>, ModelFormatError | ModelFilesError>
   /** Changes whenever the adapter or the reference does. */
   readonly version: Effect.Effect<number>
   /** A `state` without the optimiser's moments, which is enough to sample and to differentiate. */
@@ -112,7 +112,7 @@ export class Learner extends Context.Service<
     /** The adapter's files, and others for the optimiser and the reference. */
     readonly state: Effect.Effect<ReadonlyMap<string, Uint8Array>, ComputeError>
     /** Returns to a `state` of a learner with the same model and LoRA settings. */
-    readonly restore: (files: ReadonlyMap<string, Uint8Array>) => Effect.Effect<void, CheckpointError | ComputeError>
+    readonly restore: (files: ReadonlyMap<string, Uint8Array>) => Effect.Effect<void, ModelFormatError | ComputeError>
     /** The adapter as peft saves one: file names and their contents. */
     readonly adapterFiles: Effect.Effect<ReadonlyMap<string, Uint8Array>, ComputeError>
     readonly replication: Replication

@@ -1,4 +1,5 @@
-import { Cause, Context, Data, Effect, Layer, Predicate, Record, Schema } from "effect"
+import { Cause, Context, Data, Effect, Layer, Record, Schema } from "effect"
+import { messageOf } from "./foreignErrors.ts"
 import type { CompletedTrajectory, Score } from "./trajectory.ts"
 
 /** A reward function failed, or gave something other than a finite number. */
@@ -32,9 +33,7 @@ type Needs<W> = W extends { readonly score: (trajectory: never) => infer A }
 const failed = (name: string, { task }: CompletedTrajectory, error: unknown): RewardError =>
   new RewardError({
     reason: "Failed",
-    message: `The reward function "${name}" failed on task ${task.index}: ${
-      Predicate.hasProperty(error, "message") ? String(error.message) : String(error)
-    }`,
+    message: `The reward function "${name}" failed on task ${task.index}: ${messageOf(error)}`,
     remedy: "Make it return a number for every episode, whatever the model wrote."
   })
 

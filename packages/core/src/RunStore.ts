@@ -5,7 +5,10 @@ import type { LearnerInfo } from "./Learner.ts"
 import type { StepResult, TrainedTrajectory } from "./Trainer.ts"
 
 /** What it takes to repeat a run. It holds no secret. */
-export interface RunRecord extends LearnerInfo {
+export interface RunRecord extends Pick<LearnerInfo, "model" | "revision"> {
+  /** These two are absent when a model behind an API is evaluated. */
+  readonly lora?: LearnerInfo["lora"] | undefined
+  readonly device?: LearnerInfo["device"] | undefined
   readonly method: "grpo" | "sft" | "eval"
   /** With every default filled in. */
   readonly settings: Readonly<Record<string, unknown>>

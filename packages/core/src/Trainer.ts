@@ -1,5 +1,5 @@
 import { Context, type Effect, type Stream } from "effect"
-import type { CheckpointError, EnvironmentError, InputError, RunStoreError } from "./errors.ts"
+import type { ModelFormatError, EnvironmentError, InputError, RunStoreError } from "./errors.ts"
 import type { EvaluationSummary } from "./evaluation.ts"
 import type { PlayError } from "./Groups.ts"
 import type { LearnerError } from "./Learner.ts"
@@ -26,7 +26,7 @@ export interface StepResult {
   readonly evaluations?: ReadonlyArray<EvaluationSummary> | undefined
 }
 
-export type TrainerError = CheckpointError | EnvironmentError | LearnerError | PlayError | RunStoreError
+export type TrainerError = ModelFormatError | EnvironmentError | LearnerError | PlayError | RunStoreError
 
 export class Trainer extends Context.Service<
   Trainer,

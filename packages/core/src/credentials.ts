@@ -17,28 +17,35 @@ export const variable = (name: string): Effect.Effect<string | undefined> =>
     (value) => value || undefined
   )
 
+const notRedacted = (): InputError =>
+  new InputError({ message: "The API key or a secret is not Redacted.", remedy: "Wrap each value with Redacted.make." })
+
+/** The key that is given or else the variable's, unless null is given. It refuses one that could not be sent. */
+export const resolveApiKey = Effect.fnUntraced(function* (
+  given: Credentials["apiKey"],
+  name: string
+): Effect.fn.Return<Redacted.Redacted | undefined, InputError> {
+  const fallback = given === undefined ? yield* variable(name) : undefined
+  const apiKey = fallback === undefined ? (given ?? undefined) : Redacted.make(fallback)
+  if (apiKey === undefined) return undefined
+  if (!Redacted.isRedacted(apiKey)) return yield* notRedacted()
+  if (!/[^ -~]/.test(Redacted.value(apiKey))) return apiKey
+  return yield* new InputError({
+    message: "The API key has a character that cannot be sent in a header.",
+    remedy: "Copy the key again, without a line break."
+  })
+})
+
 /** Fills in the default key, and refuses what could not be sent. */
 export const resolveCredentials = Effect.fnUntraced(function* ({
   apiKey: given,
   secrets
 }: Credentials): Effect.fn.Return<Credentials, InputError> {
-  const fallback = given === undefined ? yield* variable("OPENREWARD_API_KEY") : undefined
-  const apiKey = fallback === undefined ? (given ?? undefined) : Redacted.make(fallback)
+  const apiKey = yield* resolveApiKey(given, "OPENREWARD_API_KEY")
   const values = Object.values(secrets ?? {}).map((one) =>
     Predicate.hasProperty(one, "allowedDomains") ? one.value : one
   )
-  if (![apiKey ?? [], values].flat().every(Redacted.isRedacted)) {
-    return yield* new InputError({
-      message: "The API key or a secret is not Redacted.",
-      remedy: "Wrap each value with Redacted.make."
-    })
-  }
-  if (apiKey !== undefined && /[^ -~]/.test(Redacted.value(apiKey))) {
-    return yield* new InputError({
-      message: "The API key has a character that cannot be sent in a header.",
-      remedy: "Copy the key again, without a line break."
-    })
-  }
+  if (!values.every(Redacted.isRedacted)) return yield* notRedacted()
   if (secretValues({ apiKey, secrets }).some((value) => value !== "" && value.length < shortestSecret)) {
     yield* Effect.logWarning(`A secret of under ${shortestSecret} characters is not removed from a server's replies.`)
   }

@@ -25,8 +25,8 @@ export class ModelFilesError extends Schema.TaggedError<ModelFilesError>()("Mode
   ...explained
 }) {}
 
-/** A config or weights file was read, and cannot be used. */
-export class CheckpointError extends Schema.TaggedError<CheckpointError>()("CheckpointError", {
+/** A config, a weights file or a saved state was read, and cannot be used. */
+export class ModelFormatError extends Schema.TaggedError<ModelFormatError>()("ModelFormatError", {
   reason: Schema.Literals(["Truncated", "Malformed", "Unsupported"]),
   ...explained
 }) {}
@@ -97,5 +97,11 @@ export class ContainerError extends Schema.TaggedError<ContainerError>()("Contai
 /** A cluster's database or workers cannot be used. A worker that is merely lost is never this. */
 export class ClusterError extends Schema.TaggedError<ClusterError>()("ClusterError", {
   reason: Schema.Literals(["NotInstalled", "Database", "Unauthorized", "Listen", "WorkerFailed"]),
+  ...explained
+}) {}
+
+/** A model behind an API gave no answer. `Unauthorized` ends the run; the others fail only their episode. */
+export class LanguageModelError extends Schema.TaggedError<LanguageModelError>()("LanguageModelError", {
+  reason: Schema.Literals(["Unauthorized", "Refused", "Unavailable"]),
   ...explained
 }) {}

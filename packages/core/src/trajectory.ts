@@ -1,11 +1,11 @@
 /** The record of one episode. */
 import type { Message, TokenRow, ToolResult, ToolSpec } from "./conversation.ts"
 import type { Task } from "./Environment.ts"
-import type { EnvironmentError } from "./errors.ts"
+import type { EnvironmentError, LanguageModelError } from "./errors.ts"
 
 export const endings = ["finished", "replied", "turn_limit", "token_limit", "failed"] as const
 
-/** The environment said so, a turn had no call, a limit was reached, or transport, set-up or grading failed. */
+/** The environment said so, a turn had no call, a limit was reached, or transport, set-up, grading or a hosted model failed. */
 export type Ending = (typeof endings)[number]
 
 /** The tokens that the model saw and sampled. All three arrays are empty for an agent that has no tokens. */
@@ -37,7 +37,7 @@ export interface CompletedTrajectory extends Played {
 export interface FailedTrajectory extends Played {
   readonly ending: "failed"
   readonly outcome: null
-  readonly error: EnvironmentError
+  readonly error: EnvironmentError | LanguageModelError
 }
 
 export type Trajectory = CompletedTrajectory | FailedTrajectory

@@ -1,3 +1,4 @@
+import { JsonCodec } from "@effect-grpo/core/internal"
 import { expect, it } from "@effect/vitest"
 import { Result, Schema } from "effect"
 import { Json } from "effect-grpo"
@@ -48,7 +49,7 @@ it("writes plain data as JSON.stringify does", () => {
 })
 
 it("decodes one level of a struct and leaves the rest lossless", () => {
-  const Row = Json.Struct({ reward: Json.NumberValue, spec: Json.ObjectValue })
+  const Row = JsonCodec.Struct({ reward: JsonCodec.NumberValue, spec: JsonCodec.ObjectValue })
   const row = Schema.decodeUnknownSync(Row)(parse('{"reward":1.0,"spec":{"b":1.0,"2":0}}'))
   expect([row.reward, Json.stringify(row.spec)]).toEqual([1, '{"b":1.0,"2":0}'])
 })

@@ -77,7 +77,7 @@ export const run = Effect.fn("Demo.run")(function* (
       "passThreshold"
     ])
     const evaluate = (name: string) =>
-      Effect.provide(Evaluation.run({ name, concurrency: 96, ...limits }), [Test, ChatAgent.layer])
+      Effect.provide(Evaluation.run({ name, numGenerations: 1, concurrency: 96, ...limits }), [Test, ChatAgent.layer])
 
     const During = training.evalSteps ? HeldOut.layer(Test) : Layer.empty
 

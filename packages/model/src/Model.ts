@@ -1,7 +1,7 @@
 import { currentDevice, deviceMemory } from "@effect-grpo/compute/internal"
 import {
   AdapterError,
-  type CheckpointError,
+  type ModelFormatError,
   type ComputeError,
   Gpu,
   type InputError,
@@ -45,7 +45,7 @@ export interface Options extends MemoryOptions {
   readonly seed?: number | undefined
 }
 
-export type LoadError = AdapterError | CheckpointError | ComputeError | InputError | ModelFilesError
+export type LoadError = AdapterError | ModelFormatError | ComputeError | InputError | ModelFilesError
 
 const Positive = Schema.Finite.check(Schema.isGreaterThan(0))
 const Count = Schema.optional(Schema.Int.check(Schema.isGreaterThan(0)))

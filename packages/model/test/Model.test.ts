@@ -97,18 +97,23 @@ layer(gpu, { excludeTestServices: true })((it) => {
     [
       "truncated weights",
       { ...whole, "model.safetensors": whole["model.safetensors"].subarray(0, -1) },
-      "CheckpointError Truncated",
+      "ModelFormatError Truncated",
       /model.safetensors is truncated.*download/
     ],
-    ["another architecture", configured({ model_type: "gpt2" }), "CheckpointError Unsupported", /"gpt2".*llama, qwen2/],
-    ["quantised weights", configured({ quantization_config: {} }), "CheckpointError Unsupported", /quantised/],
-    ["a sliding window", configured({ use_sliding_window: true }), "CheckpointError Unsupported", /sliding/],
-    ["another activation", configured({ hidden_act: "gelu" }), "CheckpointError Unsupported", /gelu/],
-    ["YaRN", configured({ rope_scaling: { type: "yarn", factor: 4 } }), "CheckpointError Unsupported", /yarn/],
-    ["uneven heads", configured({ num_key_value_heads: 3 }), "CheckpointError Unsupported", /over 3 key heads/],
-    ["a config without a size", configured({ hidden_size: null }), "CheckpointError Malformed", /hidden_size/],
-    ["another model's config", configured({ intermediate_size: 32 }), "CheckpointError Malformed", /it is 24 × 16/],
-    ["a missing layer", configured({ num_hidden_layers: 3 }), "CheckpointError Malformed", /layers\.2.*missing/],
+    [
+      "another architecture",
+      configured({ model_type: "gpt2" }),
+      "ModelFormatError Unsupported",
+      /"gpt2".*llama, qwen2/
+    ],
+    ["quantised weights", configured({ quantization_config: {} }), "ModelFormatError Unsupported", /quantised/],
+    ["a sliding window", configured({ use_sliding_window: true }), "ModelFormatError Unsupported", /sliding/],
+    ["another activation", configured({ hidden_act: "gelu" }), "ModelFormatError Unsupported", /gelu/],
+    ["YaRN", configured({ rope_scaling: { type: "yarn", factor: 4 } }), "ModelFormatError Unsupported", /yarn/],
+    ["uneven heads", configured({ num_key_value_heads: 3 }), "ModelFormatError Unsupported", /over 3 key heads/],
+    ["a config without a size", configured({ hidden_size: null }), "ModelFormatError Malformed", /hidden_size/],
+    ["another model's config", configured({ intermediate_size: 32 }), "ModelFormatError Malformed", /it is 24 × 16/],
+    ["a missing layer", configured({ num_hidden_layers: 3 }), "ModelFormatError Malformed", /layers\.2.*missing/],
     ["no config", {}, "ModelFilesError NotFound", /no config.json/],
     ["no weights", withoutWeights, "ModelFilesError NotFound", /no model.safetensors/],
     ["a missing shard", halfSharded, "ModelFilesError NotFound", /no part-1.safetensors/]

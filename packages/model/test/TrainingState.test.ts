@@ -52,7 +52,7 @@ layer(gpu)((it) => {
       const partial = new Map([...(yield* learner.state)].filter(([name]) => name !== "exp_avg_sq.safetensors"))
       yield* learner.restore(fresh)
       expect((yield* Effect.flip(learner.restore(partial))).message).toContain("exp_avg_sq.safetensors is missing")
-      expect((yield* Effect.flip(learner.restore(yield* other.state)))._tag).toBe("CheckpointError")
+      expect((yield* Effect.flip(learner.restore(yield* other.state)))._tag).toBe("ModelFormatError")
       expect(yield* learner.state).toEqual(fresh)
     })
   )

@@ -45,7 +45,7 @@ it.effect("a file cut at any byte is truncated", () =>
     const whole = encodeSafetensors(randomTensors(seeded(3), 4))
     for (let length = 0; length < whole.length; length++) {
       const error = yield* Effect.flip(read(whole.subarray(0, length)))
-      expect(error).toMatchObject({ _tag: "CheckpointError", reason: "Truncated" })
+      expect(error).toMatchObject({ _tag: "ModelFormatError", reason: "Truncated" })
       expect(error.message).toContain(`it has ${length} bytes`)
     }
   })

@@ -32,7 +32,11 @@ const harness = (
   }
   const layer = OpenReward.layerEnvironment(options).pipe(
     Layer.provideMerge(Discovery.layer(options)),
-    Layer.provide([MockOrsClient.layer({ definition, onRequest }), MockEndpoint.layer(), Binding.layer()]),
+    Layer.provide([
+      MockOrsClient.layer({ definition, before: { request: onRequest } }),
+      MockEndpoint.layer(),
+      Binding.layer()
+    ]),
     Layer.merge(Logger.layer([Logger.make(({ message }) => warnings.push(String(message)))]))
   )
   const sent = (route: string) => requests.filter((request) => request.startsWith(`${route} `))

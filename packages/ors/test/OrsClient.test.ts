@@ -39,7 +39,7 @@ it.live("holds its lease from before a session until after it is deleted", () =>
     const server = yield* scripted({ "/create_session": '{"sid":"plain"}' })
     const requestsBefore: Array<number> = []
     const note = () => Effect.sync(() => void requestsBefore.push(server.seen.length))
-    const endpoint = MockEndpoint.layer({ url: server.url, onLease: note, onRelease: note })
+    const endpoint = MockEndpoint.layer({ url: server.url, before: { lease: note, release: note } })
     yield* Effect.scoped(open).pipe(Effect.provide(Layer.provide(OrsClient.layer(), endpoint)))
     expect(server.paths()).toEqual(["/create_session", "/create", "/delete", "/delete_session"])
     expect(server.seen.slice(1).map(({ headers }) => headers["x-session-id"])).toEqual(["plain", "plain", "plain"])

@@ -1,8 +1,11 @@
 /** A `Chat` whose tokens are code points, with a template that can be read at a glance. */
 import { Chat, Json, type MalformedCall, type Message, type ToolCall, type ToolSpec } from "@effect-grpo/core"
-import { Effect, Layer, Result } from "effect"
+import { Context, Effect, type Layer, Result } from "effect"
+import type { Calls } from "./Calls.ts"
+import { type Script, scripted } from "./script.ts"
 
-export interface Options {
+/** How text becomes tokens. */
+export interface Options<E = never> extends Script<Chat["Service"], E> {
   /** Text that the template encodes as one token, as a real tokenizer merges letters. `encode` still spells it out. */
   readonly words?: ReadonlyArray<string>
 }
@@ -14,8 +17,10 @@ const end = String.fromCodePoint(endToken)
 /** Words are numbered from here, in a private use area. */
 const firstWord = 0xf0000
 
+/** A token for each code point. */
 export const encode = (text: string): Array<number> => Array.from(text, (character) => character.codePointAt(0)!)
 
+/** The reverse of `encode`. */
 export const decode = (tokens: ReadonlyArray<number>): string =>
   tokens.map((token) => String.fromCodePoint(token)).join("")
 
@@ -42,12 +47,13 @@ const header = (tools: ReadonlyArray<ToolSpec>): string =>
 const render = (messages: ReadonlyArray<Message>): string =>
   `${messages.map((message) => `${message.role}: ${body(message)}${end}\n`).join("")}assistant: `
 
-export const layer = ({ words = [] }: Options = {}): Layer.Layer<Chat> => {
+/** A message is `role: text¶` and a line break. */
+export const layer = <E = never>({ words = [], ...script }: Options<E> = {}): Layer.Layer<Chat | Calls, E> => {
   const tokenize = (text: string): Array<number> =>
     encode(words.reduce((merged, word, at) => merged.replaceAll(word, String.fromCodePoint(firstWord + at)), text))
   const spell = (token: number): string => words[token - firstWord] ?? String.fromCodePoint(token)
 
-  return Layer.succeed(Chat, {
+  const chat = Chat.of({
     description: { name: "mock" },
     stopTokens: [endToken],
     prompt: (messages, tools) => Effect.succeed(tokenize(header(tools) + render(messages))),
@@ -76,4 +82,5 @@ export const layer = ({ words = [] }: Options = {}): Layer.Layer<Chat> => {
       return Effect.succeed({ tokens: tokens.slice(0, length), mask: mask.slice(0, length) })
     }
   })
+  return scripted("Chat", script, (observe) => Context.make(Chat, observe(chat)))
 }

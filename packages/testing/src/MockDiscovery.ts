@@ -1,9 +1,12 @@
 /** A `Discovery` of given tasks and tools, which asks no server. */
 import { EnvironmentError, Json, type ToolSpec } from "@effect-grpo/core"
 import { Discovery } from "@effect-grpo/ors"
-import { Effect, Layer } from "effect"
+import { Context, Effect, type Layer } from "effect"
+import type { Calls } from "./Calls.ts"
+import { type Script, scripted } from "./script.ts"
 
-export interface Options {
+/** What the mock finds. */
+export interface Options<E = never> extends Script<Discovery["Service"], E> {
   readonly envName?: string
   readonly split?: string
   /** The tasks' own fields. Default: one task without any. */
@@ -13,7 +16,8 @@ export interface Options {
   readonly taskTools?: ReadonlyArray<ToolSpec>
 }
 
-export const layer = (options: Options = {}): Layer.Layer<Discovery> => {
+/** Its report has no failures and no conflicts. */
+export const layer = <E = never>(options: Options<E> = {}): Layer.Layer<Discovery | Calls, E> => {
   const { envName = "mock", sharedTools = [], split = "train", taskTools = [] } = options
   const tasks = (options.tasks ?? [{}]).map((spec, index) => ({ index, spec: Json.object(spec) }))
   const tools = [...sharedTools, ...taskTools]
@@ -23,7 +27,7 @@ export const layer = (options: Options = {}): Layer.Layer<Discovery> => {
       message: `There is no task ${index}.`,
       remedy: "Give the mock more tasks."
     })
-  return Layer.succeed(Discovery, {
+  const discovery = Discovery.of({
     envName,
     split,
     description: { envName, split },
@@ -35,4 +39,5 @@ export const layer = (options: Options = {}): Layer.Layer<Discovery> => {
     report: Effect.succeed({ tools, failures: [], conflicts: [] }),
     tools: Effect.succeed(tools)
   })
+  return scripted("Discovery", options, (observe) => Context.make(Discovery, observe(discovery)))
 }

@@ -1,23 +1,28 @@
-/** An `Endpoint` that reports its leases. */
-import type { EnvironmentError } from "@effect-grpo/core"
+/** An `Endpoint` with one fixed address. */
 import { type Credentials, Endpoint, type TaskAddress } from "@effect-grpo/ors"
-import { Effect, Layer } from "effect"
+import { Context, Effect, type Layer } from "effect"
+import type { Calls } from "./Calls.ts"
+import { type Script, scripted } from "./script.ts"
 
-export interface Options extends Credentials {
+/** The end of a lease. */
+export interface Releasing {
+  readonly release: (task?: TaskAddress) => Effect.Effect<void>
+}
+
+/** What a lease holds. */
+export interface Options<E = never> extends Credentials, Script<Endpoint["Service"] & Releasing, E> {
   /** Needed only under a real `OrsClient`. The default is not an address, so nothing can be sent to it. */
   readonly url?: string
-  /** Runs before each lease, and can delay it or make it fail. */
-  readonly onLease?: (task: TaskAddress | undefined) => Effect.Effect<void, EnvironmentError>
-  readonly onRelease?: (task: TaskAddress | undefined) => Effect.Effect<void>
 }
 
-export const layer = (options: Options = {}): Layer.Layer<Endpoint> => {
-  const { apiKey, onLease = () => Effect.void, onRelease = () => Effect.void, secrets, url = "mock" } = options
-  return Layer.succeed(Endpoint, {
-    description: { url },
-    lease: (task) =>
-      Effect.acquireRelease(Effect.as(onLease(task), { url, apiKey, secrets }), () => onRelease(task), {
-        interruptible: true
-      })
+/** It records `Endpoint.lease` and `Endpoint.release`. */
+export const layer = <E = never>({ apiKey, secrets, url = "mock", ...script }: Options<E> = {}): Layer.Layer<
+  Endpoint | Calls,
+  E
+> =>
+  scripted("Endpoint", script, (observe) => {
+    const { release } = observe<Releasing>({ release: () => Effect.void })
+    const lease = (task?: TaskAddress) =>
+      Effect.acquireRelease(Effect.succeed({ url, apiKey, secrets }), () => release(task))
+    return Context.make(Endpoint, observe({ description: { url }, lease }))
   })
-}

@@ -1,6 +1,16 @@
 /** An `Environment` of plain functions, which counts its sessions. */
-import { Environment, type EnvironmentError, Json, type Task, type ToolCall, type ToolResult } from "@effect-grpo/core"
-import { Context, Effect, Layer, Semaphore } from "effect"
+import {
+  Environment,
+  type EnvironmentError,
+  type Episode,
+  Json,
+  type Task,
+  type ToolCall,
+  type ToolResult
+} from "@effect-grpo/core"
+import { Context, Effect, type Layer, Semaphore } from "effect"
+import type { Calls } from "./Calls.ts"
+import { type Script, scripted } from "./script.ts"
 
 /** A result's other fields default to no text, no reward, not finished and no error. */
 export type Tool = (
@@ -8,7 +18,8 @@ export type Tool = (
   task: Task
 ) => Partial<ToolResult> | Effect.Effect<Partial<ToolResult>, EnvironmentError>
 
-export interface Options {
+/** The tasks and their tools. */
+export interface Options<E = never> extends Script<Environment["Service"] & Episode, E> {
   /** How many tasks there are, or their specs. By default, 4. */
   readonly tasks?: number | ReadonlyArray<Readonly<Record<string, unknown>>>
   readonly prompt?: (task: Task) => string
@@ -43,15 +54,17 @@ const complete = (result: ReturnType<Tool>): Effect.Effect<ToolResult, Environme
     ...given
   }))
 
-export const layer = ({
+/** It records `Environment.tasks`, `open`, `call` and `submit`. */
+export const layer = <E = never>({
   prompt = (task) => `Task ${task.index}.`,
   setup = () => Effect.void,
   slots = Number.MAX_SAFE_INTEGER,
   submit,
   tasks = 4,
-  tools = { answer }
-}: Options = {}): Layer.Layer<Environment | Sessions> =>
-  Layer.syncContext(() => {
+  tools = { answer },
+  ...script
+}: Options<E> = {}): Layer.Layer<Environment | Sessions | Calls, E> =>
+  scripted("Environment", script, (observe) => {
     const { calls, counts } = Sessions.of({ counts: { open: 0, peak: 0, total: 0 }, calls: [] })
     const free = Semaphore.makeUnsafe(slots)
     const specs = typeof tasks === "number" ? Array.from({ length: tasks }, () => ({})) : tasks
@@ -75,17 +88,20 @@ export const layer = ({
       })
 
       const specs = [...offered.keys()].map((name) => ({ name, description: "", inputSchema: null }))
-      return {
+      return observe({
         prompt: prompt(task),
         tools: specs,
         call,
         submit: submit && ((reply: string) => Effect.suspend(() => complete(submit(reply, task))))
-      }
+      })
     })
 
-    return Context.make(Environment, {
-      description: { name: "mock" },
-      tasks: Effect.succeed(specs.map((spec, index) => ({ index, spec: Json.object(spec) }))),
-      open
-    }).pipe(Context.add(Sessions, { calls, counts }))
+    return Context.make(
+      Environment,
+      observe({
+        description: { name: "mock" },
+        tasks: Effect.succeed(specs.map((spec, index) => ({ index, spec: Json.object(spec) }))),
+        open
+      })
+    ).pipe(Context.add(Sessions, { calls, counts }))
   })

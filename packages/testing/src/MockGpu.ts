@@ -1,16 +1,13 @@
+/** A device that only describes itself. */
 import { type DeviceInfo, Gpu } from "@effect-grpo/core"
-import { Layer } from "effect"
+import { Context, type Layer } from "effect"
+import { mockDevice } from "./device.ts"
+import type { Calls } from "./Calls.ts"
+import { type Script, scripted } from "./script.ts"
 
-const mockDevice: DeviceInfo = {
-  name: "mock",
-  driver: "none",
-  software: true,
-  kernels: "none",
-  variants: { matmul: "none", attention: "none", delta: "none" },
-  maxBindingBytes: 2 ** 27,
-  maxBufferBytes: 2 ** 28
-}
+/** What the device says that it is. */
+export interface Options<E = never> extends Partial<DeviceInfo>, Pick<Script<object, E>, "buildError"> {}
 
-/** A device that only describes itself. Whatever tries to compute on it fails as it would on a machine with none. */
-export const layer = (info: Partial<DeviceInfo> = {}): Layer.Layer<Gpu> =>
-  Layer.succeed(Gpu, { info: { ...mockDevice, ...info }, handle: undefined })
+/** Whatever tries to compute on it fails as it would on a machine with none. */
+export const layer = <E = never>({ buildError, ...info }: Options<E> = {}): Layer.Layer<Gpu | Calls, E> =>
+  scripted("Gpu", { buildError }, () => Context.make(Gpu, { info: { ...mockDevice, ...info }, handle: undefined }))

@@ -1,11 +1,14 @@
 /** `Groups` that plays nothing: each episode is one sampled token and a scripted reward. */
 import { EnvironmentError, type GroupPlan, Groups, Learner, type ScoredTrajectory } from "@effect-grpo/core"
 import { grpoRows } from "@effect-grpo/core/internal"
-import { Effect, Layer } from "effect"
+import { Context, Effect, type Layer } from "effect"
 import * as MockChat from "./MockChat.ts"
 import * as MockPolicy from "./MockPolicy.ts"
+import type { Calls } from "./Calls.ts"
+import { type Script, scripted } from "./script.ts"
 
-export interface Options {
+/** The tasks and their rewards. */
+export interface Options<E = never> extends Script<Groups["Service"], E> {
   /** By default, 4. */
   readonly tasks?: number
   /** Null makes the episode fail. By default, 1 for even episodes and 0 for odd ones. */
@@ -36,32 +39,35 @@ const trajectory = ({ settings, task }: GroupPlan, reward: number | null): Score
 }
 
 /** Gradients come from the `Learner`, since only it can apply them. */
-export const layer = ({ prefetch, reward = (_, episode) => 1 - (episode % 2), tasks = 4 }: Options = {}): Layer.Layer<
-  Groups,
-  never,
-  Learner
-> =>
-  Layer.effect(
-    Groups,
+export const layer = <E = never>({
+  prefetch,
+  reward = (_, episode) => 1 - (episode % 2),
+  tasks = 4,
+  ...script
+}: Options<E> = {}): Layer.Layer<Groups | Calls, E, Learner> =>
+  scripted("Groups", script, (observe) =>
     Effect.map(Learner, (learner) =>
-      Groups.of({
-        description: { name: "mock" },
-        tasks: Effect.succeed(Array.from({ length: tasks }, (_, index) => ({ index, spec: new Map() }))),
-        play: (plans) =>
-          Effect.sync(() =>
-            plans.map((plan) => ({
-              ...plan,
-              trajectories: Array.from({ length: plan.size }, (_, episode) => trajectory(plan, reward(plan, episode)))
-            }))
-          ),
-        prefetch,
-        gradient: (groups, advantages, options) =>
-          learner.gradient({
-            _tag: "Grpo",
-            temperature: groups[0]!.settings.temperature,
-            rows: grpoRows(groups, advantages, options),
-            loss: options.loss
-          })
-      })
+      Context.make(
+        Groups,
+        observe<Groups["Service"]>({
+          description: { name: "mock" },
+          tasks: Effect.succeed(Array.from({ length: tasks }, (_, index) => ({ index, spec: new Map() }))),
+          play: (plans) =>
+            Effect.sync(() =>
+              plans.map((plan) => ({
+                ...plan,
+                trajectories: Array.from({ length: plan.size }, (_, episode) => trajectory(plan, reward(plan, episode)))
+              }))
+            ),
+          prefetch,
+          gradient: (groups, advantages, options) =>
+            learner.gradient({
+              _tag: "Grpo",
+              temperature: groups[0]!.settings.temperature,
+              rows: grpoRows(groups, advantages, options),
+              loss: options.loss
+            })
+        })
+      )
     )
   )

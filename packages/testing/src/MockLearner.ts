@@ -2,50 +2,45 @@
 import {
   type Gradient,
   Learner,
-  type LearnerError,
   type LearnerInfo,
   type Objective,
+  type Replication,
   type RewardScaling,
   type Update
 } from "@effect-grpo/core"
 import { defaultLoss, rowLoss, sumTokens } from "@effect-grpo/core/internal"
-import { Context, Effect, Layer, Number, Predicate } from "effect"
+import { Context, Effect, type Layer, Number, Predicate } from "effect"
+import { mockDevice } from "./device.ts"
 import * as MockPolicy from "./MockPolicy.ts"
+import type { Calls } from "./Calls.ts"
+import { type Script, scripted } from "./script.ts"
 
-export interface Options {
+/** What the learner pretends. */
+export interface Options<E = never> extends Script<Learner["Service"] & Replication, E> {
   /** By default, the same as `MockPolicy` gives. */
   readonly logprob?: (token: number, temperature: number) => number
   /** The digest of its frozen weights, by which a cluster knows them. */
   readonly weights?: string
-  /** Runs before each gradient, to delay or fail it. */
-  readonly beforeGradient?: (objective: Objective) => Effect.Effect<void, LearnerError>
 }
 
 /** What the mock has been asked. */
-export class Calls extends Context.Service<
-  Calls,
+export class History extends Context.Service<
+  History,
   {
     readonly objectives: Array<Objective>
     readonly updates: Array<Update>
     /** For each reset of the optimiser, how many updates came before it. */
     readonly resets: Array<number>
   }
->()("effect-grpo/testing/MockLearner/Calls") {}
+>()("effect-grpo/testing/MockLearner/History") {}
 
+/** How the mock describes itself. */
 export const info: LearnerInfo = {
   model: "mock",
   revision: null,
   lora: { r: 1, alpha: 1, targets: ["q_proj"], from: null },
   contextLength: 4096,
-  device: {
-    name: "mock",
-    driver: "none",
-    software: true,
-    kernels: "none",
-    variants: { matmul: "none", attention: "none", delta: "none" },
-    maxBindingBytes: 0,
-    maxBufferBytes: 0
-  }
+  device: mockDevice
 }
 
 const mean = (values: ReadonlyArray<number>): number => Number.sumAll(values) / values.length
@@ -75,64 +70,67 @@ const lossOf = (objective: Objective, row: number, logprobs: ReadonlyArray<numbe
 const adapterFile = "adapter.json"
 
 /** The adapter's one file, `adapter.json`, holds `{ updates, weight }`. */
-export const layer = ({
-  beforeGradient = () => Effect.void,
+export const layer = <E = never>({
   logprob = MockPolicy.logprob,
-  weights = "mock"
-}: Options = {}): Layer.Layer<Learner | Calls> =>
-  Layer.syncContext(() => {
-    const calls = Calls.of({ objectives: [], updates: [], resets: [] })
+  weights = "mock",
+  ...script
+}: Options<E> = {}): Layer.Layer<Learner | History | Calls, E> =>
+  scripted("Learner", script, (observe) => {
+    const calls = History.of({ objectives: [], updates: [], resets: [] })
     const adapter = { updates: 0, weight: 0 }
     let version = 0
     const adapterFiles = Effect.sync(() => new Map([[adapterFile, new TextEncoder().encode(JSON.stringify(adapter))]]))
 
-    const gradient = Effect.fnUntraced(function* (objective: Objective): Effect.fn.Return<Gradient, LearnerError> {
-      yield* beforeGradient(objective)
-      calls.objectives.push(objective)
-      const temperature = objective._tag === "Grpo" ? objective.temperature : 1
-      const scored = objective.rows.flatMap(({ mask, tokens }, index) => {
-        const own = tokens.map((token) => logprob(token, temperature))
-        const lossAt = lossOf(objective, index, own)
-        return own.flatMap((value, position) =>
-          mask[position] === 1 ? { index, position, logprob: value, entropy: -value, ...lossAt(position, value) } : []
-        )
+    const gradient = (objective: Objective): Effect.Effect<Gradient> =>
+      Effect.sync(() => {
+        calls.objectives.push(objective)
+        const temperature = objective._tag === "Grpo" ? objective.temperature : 1
+        const scored = objective.rows.flatMap(({ mask, tokens }, index) => {
+          const own = tokens.map((token) => logprob(token, temperature))
+          const lossAt = lossOf(objective, index, own)
+          return own.flatMap((value, position) =>
+            mask[position] === 1 ? { index, position, logprob: value, entropy: -value, ...lossAt(position, value) } : []
+          )
+        })
+        const sums = sumTokens(objective.rows, scored)
+        return { ...sums, handle: sums.loss }
       })
-      const sums = sumTokens(objective.rows, scored)
-      return { ...sums, handle: sums.loss }
-    })
 
-    return Context.make(Learner, {
-      info,
-      advantages: (rewards, scaling) => Effect.succeed(advantages(rewards, scaling)),
-      score: (tokens, temperature = 1) =>
-        Effect.succeed(tokens.map((token, at) => (at === 0 ? 0 : logprob(token, temperature)))),
-      gradient,
-      apply: ({ loss }, update) =>
-        Effect.sync(() => {
-          calls.updates.push(update)
-          const slope = loss / update.normaliser
-          if (Math.abs(slope) < Infinity) {
-            version++
-            adapter.updates++
-            adapter.weight -= update.learningRate * slope
-          }
-          return { gradNorm: Math.abs(slope) }
-        }),
-      resetOptimizer: Effect.sync(() => void calls.resets.push(calls.updates.length)),
-      fixReference: Effect.void,
-      state: adapterFiles,
-      restore: (files) =>
-        Effect.sync(() => {
-          version++
-          Object.assign(adapter, JSON.parse(new TextDecoder().decode(files.get(adapterFile))))
-        }),
-      adapterFiles,
-      replication: {
-        fingerprint: Effect.succeed({ weights }),
-        version: Effect.sync(() => version),
+    return Context.make(
+      Learner,
+      observe<Learner["Service"]>({
+        info,
+        advantages: (rewards, scaling) => Effect.succeed(advantages(rewards, scaling)),
+        score: (tokens, temperature = 1) =>
+          Effect.succeed(tokens.map((token, at) => (at === 0 ? 0 : logprob(token, temperature)))),
+        gradient,
+        apply: ({ loss }, update) =>
+          Effect.sync(() => {
+            calls.updates.push(update)
+            const slope = loss / update.normaliser
+            if (Math.abs(slope) < Infinity) {
+              version++
+              adapter.updates++
+              adapter.weight -= update.learningRate * slope
+            }
+            return { gradNorm: Math.abs(slope) }
+          }),
+        resetOptimizer: Effect.sync(() => void calls.resets.push(calls.updates.length)),
+        fixReference: Effect.void,
         state: adapterFiles,
-        exportGradient: ({ handle }) => Effect.succeed(Float32Array.of(handle as number)),
-        importGradient: (values) => Effect.succeed(values?.[0] ?? 0)
-      }
-    }).pipe(Context.add(Calls, calls))
+        restore: (files) =>
+          Effect.sync(() => {
+            version++
+            Object.assign(adapter, JSON.parse(new TextDecoder().decode(files.get(adapterFile))))
+          }),
+        adapterFiles,
+        replication: observe<Replication>({
+          fingerprint: Effect.succeed({ weights }),
+          version: Effect.sync(() => version),
+          state: adapterFiles,
+          exportGradient: ({ handle }) => Effect.succeed(Float32Array.of(handle as number)),
+          importGradient: (values) => Effect.succeed(values?.[0] ?? 0)
+        })
+      })
+    ).pipe(Context.add(History, calls))
   })

@@ -1,5 +1,8 @@
+/** A model whose files are in memory. */
 import { type ModelFile, ModelFiles, ModelFilesError } from "@effect-grpo/core"
-import { Effect, Layer, Option, Record } from "effect"
+import { Context, Effect, type Layer, Option, Record } from "effect"
+import type { Calls } from "./Calls.ts"
+import { type Script, scripted } from "./script.ts"
 
 const inMemory = (name: string, content: string | Uint8Array): ModelFile => {
   const bytes = typeof content === "string" ? new TextEncoder().encode(content) : content
@@ -19,10 +22,13 @@ const inMemory = (name: string, content: string | Uint8Array): ModelFile => {
   }
 }
 
-/** A model whose files are in memory, by name. Text is stored as UTF-8. */
-export const layer = (files: Readonly<Record<string, string | Uint8Array>> = {}): Layer.Layer<ModelFiles> =>
-  Layer.succeed(ModelFiles, {
-    id: "mock",
-    revision: null,
-    open: (name) => Effect.sync(() => Option.map(Record.get(files, name), (content) => inMemory(name, content)))
+/** `files` are by name. Text is stored as UTF-8. */
+export const layer = <E = never>(
+  files: Readonly<Record<string, string | Uint8Array>> = {},
+  script: Script<ModelFiles["Service"] & ModelFile, E> = {}
+): Layer.Layer<ModelFiles | Calls, E> =>
+  scripted("ModelFiles", script, (observe) => {
+    const open = (name: string) =>
+      Effect.sync(() => Option.map(Record.get(files, name), (content) => observe(inMemory(name, content))))
+    return Context.make(ModelFiles, observe({ id: "mock", revision: null, open }))
   })

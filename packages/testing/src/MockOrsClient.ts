@@ -1,8 +1,11 @@
 /** An `OrsClient` whose server is a definition in this process. */
 import { Definition, EnvironmentError, Json } from "@effect-grpo/core"
-import { OrsClient, type Session, type TaskAddress } from "@effect-grpo/ors"
-import { Effect, Layer, Schema, type Scope } from "effect"
+import { Endpoint, OrsClient, type Session, type TaskAddress } from "@effect-grpo/ors"
+import { Context, Effect, type Layer, Option, Schema, type Scope } from "effect"
+import type { Calls } from "./Calls.ts"
+import { type Script, scripted } from "./script.ts"
 
+/** What a real client would send. */
 export interface Request {
   /** The ORS route that a real client would use, such as `tasks`, `create`, `call` or `delete`. */
   readonly route: string
@@ -10,11 +13,15 @@ export interface Request {
   readonly index: number | undefined
 }
 
-export interface Options {
+/** Every member of the client goes through this, a session's too. */
+export interface Server {
+  readonly request: (request: Request) => Effect.Effect<void, EnvironmentError>
+}
+
+/** What the server serves. */
+export interface Options<E = never> extends Script<Server, E> {
   /** Default: three tasks with a shared `echo`, which pays 1 for the task's word, and a task-only `hint`. */
   readonly definition?: Definition.Definition
-  /** Runs before each request, and can record it, delay it or make it fail. */
-  readonly onRequest?: (request: Request) => Effect.Effect<void, EnvironmentError>
 }
 
 const echo = Definition.make({
@@ -35,12 +42,16 @@ const echo = Definition.make({
 const refused = (message: string): EnvironmentError =>
   new EnvironmentError({ reason: "Refused", message, remedy: "Check the mock's definition." })
 
-export const layer = ({ definition = echo, onRequest = () => Effect.void }: Options = {}): Layer.Layer<OrsClient> => {
+const make = (
+  definition: Definition.Definition,
+  server: Server,
+  endpoint: Endpoint["Service"] | undefined
+): OrsClient["Service"] => {
   const request = <A, R>(
     route: string,
     answer: Effect.Effect<A, EnvironmentError, R>,
     index?: number
-  ): Effect.Effect<A, EnvironmentError, R> => Effect.suspend(() => Effect.andThen(onRequest({ route, index }), answer))
+  ): Effect.Effect<A, EnvironmentError, R> => Effect.andThen(server.request({ route, index }), answer)
 
   const tasksOf = (split: string): Effect.Effect<ReadonlyArray<object>, EnvironmentError> =>
     Effect.mapError(Effect.fromNullishOr(definition.splits.get(split)), () => refused("Invalid split"))
@@ -54,6 +65,7 @@ export const layer = ({ definition = echo, onRequest = () => Effect.void }: Opti
     address: TaskAddress
   ): Effect.fn.Return<Session, EnvironmentError, Scope.Scope> {
     const { index } = address
+    if (endpoint) yield* endpoint.lease(address)
     const task = yield* request("create", taskAt(address), index)
     yield* Effect.addFinalizer(() => Effect.ignore(request("delete", Effect.void, index)))
     const episode = yield* definition.start(task)
@@ -65,7 +77,7 @@ export const layer = ({ definition = echo, onRequest = () => Effect.void }: Opti
     }
   })
 
-  return Layer.succeed(OrsClient, {
+  return OrsClient.of({
     environments: request("list_environments", Effect.succeed([definition.name])),
     splits: () => request("splits", Effect.succeed([...definition.splits.keys()])),
     tools: () =>
@@ -90,3 +102,17 @@ export const layer = ({ definition = echo, onRequest = () => Effect.void }: Opti
     openSession
   })
 }
+
+/** It records `OrsClient.request`. Where an `Endpoint` is provided, each session takes a lease of it. */
+export const layer = <E = never>({ definition = echo, ...script }: Options<E> = {}): Layer.Layer<
+  OrsClient | Calls,
+  E
+> =>
+  scripted("OrsClient", script, (observe) =>
+    Effect.map(Effect.serviceOption(Endpoint), (endpoint) =>
+      Context.make(
+        OrsClient,
+        make(definition, observe<Server>({ request: () => Effect.void }), Option.getOrUndefined(endpoint))
+      )
+    )
+  )

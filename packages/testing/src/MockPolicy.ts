@@ -1,8 +1,11 @@
 /** A `Policy` that says what a script tells it to, in `MockChat`'s tokens. */
-import { ContextOverflow, Policy, type SampleKey, type SampleOptions } from "@effect-grpo/core"
-import { Context, Effect, Layer } from "effect"
+import { ContextOverflow, Policy, type SampleKey, type SampleOptions, type Sequence } from "@effect-grpo/core"
+import { Context, Effect, type Layer } from "effect"
 import * as MockChat from "./MockChat.ts"
+import type { Calls } from "./Calls.ts"
+import { type Script, scripted } from "./script.ts"
 
+/** Where a sequence stands when a turn is wanted. */
 export interface Cue {
   readonly key: SampleKey
   /** How many turns the sequence has sampled before this one. */
@@ -11,7 +14,8 @@ export interface Cue {
   readonly context: string
 }
 
-export interface Options {
+/** What the policy says. */
+export interface Options<E = never> extends Script<Policy["Service"] & Sequence, E> {
   /**
    * Each turn's text, without its end token; a list repeats its last entry. By default, even episodes give
    * `MockEnvironment` the right answer and odd ones a wrong one.
@@ -21,23 +25,27 @@ export interface Options {
 }
 
 /** What the mock has been asked. */
-export class Calls extends Context.Service<
-  Calls,
+export class History extends Context.Service<
+  History,
   {
     readonly samples: Array<Cue & SampleOptions>
     /** The sequences that are open now. */
     readonly open: Set<SampleKey>
   }
->()("effect-grpo/testing/MockPolicy/Calls") {}
+>()("effect-grpo/testing/MockPolicy/History") {}
 
 /** A made-up log-probability, which `MockLearner` shares. */
 export const logprob = (token: number, temperature = 1): number => -(1 + (token % 16)) / 16 / temperature
 
 const alternate = ({ key }: Cue): string => MockChat.call("answer", { value: key.episode % 2 === 0 ? "yes" : "no" })
 
-export const layer = ({ contextLength = 8192, turns = alternate }: Options = {}): Layer.Layer<Policy | Calls> =>
-  Layer.syncContext(() => {
-    const calls = Calls.of({ samples: [], open: new Set() })
+/** It records `Policy.open`, `Policy.append` and `Policy.sample`. */
+export const layer = <E = never>({ contextLength = 8192, turns = alternate, ...script }: Options<E> = {}): Layer.Layer<
+  Policy | History | Calls,
+  E
+> =>
+  scripted("Policy", script, (observe) => {
+    const calls = History.of({ samples: [], open: new Set() })
     const say = (cue: Cue): string =>
       typeof turns === "function" ? turns(cue) : (turns[cue.turn] ?? turns.at(-1) ?? "")
 
@@ -73,8 +81,8 @@ export const layer = ({ contextLength = 8192, turns = alternate }: Options = {})
           return { tokens, logprobs, stopped: tokens.length === whole.length }
         })
 
-      return { append, sample }
+      return observe({ append, sample })
     })
 
-    return Context.make(Policy, { contextLength, open }).pipe(Context.add(Calls, calls))
+    return Context.make(Policy, observe({ contextLength, open })).pipe(Context.add(History, calls))
   })

@@ -9,7 +9,7 @@ import {
   Policy
 } from "@effect-grpo/core"
 import { Effect, Layer, Option } from "effect"
-import { fitResults } from "./shorten.ts"
+import { fitResults } from "./fitResults.ts"
 
 const promptTooLong = (tokens: number, limit: number): ContextOverflow =>
   new ContextOverflow({

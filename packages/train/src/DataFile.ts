@@ -1,12 +1,15 @@
 /** Reads data files a row at a time. `docs/files.md` lists the layouts and encodings. */
 import { InputError, Json } from "@effect-grpo/core"
-import { Mask, Tokens } from "@effect-grpo/core/internal"
+import { JsonCodec } from "@effect-grpo/core/internal"
 import { Effect, Predicate, Result, Schema, Stream } from "effect"
 import { ConversationData, toConversation } from "./data/conversation.ts"
 import { type Found, RowSplitter } from "./data/RowSplitter.ts"
 import { textOf } from "./data/text.ts"
 import { describeIssue } from "./issue.ts"
 import type { Row } from "./Sft.ts"
+
+const Tokens = Schema.Array(JsonCodec.Natural)
+const Mask = Schema.Array(JsonCodec.Natural.check(Schema.isLessThanOrEqualTo(1)))
 
 /** Reads a row, or says what is wrong with it. */
 type Reader<A> = (row: Json.JsonObject) => Result.Result<A, string>
@@ -16,10 +19,10 @@ const reader =
   (row) =>
     Result.mapError(Schema.decodeResult(schema)(row), describeIssue)
 
-const readTokens = reader(Json.Struct({ tokens: Tokens }))
-const readMasked = reader(Json.Struct({ tokens: Tokens, mask: Mask }))
+const readTokens = reader(JsonCodec.Struct({ tokens: Tokens }))
+const readMasked = reader(JsonCodec.Struct({ tokens: Tokens, mask: Mask }))
 const readConversation = reader(ConversationData)
-const readOutcome = reader(Json.Struct({ outcome: Schema.NullOr(Json.NumberValue) }))
+const readOutcome = reader(JsonCodec.Struct({ outcome: Schema.NullOr(JsonCodec.NumberValue) }))
 
 const readSftRow: Reader<Row> = (row) => {
   const filled = (field: string): boolean => {

@@ -29,7 +29,8 @@ export { describe } from "./evaluation/summary.ts"
 const Settings = Schema.Struct({
   /** The summary's key in `eval.json`, such as "before" or "after". */
   name: Schema.NonEmptyString,
-  episodesPerTask: withDefault(atLeast(1), 1),
+  /** Episodes of each task. */
+  numGenerations: withDefault(atLeast(1), 8),
   /** The most episodes open at once. It does not change the results. */
   concurrency: withDefault(atLeast(1), 64),
   passThreshold,
@@ -58,7 +59,7 @@ export const validate = (settings: Settings): Effect.Effect<typeof Settings.Type
 /** Who plays, and where. `play` gives a task's episodes, and calls `done` as they end. */
 interface Player<E, R> {
   readonly tasks: Effect.Effect<ReadonlyArray<Task>, EnvironmentError>
-  readonly record: Pick<RunRecord, "chat" | "environment">
+  readonly record: Pick<RunRecord, "chat" | "environment"> & Pick<Agent["Service"], "model">
   readonly play: (
     plans: ReadonlyArray<GroupPlan>,
     concurrency: number,
@@ -68,12 +69,14 @@ interface Player<E, R> {
 
 const evaluate = Effect.fn("Evaluation.run")(function* <E, R>(player: Player<E, R>, settings: Settings) {
   const resolved = yield* validate(settings)
-  const { concurrency, episodesPerTask: size, name } = resolved
+  const { concurrency, numGenerations: size, name } = resolved
   const store = yield* RunStore
   if (resolved.beginsRun) {
+    const { model, ...record } = player.record
+    const local = Option.getOrUndefined(yield* Effect.serviceOption(Learner))?.info
     yield* store.begin({
-      ...Option.getOrThrow(yield* Effect.serviceOption(Learner)).info,
-      ...player.record,
+      ...(model === undefined && local ? local : { model: model ?? "unknown", revision: null }),
+      ...record,
       method: "eval",
       settings: Struct.omit(resolved, ["name", "beginsRun", "concurrency", "saveEpisodes"])
     })
@@ -102,9 +105,10 @@ export const run = Effect.fnUntraced(function* (
   settings: Settings
 ): Effect.fn.Return<Result, AgentError | EnvironmentError | RunStoreError, Agent | Environment | RunStore> {
   const { description, tasks } = yield* Environment
+  const { chat, model } = yield* Agent
   const player: Player<AgentError, Agent | Environment> = {
     tasks,
-    record: { chat: (yield* Agent).chat, environment: description },
+    record: { model, chat, environment: description },
     play: (plans, concurrency, done) =>
       Effect.forEach(
         plans.flatMap(({ group, settings, size, task }) =>

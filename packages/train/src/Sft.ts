@@ -2,7 +2,7 @@
 import {
   Chat,
   ChatError,
-  type CheckpointError,
+  type ModelFormatError,
   ContextOverflow,
   InputError,
   Learner,
@@ -83,7 +83,7 @@ export const run = Effect.fn("Sft.run")(function* <A extends Row, E = never, R =
   settings: Settings = {}
 ): Effect.fn.Return<
   ReadonlyArray<StepResult>,
-  E | ChatError | CheckpointError | LearnerError | RunStoreError,
+  E | ChatError | ModelFormatError | LearnerError | RunStoreError,
   R | ChatFor<A> | Learner | RunStore
 > {
   const resolved = yield* resolve(Settings, settings)

@@ -1,7 +1,7 @@
 /** When a run is checkpointed, and how it returns to a checkpoint. */
 import {
   type Checkpoint,
-  type CheckpointError,
+  type ModelFormatError,
   type ComputeError,
   Learner,
   RunStore,
@@ -33,7 +33,7 @@ const longestGapMilliseconds = 10 * 60_000
 export const restore = Effect.fnUntraced(function* <State>(
   { files, state, step }: Checkpoint,
   schema: Schema.Decoder<State>
-): Effect.fn.Return<Standing<State>, CheckpointError | ComputeError | RunStoreError, Learner> {
+): Effect.fn.Return<Standing<State>, ModelFormatError | ComputeError | RunStoreError, Learner> {
   const saved = yield* Schema.decodeUnknownEffect(Schema.Struct({ skippedUpdates: Schema.Int, state: schema }))(
     state
   ).pipe(

@@ -1,4 +1,5 @@
 /** One episode: sample, parse, call, append. */
+import { errorResult, shortenResults } from "@effect-grpo/core/internal"
 import {
   Agent,
   type AgentError,
@@ -14,14 +15,12 @@ import {
   type SampleKey,
   type Task,
   type ToolCall,
-  type ToolResult,
   type ToolSpec,
   type Trajectory,
   type Transcript
 } from "@effect-grpo/core"
 import { Effect, Option, Result, type Scope } from "effect"
 import { checkReplyTool, handIn } from "./reply.ts"
-import { shortenResults } from "./shorten.ts"
 
 type Answered = Trajectory["calls"][number]
 
@@ -48,13 +47,6 @@ interface Log {
 }
 
 const isWellFormed = (call: ToolCall | MalformedCall): call is ToolCall => !("problem" in call)
-
-const refusal = (call: MalformedCall): ToolResult => ({
-  text: call.problem,
-  reward: null,
-  finished: false,
-  isError: true
-})
 
 const assistantMessage = ({ calls, content }: AgentTurn): Message => {
   const toolCalls = calls.filter(isWellFormed)
@@ -109,7 +101,7 @@ const converse = Effect.fnUntraced(function* (
 
     rounds++
     for (const call of turn.calls) {
-      const result = isWellFormed(call) ? yield* episode.call(call) : refusal(call)
+      const result = isWellFormed(call) ? yield* episode.call(call) : errorResult(call.problem)
       record(log.calls, { ...result, name: call.name })
       log.unseen.push({ role: "tool", name: call.name, content: result.text })
       if (result.finished) return "finished"
@@ -119,7 +111,7 @@ const converse = Effect.fnUntraced(function* (
 
 export const asFailed = (
   played: Omit<Trajectory, "ending" | "outcome">,
-  error: EnvironmentError
+  error: FailedTrajectory["error"]
 ): Effect.Effect<FailedTrajectory> =>
   Effect.as(Effect.logWarning(`An episode of task ${played.task.index} failed, and is left out: ${error.message}`), {
     ...played,
@@ -155,9 +147,13 @@ export const playEpisode: (
       Effect.flatMap((episode) => converse(task, episode, { seed: settings.seed, ...place }, settings, log)),
       Effect.scoped,
       Effect.map(Result.succeed),
-      Effect.catchTag("EnvironmentError", (error) => Effect.succeed(Result.fail(error)))
+      Effect.catchTags({
+        EnvironmentError: (error) => Effect.succeed(Result.fail<FailedTrajectory["error"]>(error)),
+        LanguageModelError: (error) =>
+          error.reason === "Unauthorized" ? Effect.fail(error) : Effect.succeed(Result.fail(error))
+      })
     )
-    if (Result.isFailure(ending) && early?.mayBeStale(ending.failure)) {
+    if (Result.isFailure(ending) && ending.failure._tag === "EnvironmentError" && early?.mayBeStale(ending.failure)) {
       yield* Effect.logInfo(
         `A prefetched session of task ${task.index} failed, so its episode starts over: ${ending.failure.message}`
       )
@@ -177,7 +173,9 @@ export const isCompleted = <T extends Trajectory>(trajectory: T): trajectory is 
   trajectory.ending !== "failed"
 
 /** Fails with the first episode's error when every episode failed. */
-export const failIfAllFailed = (trajectories: ReadonlyArray<Trajectory>): Effect.Effect<void, EnvironmentError> => {
+export const failIfAllFailed = (
+  trajectories: ReadonlyArray<Trajectory>
+): Effect.Effect<void, FailedTrajectory["error"]> => {
   const first = trajectories[0]
   return first?.ending === "failed" && !trajectories.some(isCompleted) ? Effect.fail(first.error) : Effect.void
 }

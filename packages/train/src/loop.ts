@@ -1,6 +1,6 @@
 /** What every way of training shares: the run's record, the optimiser step, checkpoints and progress. */
 import {
-  type CheckpointError,
+  type ModelFormatError,
   type ComputeError,
   type EvaluationSummary,
   type Gradient,
@@ -98,7 +98,7 @@ const commit = Effect.fnUntraced(function* <State>(
 /** Records or resumes the run, then for each step prepares it, updates the adapter, and stores both. */
 export const trainingLoop = <State, E>(
   method: Method<State, E>
-): Stream.Stream<StepResult, E | CheckpointError | ComputeError | InputError | RunStoreError, Learner | RunStore> =>
+): Stream.Stream<StepResult, E | ModelFormatError | ComputeError | InputError | RunStoreError, Learner | RunStore> =>
   Effect.gen(function* () {
     const { evaluate = () => Effect.succeed([]), prepare, run } = method
     const { settings } = run

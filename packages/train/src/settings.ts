@@ -1,4 +1,5 @@
 /** The settings that GRPO, SFT and evaluation share. Names and defaults are TRL's unless a comment says otherwise. */
+import { JsonCodec } from "@effect-grpo/core/internal"
 import { InputError, Json, type PlaySettings } from "@effect-grpo/core"
 import { Effect, Schema, Struct } from "effect"
 import { describeIssue } from "./issue.ts"
@@ -16,7 +17,7 @@ export const seed = withDefault(atLeast(0).check(Schema.isLessThan(2 ** 32)), 42
 
 /** Declarations that infer their type from these settings need a name for it in this package. */
 export interface CallArguments extends Json.JsonObject {}
-const CallArguments: Schema.Codec<CallArguments> = Json.ObjectValue
+const CallArguments: Schema.Codec<CallArguments> = JsonCodec.ObjectValue
 
 const OnReply = Schema.Union([
   Schema.Struct({ action: Schema.Literal("end") }),

@@ -18,7 +18,7 @@ import { collect, mocks, outage, train } from "./support.ts"
 /** The loop alone, on scripted rewards. */
 const loop = (settings: Grpo.Settings, groups: MockGroups.Options = {}) =>
   Effect.gen(function* () {
-    return { steps: yield* collect, learner: yield* MockLearner.Calls, store: yield* MockRunStore.Contents }
+    return { steps: yield* collect, learner: yield* MockLearner.History, store: yield* MockRunStore.Contents }
   }).pipe(
     Effect.provide(
       Grpo.layerLoop(settings).pipe(
@@ -145,7 +145,7 @@ describe("the loop", () => {
   it.effect("takes no step that was not pulled, and never trains into a store twice", () =>
     Effect.gen(function* () {
       yield* Stream.runDrain(Stream.take((yield* Trainer).steps, 2))
-      assert.lengthOf((yield* MockLearner.Calls).updates, 2)
+      assert.lengthOf((yield* MockLearner.History).updates, 2)
       assert.deepInclude(yield* Effect.flip(collect), { _tag: "RunStoreError", reason: "Exists" })
     }).pipe(Effect.provide(Layer.provideMerge(Grpo.layer(), mocks())))
   )
@@ -157,9 +157,9 @@ describe("the loop", () => {
       const fiber = yield* Effect.forkChild(train({ maxSteps: 5 }))
       yield* Deferred.await(storing)
       yield* Fiber.interrupt(fiber)
-      assert.lengthOf((yield* MockLearner.Calls).updates, 1)
+      assert.lengthOf((yield* MockLearner.History).updates, 1)
       assert.lengthOf((yield* MockRunStore.Contents).steps, 1)
-    }).pipe(Effect.provide(mocks({ store: { beforeStep } })))
+    }).pipe(Effect.provide(mocks({ store: { before: { recordStep: beforeStep } } })))
   })
 
   it.effect("reports each step's outcome and loss", () =>
@@ -206,7 +206,7 @@ describe("arithmetic", () => {
         trajectories.map((trajectory) => trajectory.advantage),
         [0.5, -0.5, 0]
       )
-      const { objectives, updates } = yield* MockLearner.Calls
+      const { objectives, updates } = yield* MockLearner.History
       assert.lengthOf(objectives[0].rows, 2)
       assert.strictEqual(updates[0].normaliser, 2 * (MockChat.call("go", { n: 0 }).length + 1))
       assert.deepInclude(metrics, { outcome: 0.5, reward: 0.5, "endings/finished": 2, "endings/failed": 1 })
@@ -253,7 +253,7 @@ describe("arithmetic", () => {
   it.effect("one gradient takes every row in order, and the loss is a mean over the step's tokens", () =>
     Effect.gen(function* () {
       const [{ metrics, trajectories }] = yield* train({ tasksPerStep: 2, scaleRewards: "none", temperature: 0.7 })
-      const { objectives } = yield* MockLearner.Calls
+      const { objectives } = yield* MockLearner.History
       const rows = trajectories.map(({ advantage, mask, tokens }) => ({ tokens, mask, advantage }))
       assert.deepStrictEqual(objectives, [{ _tag: "Grpo", rows, temperature: 0.7, loss: defaultLoss }])
       assert.deepStrictEqual(
@@ -319,7 +319,7 @@ describe("rewards", () => {
   it.effect.each([Number.NaN, Infinity, undefined])("%s is a typed error", (value) =>
     Effect.gen(function* () {
       assert.deepInclude(yield* Effect.flip(train()), { _tag: "RewardError", reason: "NotFinite" })
-      assert.isEmpty((yield* MockLearner.Calls).updates)
+      assert.isEmpty((yield* MockLearner.History).updates)
     }).pipe(Effect.provide(mocks({ reward: Reward.layer(() => value as number) })))
   )
 

@@ -8,8 +8,9 @@ import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs"
 import { hostname } from "node:os"
 import { join } from "node:path"
 import manifest from "../../../package.json" with { type: "json" }
-import { RunFile, TrajectoryRow } from "../../core/src/internal.ts"
+import { RunFile } from "../../core/src/internal.ts"
 import { mocks, outage, temporaryFolder, train, type World } from "./support.ts"
+import { TrajectoryRow } from "./trajectoryRow.ts"
 
 const inFolder = (folder: string, world?: World) =>
   ChatAgent.layer.pipe(Layer.merge(RunFolder.layer(folder)), Layer.provideMerge(mocks(world)))
@@ -28,9 +29,9 @@ it.effect("holds a whole run, with a warm start inside it", () =>
     yield* Effect.gen(function* () {
       const warmStart = Sft.run([{ tokens: [1, 2], mask: [0, 1] }], { maxSteps: 1 })
       yield* Effect.provide(warmStart, RunFolder.layer(join(folder, "warm-start")))
-      yield* Evaluation.run({ name: "before" })
+      yield* Evaluation.run({ name: "before", numGenerations: 1 })
       yield* train({ maxSteps: 2, temperature: 0.7 })
-      yield* Evaluation.run({ name: "after", episodesPerTask: 2 })
+      yield* Evaluation.run({ name: "after", numGenerations: 2 })
     }).pipe(Effect.provide(inFolder(folder)))
 
     const files = ["adapter", "checkpoints", "metrics.jsonl", "run.json"]
@@ -87,7 +88,7 @@ it.effect("trajectories are lossless, and valid input for sft and score, failed 
     const tokens = trajectories.map((trajectory) => trajectory.tokens)
     assert.deepStrictEqual(yield* Stream.runCollect(Stream.map(DataFile.tokenRows(path), (row) => row.tokens)), tokens)
     const { objectives } = yield* Sft.run(DataFile.sftRows(path)).pipe(
-      Effect.andThen(MockLearner.Calls),
+      Effect.andThen(MockLearner.History),
       Effect.provide(mocks())
     )
     assert.sameDeepMembers(

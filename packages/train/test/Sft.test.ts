@@ -17,14 +17,14 @@ it.effect("the loss is a mean over target tokens, not over rows", () =>
       { maxSteps: 1 }
     )
     assert.deepInclude(metrics, { loss: 2.5, "tokens/trained": 8, num_tokens: 59 })
-    assert.strictEqual((yield* MockLearner.Calls).updates[0].normaliser, 8)
+    assert.strictEqual((yield* MockLearner.History).updates[0].normaliser, 8)
   }).pipe(Effect.provide(mocks({ learner: { logprob: (token) => -token } })))
 )
 
 it.effect("by default it takes three shuffled epochs in batches of 8, the last of each short", () =>
   Effect.gen(function* () {
     const steps = yield* Sft.run(Stream.fromIterable(rows(10)))
-    const { objectives, resets } = yield* MockLearner.Calls
+    const { objectives, resets } = yield* MockLearner.History
     const batches = objectives.map((objective) => objective.rows.map((row) => row.tokens[0]))
     assert.deepStrictEqual(
       batches.map((batch) => batch.length),
@@ -47,7 +47,7 @@ it.effect("trains on a conversation's assistant turns, and leaves out rows witho
       { messages: [question] },
       { tokens: [], mask: [] }
     ])
-    const [row, ...others] = (yield* MockLearner.Calls).objectives[0].rows
+    const [row, ...others] = (yield* MockLearner.History).objectives[0].rows
     assert.strictEqual(MockChat.decode(row.tokens.filter((_, at) => row.mask[at] === 1)), "Hello¶")
     assert.isEmpty(others)
   }).pipe(Effect.provide(mocks()))
@@ -67,6 +67,6 @@ it.effect("a row that overflows the context is named before the first step", () 
     const long = Array.from({ length: 4097 }, (_, at) => Math.min(at, 1))
     const error = yield* Effect.flip(Sft.run([...rows(20), { tokens: long, mask: long }], { batchSize: 1 }))
     assert.strictEqual(error.message, "Row 21: 4097 tokens do not fit the model's context of 4096.")
-    assert.isEmpty((yield* MockLearner.Calls).objectives)
+    assert.isEmpty((yield* MockLearner.History).objectives)
   }).pipe(Effect.provide(mocks()))
 )

@@ -24,9 +24,9 @@ const play = (turns: ReadonlyArray<string>, settings: Grpo.Settings = {}, world:
       trajectory: step.trajectories[0],
       metrics: step.metrics,
       chat: yield* Chat,
-      samples: (yield* MockPolicy.Calls).samples.filter((sample) => sample.key.episode === 0),
+      samples: (yield* MockPolicy.History).samples.filter((sample) => sample.key.episode === 0),
       sent: (yield* MockEnvironment.Sessions).calls.map((sent) => sent.name),
-      objectives: (yield* MockLearner.Calls).objectives
+      objectives: (yield* MockLearner.History).objectives
     }
   }).pipe(Effect.provide(mocks({ environment: { tools }, ...world, policy: { turns, ...world.policy } })))
 
@@ -214,7 +214,7 @@ describe("sessions and sequences are released", () => {
     const { counts } = yield* MockEnvironment.Sessions
     assert.strictEqual(counts.open, 0)
     assert.isAtLeast(counts.total, 10)
-    assert.isEmpty((yield* MockPolicy.Calls).open)
+    assert.isEmpty((yield* MockPolicy.History).open)
     const stored = (yield* MockRunStore.Contents).steps.flatMap((step) => step.trajectories)
     assert.deepStrictEqual(
       stored.map((trajectory) => trajectory.ending),
@@ -279,7 +279,7 @@ it.effect("all of a step's episodes run at once, and tool delays change nothing"
         yield* TestClock.adjust("1 minute")
         const trajectories = (yield* Fiber.join(fiber)).map((step) => step.trajectories)
         assert.strictEqual((yield* MockEnvironment.Sessions).counts.peak, 12)
-        const { objectives } = yield* MockLearner.Calls
+        const { objectives } = yield* MockLearner.History
         return { finishOrder, result: { trajectories, objectives, adapters: (yield* MockRunStore.Contents).adapters } }
       }).pipe(Effect.provideContext(context))
     })

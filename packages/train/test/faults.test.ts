@@ -23,7 +23,7 @@ it.effect("stops after so many failed steps in a row, with each stored and the a
     const store = yield* MockRunStore.Contents
     expect(store.steps.map(({ metrics }) => metrics["endings/failed"])).toEqual([2, 0, 0, 2, 2])
     expect(store.adapters.at(-1)).toEqual(yield* (yield* Learner).adapterFiles)
-    expect((yield* MockLearner.Calls).updates).toHaveLength(2)
+    expect((yield* MockLearner.History).updates).toHaveLength(2)
     expect((yield* MockEnvironment.Sessions).counts.open).toBe(0)
   }).pipe(Effect.provide(downIn(1, 4, 5)))
 )
@@ -47,7 +47,7 @@ it.effect("an episode that its reward cannot score is failed, and joins no basel
     ])
     expect(trajectories[2]).toMatchObject({ outcome: null, error: { reason: "NotScorable" } })
     expect(metrics.reward).toBe(0.5)
-    expect((yield* MockLearner.Calls).objectives[0].rows).toHaveLength(2)
+    expect((yield* MockLearner.History).objectives[0].rows).toHaveLength(2)
   }).pipe(Effect.provide(mocks({ reward, policy: { turns: ({ key }) => String(key.episode) } })))
 })
 

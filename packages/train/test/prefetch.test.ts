@@ -10,7 +10,7 @@ import { collect, mocks, outage, train, type World } from "./support.ts"
 const world = (environment: MockEnvironment.Options = {}, more: World = {}) =>
   mocks({
     environment,
-    learner: { beforeGradient: () => Effect.sleep("1 minute") },
+    learner: { before: { gradient: () => Effect.sleep("1 minute") } },
     policy: { turns: ({ key }) => MockChat.call("answer", { value: key.episode === 0 ? "yes" : "no", ...key }) },
     ...more
   })
@@ -51,7 +51,7 @@ describe("a run", () => {
             trajectories,
             metrics: Object.entries(metrics).filter(([name]) => !name.includes("time"))
           }))
-          return { untimed, learner: yield* MockLearner.Calls, counts: yield* counts }
+          return { untimed, learner: yield* MockLearner.History, counts: yield* counts }
         }).pipe(Effect.provide(world({ setup, slots })))
       expect(yield* results(true)).toEqual(yield* results(false))
     })
@@ -98,7 +98,7 @@ describe.each([
 
   it.effect("a failure", () => {
     const error = new ComputeError({ reason: "DeviceLost", message: "Lost.", remedy: "Start again." })
-    const learner = { beforeGradient: () => Effect.delay(Effect.fail(error), "1 minute") }
+    const learner = { before: { gradient: () => Effect.delay(Effect.fail(error), "1 minute") } }
     return Effect.gen(function* () {
       expect(yield* finish(Effect.flip(train({ maxSteps: 3 })))).toBe(error)
       expect(yield* counts).toEqual(closed)
@@ -134,7 +134,8 @@ it.effect("an interruption closes sessions that were taken over in their set-up"
 
 it.effect("a consumer that evaluates between steps gets the slots", () =>
   Effect.gen(function* () {
-    const evaluate = ({ step }) => Effect.provide(Evaluation.run({ name: `step ${step}` }), ChatAgent.layer)
+    const evaluate = ({ step }) =>
+      Effect.provide(Evaluation.run({ name: `step ${step}`, numGenerations: 1 }), ChatAgent.layer)
     const steps = yield* finish(withSteps((steps) => Stream.runCollect(Stream.tap(steps, evaluate))))
     expect(endings(steps)).toEqual(["finished,finished", "finished,finished", "finished,finished"])
     expect((yield* counts).open).toBe(0)

@@ -38,7 +38,7 @@ it.live.each([
       Effect.provide(
         mocks({
           policy: { turns: () => MockChat.call("finish") },
-          learner: { beforeGradient: () => gradients.pop() ?? Effect.void }
+          learner: { before: { gradient: () => gradients.pop() ?? Effect.void } }
         })
       )
     )

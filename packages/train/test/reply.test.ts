@@ -3,8 +3,9 @@ import { Effect, Logger, Result, Schema } from "effect"
 import { Json } from "effect-grpo"
 import { MockAgent, MockChat, MockEnvironment, MockLearner, MockPolicy, MockReward } from "effect-grpo/testing"
 import { Evaluation, Grpo } from "effect-grpo/train"
-import { encodeTrajectory, TrajectoryRow } from "../../core/src/internal.ts"
+import { encodeTrajectory } from "../../core/src/internal.ts"
 import { mocks, outage, train } from "./support.ts"
+import { TrajectoryRow } from "./trajectoryRow.ts"
 
 const { call, decode } = MockChat
 
@@ -21,7 +22,7 @@ const play = (turns: ReadonlyArray<string>, settings: Grpo.Settings, environment
   return Effect.gen(function* () {
     const [{ metrics, trajectories }] = yield* train(settings)
     const { calls } = yield* MockEnvironment.Sessions
-    const [row] = (yield* MockLearner.Calls).objectives[0].rows
+    const [row] = (yield* MockLearner.History).objectives[0].rows
     return {
       trajectory: trajectories[0],
       metrics,
@@ -147,14 +148,14 @@ describe("a call for a reply", () => {
         message: expect.stringContaining('"clam"'),
         remedy: "Choose one of: look, claim, tip, broken, crash."
       })
-      expect((yield* MockPolicy.Calls).samples).toEqual([])
+      expect((yield* MockPolicy.History).samples).toEqual([])
       expect((yield* MockEnvironment.Sessions).counts.open).toBe(0)
     }).pipe(Effect.provide(mocks({ environment: { tools } })))
   )
 
   it.effect("is made in an evaluation too", () =>
     Effect.gen(function* () {
-      const { summary } = yield* Evaluation.run({ name: "test", ...calling("claim") })
+      const { summary } = yield* Evaluation.run({ name: "test", numGenerations: 1, ...calling("claim") })
       expect(summary).toMatchObject({ outcome: 1, endings: { finished: 4 } })
     }).pipe(Effect.provide([MockAgent.layer({ turns: ["Done."] }), mocks({ environment: { tools } })]))
   )

@@ -53,7 +53,9 @@ it.effect("an interruption in mid-step checkpoints the step before", () =>
     let gradients = 0
     const beforeGradient = () =>
       ++gradients < 4 ? Effect.void : Effect.andThen(Deferred.succeed(stuck, undefined), Effect.never)
-    const fiber = yield* Effect.forkChild(run(folder, Infinity, {}, { learner: { beforeGradient } }))
+    const fiber = yield* Effect.forkChild(
+      run(folder, Infinity, {}, { learner: { before: { gradient: beforeGradient } } })
+    )
     yield* Deferred.await(stuck)
     expect(yield* Effect.flip(run(folder))).toMatchObject({
       reason: "Exists",
@@ -72,7 +74,7 @@ it.effect("slow steps are checkpointed every ten minutes", () =>
     yield* TestClock.adjust("1 hour")
     yield* Fiber.join(fiber)
     expect((yield* MockRunStore.Contents).checkpoints.map(({ step }) => step)).toEqual([0, 3, 6, 7])
-  }).pipe(Effect.provide(mocks({ learner: { beforeGradient: () => Effect.sleep("4 minutes") } })))
+  }).pipe(Effect.provide(mocks({ learner: { before: { gradient: () => Effect.sleep("4 minutes") } } })))
 )
 
 it.effect("a full disk is a typed error, after which the last checkpoint resumes", () =>

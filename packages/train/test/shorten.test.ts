@@ -2,7 +2,7 @@ import { expect, it } from "@effect/vitest"
 import { Effect } from "effect"
 import { MockChat } from "effect-grpo/testing"
 import { seeded } from "../../../test/support/random.ts"
-import { shorten } from "../src/shorten.ts"
+import { shorten } from "@effect-grpo/core/internal"
 import { mocks, train } from "./support.ts"
 
 it("keeps both ends, counts what is missing, splits no character, and never lengthens", () => {

@@ -45,8 +45,8 @@ describe("dynamic sampling", () => {
         })
       }
       expect(steps.at(-1)!.metrics.epoch).toBe(taken(steps).length / 18)
-      expect((yield* MockLearner.Calls).objectives.map(({ rows }) => rows.length)).toEqual([4, 4, 4, 4])
-      const keys = (yield* MockPolicy.Calls).samples.map(({ key }) => JSON.stringify(key))
+      expect((yield* MockLearner.History).objectives.map(({ rows }) => rows.length)).toEqual([4, 4, 4, 4])
+      const keys = (yield* MockPolicy.History).samples.map(({ key }) => JSON.stringify(key))
       expect(new Set(keys).size).toBe(keys.length)
     }).pipe(Effect.provide(mocks(oddTasksMix)))
   )
@@ -56,7 +56,7 @@ describe("dynamic sampling", () => {
       const [{ metrics, trajectories }] = yield* train({ dynamicSampling: true, maxSamplingRounds: 3 })
       expect(trajectories.map(({ advantage }) => advantage)).toEqual([0, 0, 0, 0, 0, 0])
       expect(metrics).toMatchObject({ outcome: 0, "groups/dropped": 3, frac_mixed_outcomes: 0 })
-      expect((yield* MockLearner.Calls).updates).toEqual([])
+      expect((yield* MockLearner.History).updates).toEqual([])
     }).pipe(Effect.provide(mocks(neverPasses)))
   )
 })
@@ -159,7 +159,7 @@ describe("held-out tasks", () => {
 it.effect("a gradient that is not finite is skipped and counted, and leaves no NaN in the metrics", () => {
   let gradients = 0
   const learner = {
-    beforeGradient: () => Effect.sync(() => gradients++),
+    before: { gradient: () => Effect.sync(() => gradients++) },
     logprob: () => (gradients === 2 ? -Infinity : -1)
   }
   return Effect.gen(function* () {

@@ -1,30 +1,17 @@
 import { NodeFileSystem } from "@effect/platform-node"
 import { Effect, FileSystem, Layer, Logger, Stream } from "effect"
 import { EnvironmentError, Reward, Trainer } from "effect-grpo"
-import { MockChat, MockEnvironment, MockLearner, MockPolicy, MockRunStore } from "effect-grpo/testing"
+import { MockPipeline } from "effect-grpo/testing"
 import { Grpo } from "effect-grpo/train"
 
-export interface World {
-  readonly chat?: MockChat.Options
-  readonly environment?: MockEnvironment.Options
-  readonly learner?: MockLearner.Options
-  readonly policy?: MockPolicy.Options
-  readonly store?: MockRunStore.Options
+export interface World extends Omit<MockPipeline.Options, "reward"> {
   readonly reward?: Layer.Layer<Reward>
 }
 
 export const quiet = Logger.layer([])
 
-export const mocks = (world: World = {}) =>
-  Layer.mergeAll(
-    MockChat.layer(world.chat),
-    MockEnvironment.layer(world.environment),
-    MockLearner.layer(world.learner),
-    MockPolicy.layer(world.policy),
-    MockRunStore.layer(world.store),
-    world.reward ?? Reward.layerOutcome,
-    quiet
-  )
+export const mocks = ({ reward = Reward.layerOutcome, ...world }: World = {}) =>
+  Layer.provideMerge(Layer.merge(reward, quiet), MockPipeline.layer(world))
 
 export const collect = Trainer.use((trainer) => Stream.runCollect(trainer.steps))
 

@@ -1,8 +1,9 @@
-import { Dawn, Diagnostics } from "@effect-grpo/compute"
+import { Dawn, Diagnostics, SoftwareDriver } from "@effect-grpo/compute"
 import { Container } from "@effect-grpo/container"
 import { Gpu } from "@effect-grpo/core"
 import { Effect } from "effect"
 import { Command } from "effect/cli"
+import { toggle } from "../flags.ts"
 import { print } from "../output.ts"
 
 const row = (name: string, value: string): Effect.Effect<void> => print(`${name.padEnd(11)}${value}`)
@@ -27,6 +28,11 @@ const engine = Effect.matchEffect(Container.findEngine(), {
   onFailure: ({ message, remedy }) => Effect.andThen(row("Containers", `not available. ${message}`), row("", remedy))
 })
 
-export const doctor = Command.make("doctor", {}, () =>
-  Effect.all([row("Node", process.versions.node), engine, Effect.provide(compute, Dawn.layer)], { discard: true })
+export const doctor = Command.make(
+  "doctor",
+  { install: toggle("install-driver", "First install the software driver, for a machine without a GPU") },
+  Effect.fnUntraced(function* ({ install }) {
+    if (install) yield* SoftwareDriver.install
+    yield* Effect.all([row("Node", process.versions.node), engine, Effect.provide(compute, Dawn.layer)])
+  })
 ).pipe(Command.withDescription("Check the container engine and the device: its limits, a self-test and its speed"))

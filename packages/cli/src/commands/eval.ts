@@ -1,9 +1,11 @@
+import { OpenAiAgent } from "@effect-grpo/ai"
 import type { ClusterGroups } from "@effect-grpo/cluster"
+import { InputError } from "@effect-grpo/core"
 import { ChatAgent, Evaluation, RunFolder } from "@effect-grpo/train"
 import { Effect, Layer } from "effect"
 import { Command, Flag } from "effect/cli"
 import { cluster, clusterOptions, driverLayer } from "../cluster.ts"
-import { environmentLayer } from "../environmentLayer.ts"
+import { environmentLayer, secretVariable } from "../environmentLayer.ts"
 import { config, discovery, maybe, memory, out, source, text, thinking } from "../flags.ts"
 import { chatModelLayer, checkMemory } from "../layers.ts"
 import { print } from "../output.ts"
@@ -20,8 +22,16 @@ export const evalFlags = {
   discovery,
   adapter: maybe(text("adapter", "DIR"), "Evaluate this adapter, and compare it with the base model"),
   compare: maybe(Flag.Boolean("compare"), "--no-compare leaves out the base model"),
-  episodesPerTask: maybe(Flag.Int("num-generations"), "Episodes of each task (default: 8)"),
-  concurrency: maybe(Flag.Int("concurrency"), "The most episodes open at once (default: 64; on a cluster, no limit)"),
+  baseUrl: maybe(text("base-url", "URL"), "Ask the --model of this OpenAI-compatible server, in place of a local one"),
+  keyVariable: maybe(
+    text("api-key-variable", "NAME"),
+    "The variable that holds that server's key (default: OPENAI_API_KEY)"
+  ),
+  numGenerations: maybe(Flag.Int("num-generations"), "Episodes of each task (default: 8)"),
+  concurrency: maybe(
+    Flag.Int("concurrency"),
+    "The most episodes open at once (default: 64; 8 with --base-url; no limit on a cluster)"
+  ),
   memory,
   thinking,
   play,
@@ -29,55 +39,111 @@ export const evalFlags = {
   reply
 }
 
+type Flags = Command.Command.Config.Infer<typeof evalFlags>
+type Settings = Effect.Success<ReturnType<typeof Evaluation.validate>>
+
+const refuseConflicts = ({
+  adapter,
+  baseUrl,
+  cluster,
+  keyVariable,
+  memory,
+  source,
+  thinking
+}: Flags): Effect.Effect<void, InputError> => {
+  const local = {
+    adapter,
+    thinking,
+    cluster: cluster.url,
+    revision: source.revision,
+    "context-length": memory.contextLength,
+    "device-memory": memory.memoryBytes,
+    "activation-memory": memory.activationBytes
+  }
+  const [stray] =
+    Object.entries(baseUrl === undefined ? { "api-key-variable": keyVariable } : local).find(
+      ([, value]) => value !== undefined
+    ) ?? []
+  if (stray === undefined) return Effect.void
+  return Effect.fail(
+    new InputError({
+      message: `--${stray} has no use ${baseUrl === undefined ? "without" : "with"} --base-url.`,
+      remedy: "Leave it out."
+    })
+  )
+}
+
+/** The adapter and then the base model, one after the other, so that only one is ever in memory. */
+const withBaseline = Effect.fnUntraced(function* <E, R>(
+  { adapter, compare = true }: Flags,
+  settings: Settings,
+  evaluate: (settings: Settings, adapter?: string) => Effect.Effect<Evaluation.Result, E, R>
+) {
+  const own = yield* evaluate(settings, adapter)
+  if (adapter === undefined || !compare) return [own]
+  const base = yield* evaluate({ ...settings, name: "base", beginsRun: false })
+  return [base, yield* Evaluation.compare(base, own)]
+})
+
+const locally = Effect.fnUntraced(function* (flags: Flags, settings: Settings) {
+  const { server, source, thinking } = flags
+  const options = { ...flags.memory, completionLength: settings.maxCompletionLength, sequences: settings.concurrency }
+  if (server.container.image !== undefined) yield* checkMemory(source, { ...options, adapter: flags.adapter })
+  return yield* withBaseline(flags, settings, (own, adapter) =>
+    Effect.provide(
+      Evaluation.run(own),
+      Layer.provideMerge(ChatAgent.layer, chatModelLayer(source, { ...options, adapter }, { thinking }))
+    )
+  ).pipe(Effect.provide(environmentLayer(server, flags.discovery)))
+})
+
+const onWorkers = (flags: Flags, settings: Settings, cluster: ClusterGroups.Options) =>
+  withBaseline(flags, settings, (own, adapter) =>
+    Effect.provide(
+      Evaluation.runOnGroups(own),
+      driverLayer(cluster, flags.source, { ...flags.memory, completionLength: settings.maxCompletionLength, adapter })
+    )
+  )
+
+const throughServer = Effect.fnUntraced(function* (
+  { discovery, keyVariable, server, source }: Flags,
+  settings: Settings,
+  baseUrl: string
+) {
+  const apiKey = keyVariable === undefined ? undefined : yield* secretVariable(keyVariable)
+  const agent = OpenAiAgent.layer({ baseUrl, model: source.model, apiKey })
+  return [
+    yield* Effect.provide(Evaluation.run(settings), Layer.provideMerge(environmentLayer(server, discovery), agent))
+  ]
+})
+
 export const evalCommand = Command.make(
   "eval",
   evalFlags,
-  Effect.fnUntraced(function* ({ adapter, compare = true, episodesPerTask = 8, server, source, thinking, ...flags }) {
-    const { discovery, memory } = flags
+  Effect.fnUntraced(function* (flags) {
+    const { baseUrl, discovery, server, thinking } = flags
+    yield* refuseConflicts(flags)
     const settings = yield* Evaluation.validate({
       ...flags.play,
-      name: adapter === undefined ? "base" : "adapter",
-      episodesPerTask,
-      // A cluster's workers take as many as they can.
-      concurrency: flags.concurrency ?? (flags.cluster.url && Number.MAX_SAFE_INTEGER),
+      name: flags.adapter === undefined ? "base" : "adapter",
+      numGenerations: flags.numGenerations,
+      concurrency: flags.concurrency ?? (baseUrl ? 8 : flags.cluster.url && Number.MAX_SAFE_INTEGER),
       onReply: yield* toOnReply(flags.reply),
-      saveEpisodes: true
+      saveEpisodes: true,
+      beginsRun: true
     })
-    const completionLength = settings.maxCompletionLength
-    const job = {
+    const driving = yield* clusterOptions(flags.cluster, {
       server,
       discovery,
       thinking,
-      contextLength: memory.contextLength,
-      completionLength,
-      groupSize: episodesPerTask
-    }
-    const driving = yield* clusterOptions(flags.cluster, job)
-    const options = { ...memory, completionLength, sequences: settings.concurrency }
-
-    // One model after the other, so that only one is ever in memory.
-    const both = Effect.fnUntraced(function* <E, R>(
-      evaluate: (settings: Evaluation.Settings, adapter?: string) => Effect.Effect<Evaluation.Result, E, R>
-    ) {
-      const own = yield* evaluate({ ...settings, beginsRun: true }, adapter)
-      if (adapter === undefined || !compare) return [own]
-      const base = yield* evaluate({ ...settings, name: "base" })
-      return [base, yield* Evaluation.compare(base, own)]
+      contextLength: flags.memory.contextLength,
+      completionLength: settings.maxCompletionLength,
+      groupSize: settings.numGenerations
     })
-    const onWorkers = (cluster: ClusterGroups.Options) =>
-      both((own, adapter) =>
-        Effect.provide(Evaluation.runOnGroups(own), driverLayer(cluster, source, { ...options, adapter }))
-      )
-    const here = both((own, adapter) =>
-      Effect.provide(
-        Evaluation.run(own),
-        Layer.provideMerge(ChatAgent.layer, chatModelLayer(source, { ...options, adapter }, { thinking }))
-      )
-    ).pipe(Effect.provide(environmentLayer(server, discovery)))
-
-    if (!driving && server.container.image !== undefined) yield* checkMemory(source, { ...options, adapter })
-    const folder = RunFolder.layer(flags.out)
-    const results = yield* driving ? Effect.provide(onWorkers(driving), folder) : Effect.provide(here, folder)
+    const results = yield* Effect.gen(function* () {
+      if (baseUrl) return yield* throughServer(flags, settings, baseUrl)
+      return driving ? yield* onWorkers(flags, settings, driving) : yield* locally(flags, settings)
+    }).pipe(Effect.provide(RunFolder.layer(flags.out)))
     yield* finalReport(flags.out)
     yield* print(results.map((result) => Evaluation.describe(result.name, result.summary)).join("\n"))
   })

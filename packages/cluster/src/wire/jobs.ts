@@ -1,7 +1,15 @@
 /** The kinds of job, each with its request and its answer. */
 // Numbers that are not finite must reach the driver, which skips their update.
 // @effect-diagnostics schemaNumber:off
-import { ChatError, ClusterError, ComputeError, ContextOverflow, InputError, RewardError } from "@effect-grpo/core"
+import {
+  ChatError,
+  ClusterError,
+  ComputeError,
+  ContextOverflow,
+  InputError,
+  LanguageModelError,
+  RewardError
+} from "@effect-grpo/core"
 import { lossTypes } from "@effect-grpo/core/internal"
 import { Effect, type Result, Schema, Struct } from "effect"
 import { SchemaBinary } from "effect/encoding"
@@ -84,7 +92,16 @@ export type Answer<Kind extends JobKind> = (typeof jobs)[Kind]["answer"]["Type"]
 /** This worker cannot do the job, and another might. */
 export class Unfit extends Schema.TaggedError<Unfit>()("Unfit", { message: Schema.String }) {}
 
-const JobError = Schema.Union([ChatError, ClusterError, ComputeError, ContextOverflow, InputError, RewardError, Unfit])
+const JobError = Schema.Union([
+  ChatError,
+  ClusterError,
+  ComputeError,
+  ContextOverflow,
+  InputError,
+  LanguageModelError,
+  RewardError,
+  Unfit
+])
 export type JobError = typeof JobError.Type
 
 export interface Binary<A> {

@@ -1,8 +1,8 @@
 /** Tasks, plans and trajectories as they cross, with nothing lost that would change a prompt or a log. */
 // Numbers that are not finite must reach the driver, which skips their update.
 // @effect-diagnostics schemaNumber:off
-import { EnvironmentError, Json } from "@effect-grpo/core"
-import { endings } from "@effect-grpo/core/internal"
+import { EnvironmentError, Json, LanguageModelError } from "@effect-grpo/core"
+import { JsonCodec, endings } from "@effect-grpo/core/internal"
 import { Result, Schema, SchemaTransformation } from "effect"
 
 const asJsonText = <A>(schema: Schema.Codec<A>, read: (json: Json.Json) => unknown): Schema.Codec<A, string> =>
@@ -18,8 +18,8 @@ const asJsonText = <A>(schema: Schema.Codec<A>, read: (json: Json.Json) => unkno
 
 /** As JSON, since UTF-8 has no place for half a surrogate pair. */
 const Text = Schema.fromJsonString(Schema.String)
-const Lossless = asJsonText(Json.Value, (json) => json)
-const LosslessObject = asJsonText(Json.ObjectValue, (json) => json)
+const Lossless = asJsonText(JsonCodec.Value, (json) => json)
+const LosslessObject = asJsonText(JsonCodec.ObjectValue, (json) => json)
 export const PlainRecord = asJsonText(Schema.Record(Schema.String, Schema.Unknown), Json.toPlain)
 
 export const Numbers = Schema.Array(Schema.Number)
@@ -33,7 +33,7 @@ const OnReply = Schema.Union([
     action: Schema.Literal("call"),
     tool: Text,
     arguments: asJsonText(
-      Schema.Union([Json.ObjectValue, Schema.Record(Schema.String, Schema.Unknown)]),
+      Schema.Union([JsonCodec.ObjectValue, Schema.Record(Schema.String, Schema.Unknown)]),
       (json) => json
     )
   })
@@ -101,6 +101,6 @@ export const Trajectory = Schema.Union([
     ending: Schema.Literal("failed"),
     outcome: Schema.Null,
     reward: Schema.Null,
-    error: EnvironmentError
+    error: Schema.Union([EnvironmentError, LanguageModelError])
   })
 ])

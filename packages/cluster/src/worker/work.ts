@@ -1,4 +1,5 @@
 /** The jobs themselves, for one run. */
+import { messageOf } from "@effect-grpo/core/internal"
 import { type Gradient, Groups, Learner } from "@effect-grpo/core"
 import { Context, Deferred, Effect, Layer, Predicate, Scope, Struct } from "effect"
 import { modelTraits, worldTraits } from "../traits.ts"
@@ -20,9 +21,7 @@ interface Loaded {
 
 const unfit = (error: unknown): Unfit =>
   new Unfit({
-    message: Predicate.hasProperty(error, "message")
-      ? `${String(error.message)}${Predicate.hasProperty(error, "remedy") ? ` ${String(error.remedy)}` : ""}`
-      : String(error)
+    message: `${messageOf(error)}${Predicate.hasProperty(error, "remedy") ? ` ${String(error.remedy)}` : ""}`
   })
 
 const load = Effect.fnUntraced(function* (

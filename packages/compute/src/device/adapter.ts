@@ -1,20 +1,15 @@
 /** Finds a WebGPU adapter: a real GPU if there is one, and otherwise a software Vulkan driver. */
 import { ComputeError } from "@effect-grpo/core"
 import { Effect } from "effect"
-import { existsSync, readdirSync, readFileSync } from "node:fs"
-import { availableParallelism, constants, homedir } from "node:os"
+import { existsSync, readFileSync } from "node:fs"
+import { availableParallelism, constants } from "node:os"
 import { join } from "node:path"
 import { withDriverMemory } from "./driverMemory.ts"
+import { driverManifest, driverPrefix } from "./home.ts"
 import { hostMemory } from "./memory.ts"
 
 /** The process crashes if one of Dawn's instances is collected, so they stay reachable for good. */
 const instances: Array<GPU> = []
-
-export const cacheHome = (): string =>
-  process.env.EFFECT_GRPO_HOME || join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "effect-grpo")
-
-/** The conda prefix into which `./run` installs the software driver. */
-export const driverPrefix = (): string => join(cacheHome(), "driver")
 
 /** Told to use 512 bits on any other CPU, lavapipe crashes. */
 export const hasWideVectors = (): boolean =>
@@ -24,11 +19,10 @@ export const hasWideVectors = (): boolean =>
 
 /** Offers the installed driver, if there is one, beside the system's. Dawn ranks any real GPU above it. */
 const addInstalledDriver = (): void => {
-  const folder = join(driverPrefix(), "share/vulkan/icd.d")
-  const manifest = existsSync(folder) ? readdirSync(folder).find((name) => name.startsWith("lvp_icd")) : undefined
+  const manifest = driverManifest()
   if (manifest === undefined) return
   // The loader ignores this when VK_DRIVER_FILES is set.
-  process.env.VK_ADD_DRIVER_FILES ??= join(folder, manifest)
+  process.env.VK_ADD_DRIVER_FILES ??= manifest
   // Dawn asks for the Vulkan loader by name, and the library path is fixed at start-up. A library that is already
   // loaded is found first. Node rejects this one for not being an addon, but RTLD_NODELETE keeps it in memory.
   const noDelete = 0x1000
@@ -43,7 +37,7 @@ export const noDevice = (message: string): ComputeError =>
   new ComputeError({
     reason: "NoDevice",
     message,
-    remedy: `Install your GPU's Vulkan driver, or a software one: micromamba create -y -p ${driverPrefix()} -c conda-forge mesa-lavapipe libvulkan-loader`
+    remedy: "Install your GPU's Vulkan driver, or a software one with: effect-grpo doctor --install-driver"
   })
 
 export const findAdapter: Effect.Effect<GPUAdapter, ComputeError> = Effect.tryPromise({

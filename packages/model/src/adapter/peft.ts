@@ -1,6 +1,6 @@
 /** Adapters as peft saves them: a folder with a config and one safetensors file. */
 import { type Device, widen } from "@effect-grpo/compute/internal"
-import { AdapterError, type CheckpointError, type ComputeError, type ModelFilesError } from "@effect-grpo/core"
+import { AdapterError, type ModelFormatError, type ComputeError, type ModelFilesError } from "@effect-grpo/core"
 import { nullish } from "@effect-grpo/core/internal"
 import { Effect, Predicate, Schema } from "effect"
 import { readFile } from "node:fs/promises"
@@ -121,7 +121,7 @@ export const readBaseModel = (folder: string): Effect.Effect<BaseModel | undefin
 export const readAdapter = Effect.fnUntraced(function* (
   folder: string,
   all: ReadonlyArray<Projection>
-): Effect.fn.Return<SavedAdapter, AdapterError | CheckpointError | ModelFilesError> {
+): Effect.fn.Return<SavedAdapter, AdapterError | ModelFormatError | ModelFilesError> {
   const mismatch = (
     problem: string,
     remedy = "Use the model that the adapter was trained on, and an adapter of decoder projections only."
@@ -175,7 +175,7 @@ export const loadAdapter = Effect.fnUntraced(function* (
   device: Device,
   adapter: Adapter,
   { factors }: SavedAdapter
-): Effect.fn.Return<void, CheckpointError | ModelFilesError | ComputeError> {
+): Effect.fn.Return<void, ModelFormatError | ModelFilesError | ComputeError> {
   for (const { name } of adapter.shape.projections) {
     for (const side of sides) {
       const { data, dtype } = yield* readTensor(factors.get(name)![side])
@@ -221,7 +221,7 @@ export const encodeSavedAdapter = Effect.fnUntraced(function* (
   { factors, shape }: SavedAdapter,
   form: KeyForm,
   base: BaseModel
-): Effect.fn.Return<ReadonlyMap<string, Uint8Array>, CheckpointError | ModelFilesError> {
+): Effect.fn.Return<ReadonlyMap<string, Uint8Array>, ModelFormatError | ModelFilesError> {
   const tensors: Array<TensorToStore> = []
   for (const [name, stored] of factors) {
     for (const side of sides) tensors.push({ ...(yield* readTensor(stored[side])), name: keyOf(form, name, side) })

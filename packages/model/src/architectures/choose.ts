@@ -1,4 +1,4 @@
-import { CheckpointError, ModelFiles, type ModelFilesError } from "@effect-grpo/core"
+import { ModelFormatError, ModelFiles, type ModelFilesError } from "@effect-grpo/core"
 import { Effect, Schema } from "effect"
 import { type Config, readConfig, readDecoderConfig } from "../checkpoint/config.ts"
 import { ropeType, supportsRope } from "../checkpoint/rope.ts"
@@ -27,11 +27,11 @@ const unsupportedFeature = (config: Config): string | undefined => {
 }
 
 /** The model that `config.json` describes, without its weights. */
-export const chooseArchitecture: Effect.Effect<Decoder, CheckpointError | ModelFilesError, ModelFiles> = Effect.gen(
+export const chooseArchitecture: Effect.Effect<Decoder, ModelFormatError | ModelFilesError, ModelFiles> = Effect.gen(
   function* () {
     const { id } = yield* ModelFiles
-    const unsupported = (feature: string): CheckpointError =>
-      new CheckpointError({
+    const unsupported = (feature: string): ModelFormatError =>
+      new ModelFormatError({
         reason: "Unsupported",
         message: `${id} uses ${feature}, which is not supported.`,
         remedy: `Use a plain, unquantised model whose model_type is one of: ${[...architectures.keys()].join(", ")}.`

@@ -1,5 +1,5 @@
 /** `config.json`, as transformers 4 or 5 writes it. */
-import { CheckpointError, ModelFiles, ModelFilesError } from "@effect-grpo/core"
+import { ModelFormatError, ModelFiles, ModelFilesError } from "@effect-grpo/core"
 import { nullish, readModelText } from "@effect-grpo/core/internal"
 import { Effect, Option, Predicate, Record, Schema, Struct } from "effect"
 
@@ -54,7 +54,7 @@ export type Config = typeof Config.Type
 export const readJson = Effect.fnUntraced(function* <A>(
   name: string,
   schema: Schema.Codec<A, unknown>
-): Effect.fn.Return<Option.Option<A>, CheckpointError | ModelFilesError, ModelFiles> {
+): Effect.fn.Return<Option.Option<A>, ModelFormatError | ModelFilesError, ModelFiles> {
   const text = yield* readModelText(name)
   if (Option.isNone(text)) return Option.none()
   const { id } = yield* ModelFiles
@@ -62,7 +62,7 @@ export const readJson = Effect.fnUntraced(function* <A>(
     Effect.asSome,
     Effect.mapError(
       ({ message }) =>
-        new CheckpointError({
+        new ModelFormatError({
           reason: "Malformed",
           message: `${name} of ${id} cannot be used: ${message.replaceAll(/\s+/g, " ")}`,
           remedy: "Restore the file as transformers saved it."
@@ -84,7 +84,7 @@ export const missingFile = (name: string): Effect.Effect<never, ModelFilesError,
 
 export const readConfig = <A>(
   schema: Schema.Codec<A, unknown>
-): Effect.Effect<A, CheckpointError | ModelFilesError, ModelFiles> =>
+): Effect.Effect<A, ModelFormatError | ModelFilesError, ModelFiles> =>
   Effect.flatMap(
     readJson("config.json", schema),
     Option.match({ onSome: Effect.succeed, onNone: () => missingFile("config.json") })
@@ -96,7 +96,7 @@ const Nested = Schema.Struct({
 })
 
 /** A model that also sees nests its decoder's settings. What the file says of the whole model wins over them. */
-export const readDecoderConfig: Effect.Effect<Config, CheckpointError | ModelFilesError, ModelFiles> = Effect.flatMap(
+export const readDecoderConfig: Effect.Effect<Config, ModelFormatError | ModelFilesError, ModelFiles> = Effect.flatMap(
   readConfig(Nested),
   ({ text_config: text, ...whole }) =>
     text

@@ -1,5 +1,5 @@
 /** Digests by which two machines can tell that they have the same model. How it is sharded makes no difference. */
-import type { CheckpointError, ModelFiles, ModelFilesError } from "@effect-grpo/core"
+import type { ModelFormatError, ModelFiles, ModelFilesError } from "@effect-grpo/core"
 import { readModelText, sha256 } from "@effect-grpo/core/internal"
 import { Effect, Option } from "effect"
 import { createHash } from "node:crypto"
@@ -20,7 +20,7 @@ const blockBytes = 2 ** 24
 
 export const fingerprint = Effect.fnUntraced(function* (
   manifest: Manifest
-): Effect.fn.Return<Record<string, string>, CheckpointError | ModelFilesError, ModelFiles> {
+): Effect.fn.Return<Record<string, string>, ModelFormatError | ModelFilesError, ModelFiles> {
   const hash = createHash("sha256")
   for (const { dtype, file, length, name, offset, shape } of yield* neededTensors(manifest)) {
     hash.update(`${name} ${dtype} ${shape.join()}`)

@@ -10,20 +10,20 @@ import {
   type WeightPart,
   widen
 } from "@effect-grpo/compute/internal"
-import { CheckpointError, type ComputeError, ModelFiles, type ModelFilesError, Progress } from "@effect-grpo/core"
+import { ModelFormatError, type ComputeError, ModelFiles, type ModelFilesError, Progress } from "@effect-grpo/core"
 import { Effect, type Scope } from "effect"
 import type { Manifest } from "./Manifest.ts"
 import { dtypeOf, type StoredTensor } from "./safetensors.ts"
 import { readShards } from "./shards.ts"
 
-type LoadError = CheckpointError | ModelFilesError | ComputeError
+type LoadError = ModelFormatError | ModelFilesError | ComputeError
 
 /** A model that also sees keeps its decoder one level down. Its other tensors are never asked for. */
 export const decoderName = (stored: string): string => stored.replace(/^model\.language_model\./, "model.")
 
 export const neededTensors = Effect.fnUntraced(function* (
   manifest: Manifest
-): Effect.fn.Return<ReadonlyArray<StoredTensor>, CheckpointError | ModelFilesError, ModelFiles> {
+): Effect.fn.Return<ReadonlyArray<StoredTensor>, ModelFormatError | ModelFilesError, ModelFiles> {
   const { id } = yield* ModelFiles
   const { shards } = yield* readShards((name) => manifest.shapes.has(decoderName(name)))
   const stored = new Map([...shards.values()].flat().map((tensor) => [decoderName(tensor.name), tensor]))
@@ -32,7 +32,7 @@ export const neededTensors = Effect.fnUntraced(function* (
     if (tensor?.shape.join() === shape.join()) return Effect.succeed({ ...tensor, name })
     const found = tensor ? `it is ${tensor.shape.join(" × ")}` : "it is missing"
     return Effect.fail(
-      new CheckpointError({
+      new ModelFormatError({
         reason: "Malformed",
         message: `The config of ${id} needs a tensor ${name} of ${shape.join(" × ")}, and ${found}.`,
         remedy: "Use the config.json and the weights of one and the same model."

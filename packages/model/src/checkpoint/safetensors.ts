@@ -1,5 +1,5 @@
 /** The safetensors format: the header's length as a u64, a JSON header, and then every tensor's bytes. */
-import { CheckpointError, type ModelFile, type ModelFilesError } from "@effect-grpo/core"
+import { ModelFormatError, type ModelFile, type ModelFilesError } from "@effect-grpo/core"
 import { bytesPerValue, type Dtype } from "@effect-grpo/compute/internal"
 import { Effect, Record, Schema } from "effect"
 
@@ -33,15 +33,15 @@ export const inMemory = (location: string, bytes: Uint8Array): ModelFile => ({
 
 export const readHeader = Effect.fnUntraced(function* (
   file: ModelFile
-): Effect.fn.Return<ReadonlyArray<StoredTensor>, CheckpointError | ModelFilesError> {
-  const truncated = (needed: number): CheckpointError =>
-    new CheckpointError({
+): Effect.fn.Return<ReadonlyArray<StoredTensor>, ModelFormatError | ModelFilesError> {
+  const truncated = (needed: number): ModelFormatError =>
+    new ModelFormatError({
       reason: "Truncated",
       message: `${file.location} is truncated: it has ${file.size} bytes, and needs at least ${needed}.`,
       remedy: fetchAgain
     })
-  const malformed = (problem: string, remedy = fetchAgain): CheckpointError =>
-    new CheckpointError({
+  const malformed = (problem: string, remedy = fetchAgain): ModelFormatError =>
+    new ModelFormatError({
       reason: "Malformed",
       message: `${file.location} is not a safetensors file: ${problem}.`,
       remedy
@@ -74,11 +74,11 @@ export const readHeader = Effect.fnUntraced(function* (
 export const isDtype = (dtype: string): dtype is Dtype => Object.hasOwn(bytesPerValue, dtype)
 
 /** The tensor's type, if the kernels can read it. */
-export const dtypeOf = ({ dtype, file, name }: StoredTensor): Effect.Effect<Dtype, CheckpointError> =>
+export const dtypeOf = ({ dtype, file, name }: StoredTensor): Effect.Effect<Dtype, ModelFormatError> =>
   isDtype(dtype)
     ? Effect.succeed(dtype)
     : Effect.fail(
-        new CheckpointError({
+        new ModelFormatError({
           reason: "Unsupported",
           message: `${name} in ${file.location} is stored as ${dtype}.`,
           remedy: "Use weights in bf16, f16 or f32."
@@ -94,7 +94,7 @@ export interface TensorToStore {
 
 export const readTensor = Effect.fnUntraced(function* (
   tensor: StoredTensor
-): Effect.fn.Return<TensorToStore & { readonly data: Uint8Array }, CheckpointError | ModelFilesError> {
+): Effect.fn.Return<TensorToStore & { readonly data: Uint8Array }, ModelFormatError | ModelFilesError> {
   const { file, length, name, offset, shape } = tensor
   return { name, shape, dtype: yield* dtypeOf(tensor), data: yield* file.read(offset, length) }
 })

@@ -1,5 +1,5 @@
 /** The files that hold a checkpoint's tensors. */
-import { type CheckpointError, ModelFiles, type ModelFilesError } from "@effect-grpo/core"
+import { type ModelFormatError, ModelFiles, type ModelFilesError } from "@effect-grpo/core"
 import { Effect, Option, Schema } from "effect"
 import { missingFile, readJson } from "./config.ts"
 import { readHeader, type StoredTensor } from "./safetensors.ts"
@@ -22,7 +22,7 @@ export interface Shards {
 /** Like transformers, this prefers a single file to an index. It opens only the shards that hold something wanted. */
 export const readShards = Effect.fnUntraced(function* (
   isWanted: (tensor: string) => boolean = () => true
-): Effect.fn.Return<Shards, CheckpointError | ModelFilesError, ModelFiles> {
+): Effect.fn.Return<Shards, ModelFormatError | ModelFilesError, ModelFiles> {
   const { open } = yield* ModelFiles
   const index = Option.isSome(yield* open(single))
     ? undefined

@@ -1,7 +1,7 @@
 /** A trained adapter for use elsewhere: under the keys that its reader expects, or merged into the model. */
 import {
   AdapterError,
-  type CheckpointError,
+  type ModelFormatError,
   type ExportError,
   type InputError,
   ModelFiles,
@@ -42,7 +42,7 @@ export interface MergeOptions extends Folders {
   readonly dtype: "bf16" | "f16" | "f32"
 }
 
-export type Failure = AdapterError | CheckpointError | ExportError | InputError | ModelFilesError
+export type Failure = AdapterError | ModelFormatError | ExportError | InputError | ModelFilesError
 
 const folders = { from: Schema.NonEmptyString, to: Schema.NonEmptyString }
 const AdapterOptions = Schema.Struct({ ...folders, keyForm: Schema.optional(Schema.Literals(keyForms)) })

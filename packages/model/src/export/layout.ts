@@ -1,6 +1,6 @@
 /** The files of a checkpoint, which a merged model keeps so that it loads wherever its base did. */
 import type { Dtype } from "@effect-grpo/compute/internal"
-import { type CheckpointError, type ModelFile, ModelFiles, type ModelFilesError } from "@effect-grpo/core"
+import { type ModelFormatError, type ModelFile, ModelFiles, type ModelFilesError } from "@effect-grpo/core"
 import { readModelText } from "@effect-grpo/core/internal"
 import { Effect, Option } from "effect"
 import { missingFile } from "../checkpoint/config.ts"
@@ -31,7 +31,7 @@ export interface Layout extends Shards {
   readonly companions: ReadonlyMap<string, ModelFile>
 }
 
-export const readLayout: Effect.Effect<Layout, CheckpointError | ModelFilesError, ModelFiles> = Effect.gen(
+export const readLayout: Effect.Effect<Layout, ModelFormatError | ModelFilesError, ModelFiles> = Effect.gen(
   function* () {
     const { open } = yield* ModelFiles
     const config = yield* readModelText("config.json")

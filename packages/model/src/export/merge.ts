@@ -1,7 +1,7 @@
 /** A checkpoint with W + (alpha / r)·B·A in place of each adapted W, as streams of a few rows at a time. */
 import { bytesPerValue, type Dtype } from "@effect-grpo/compute/internal"
 import {
-  CheckpointError,
+  ModelFormatError,
   ExportError,
   type ModelFile,
   ModelFiles,
@@ -17,7 +17,7 @@ import { indexFile } from "../checkpoint/shards.ts"
 import { configIn, indexOfSize, readLayout } from "./layout.ts"
 import { addUpdate, fromFloats, type LowRank, squaredDistance, toFloats } from "./values.ts"
 
-type MergeError = CheckpointError | ModelFilesError | ExportError
+type MergeError = ModelFormatError | ModelFilesError | ExportError
 
 /** How much of a tensor is in memory at once. */
 const pieceBytes = 2 ** 21
@@ -51,7 +51,7 @@ const valueBytes = ({ length, shape }: Planned): number => length / shape.reduce
 const adaptedTensors = Effect.fnUntraced(function* (
   tensors: ReadonlyArray<StoredTensor>,
   { shape }: SavedAdapter
-): Effect.fn.Return<ReadonlyMap<StoredTensor, string>, CheckpointError, ModelFiles> {
+): Effect.fn.Return<ReadonlyMap<StoredTensor, string>, ModelFormatError, ModelFiles> {
   const { id } = yield* ModelFiles
   const stored = Map.groupBy(tensors, ({ name }) => decoderName(name))
   const adapted = new Map<StoredTensor, string>()
@@ -60,7 +60,7 @@ const adaptedTensors = Effect.fnUntraced(function* (
     const wrong = copies.find((tensor) => tensor.shape.join() !== `${outputs},${inputs}`)
     if (wrong || copies.length === 0) {
       const found = wrong ? wrong.shape.join(" × ") : "missing"
-      return yield* new CheckpointError({
+      return yield* new ModelFormatError({
         reason: "Malformed",
         message: `The config of ${id} needs a tensor ${name}.weight of ${outputs} × ${inputs}, and it is ${found}.`,
         remedy: "Use the config.json and the weights of one and the same model."
@@ -75,8 +75,8 @@ const adaptedTensors = Effect.fnUntraced(function* (
 const readUpdate = Effect.fnUntraced(function* (
   { factors, shape }: SavedAdapter,
   name: string
-): Effect.fn.Return<LowRank, CheckpointError | ModelFilesError> {
-  const floats = (tensor: StoredTensor): Effect.Effect<Float32Array, CheckpointError | ModelFilesError> =>
+): Effect.fn.Return<LowRank, ModelFormatError | ModelFilesError> {
+  const floats = (tensor: StoredTensor): Effect.Effect<Float32Array, ModelFormatError | ModelFilesError> =>
     Effect.map(readTensor(tensor), ({ data, dtype }) => toFloats(dtype, data))
   const { a, b } = factors.get(name)!
   return { a: yield* floats(a), b: yield* floats(b), rank: shape.r, scale: shape.alpha / shape.r }

@@ -1,6 +1,6 @@
 /** What training holds beside the adapter: AdamW's moments and the KL term's reference. It saves all three as files. */
 import { adamw, type Arena, gradientNorm, type Tensor } from "@effect-grpo/compute/internal"
-import { CheckpointError, type ComputeError, type Update } from "@effect-grpo/core"
+import { ModelFormatError, type ComputeError, type Update } from "@effect-grpo/core"
 import { Effect, Predicate, Schema } from "effect"
 import { decodeFactors, encodeFactors } from "../adapter/factors.ts"
 import { type BaseModel, encodeAdapter, weightsFile } from "../adapter/peft.ts"
@@ -15,8 +15,8 @@ const names = {
 
 const OptimizerFile = Schema.fromJsonString(Schema.Struct({ steps: Schema.Int }))
 
-const malformed = (name: string): CheckpointError =>
-  new CheckpointError({
+const malformed = (name: string): ModelFormatError =>
+  new ModelFormatError({
     reason: "Malformed",
     message: `The saved state's ${name} is missing, or does not fit this model and its LoRA settings.`,
     remedy: "Restore a state into the model that it came from."
@@ -84,9 +84,9 @@ export class TrainingState {
   }
 
   /** Nothing changes unless every file can be read. */
-  restore(files: ReadonlyMap<string, Uint8Array>): Effect.Effect<void, CheckpointError | ComputeError> {
+  restore(files: ReadonlyMap<string, Uint8Array>): Effect.Effect<void, ModelFormatError | ComputeError> {
     const { adapter, device } = this.#network
-    const read = (name: string): Effect.Effect<Float32Array, CheckpointError> =>
+    const read = (name: string): Effect.Effect<Float32Array, ModelFormatError> =>
       Effect.filterOrFail(decodeFactors(adapter, files.get(name) ?? new Uint8Array()), Predicate.isNotUndefined, () =>
         malformed(name)
       )

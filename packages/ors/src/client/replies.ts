@@ -1,19 +1,23 @@
 /** What a server answers. Unknown fields are ignored, and schemas and task specs stay lossless. */
-import { Json, type ToolResult, type ToolSpec } from "@effect-grpo/core"
+import { type ToolResult, type ToolSpec } from "@effect-grpo/core"
 import { Predicate, Schema } from "effect"
-import { errorResult, nullish } from "@effect-grpo/core/internal"
+import { JsonCodec, errorResult, nullish } from "@effect-grpo/core/internal"
 
 export const Environments = Schema.Array(Schema.String)
-export const Splits = Schema.Array(Json.Struct({ name: Schema.String }))
-export const NumTasks = Json.Struct({ num_tasks: Schema.Int })
-export const Task = Json.Struct({ task: Json.ObjectValue })
-export const Tasks = Json.Struct({ tasks: Schema.Array(Json.ObjectValue) })
+export const Splits = Schema.Array(JsonCodec.Struct({ name: Schema.String }))
+export const NumTasks = JsonCodec.Struct({ num_tasks: Schema.Int })
+export const Task = JsonCodec.Struct({ task: JsonCodec.ObjectValue })
+export const Tasks = JsonCodec.Struct({ tasks: Schema.Array(JsonCodec.ObjectValue) })
 
-export const Tools = Json.Struct({
+export const Tools = JsonCodec.Struct({
   tools: Schema.Array(
-    Json.Struct({ name: Schema.String, description: nullish(Schema.String), input_schema: nullish(Json.Value) })
+    JsonCodec.Struct({
+      name: Schema.String,
+      description: nullish(Schema.String),
+      input_schema: nullish(JsonCodec.Value)
+    })
   ),
-  terminal_tool: nullish(Json.Struct({ name: Schema.String, arg: nullish(Schema.String) }))
+  terminal_tool: nullish(JsonCodec.Struct({ name: Schema.String, arg: nullish(Schema.String) }))
 })
 
 export interface Toolset {
@@ -30,18 +34,22 @@ export const toToolset = ({ terminal_tool: terminal, tools }: typeof Tools.Type)
   terminal: terminal ? { name: terminal.name, argument: terminal.arg ?? null } : undefined
 })
 
-export const Blocks = Schema.Array(Json.Struct({ type: nullish(Schema.String), text: nullish(Schema.String) }))
+export const Blocks = Schema.Array(JsonCodec.Struct({ type: nullish(Schema.String), text: nullish(Schema.String) }))
 
 /** A block without text, such as an image, leaves its type in brackets. */
 export const toText = (blocks: typeof Blocks.Type): string =>
   blocks.map((block) => block.text ?? `[${block.type ?? "block"}]`).join("\n")
 
 export const CallResult = Schema.Union([
-  Json.Struct({
+  JsonCodec.Struct({
     ok: Schema.Literal(true),
-    output: Json.Struct({ blocks: Blocks, reward: nullish(Json.NumberValue), finished: nullish(Schema.Boolean) })
+    output: JsonCodec.Struct({
+      blocks: Blocks,
+      reward: nullish(JsonCodec.NumberValue),
+      finished: nullish(Schema.Boolean)
+    })
   }),
-  Json.Struct({ ok: Schema.Literal(false), error: Schema.String })
+  JsonCodec.Struct({ ok: Schema.Literal(false), error: Schema.String })
 ])
 
 export const toResult = (reply: typeof CallResult.Type): ToolResult => {
@@ -51,8 +59,8 @@ export const toResult = (reply: typeof CallResult.Type): ToolResult => {
 }
 
 /** Only `msg` is read from a validation error, because its `input` echoes the request. */
-export const Refusal = Json.Struct({
-  detail: Schema.Union([Schema.String, Schema.Array(Json.Struct({ msg: Schema.String }))])
+export const Refusal = JsonCodec.Struct({
+  detail: Schema.Union([Schema.String, Schema.Array(JsonCodec.Struct({ msg: Schema.String }))])
 })
 
 export const toDetail = ({ detail }: typeof Refusal.Type): string =>

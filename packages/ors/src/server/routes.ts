@@ -1,6 +1,6 @@
 /** The routes of the Open Reward Standard, for one definition. */
 import { type Definition, Json, type ToolResult, type ToolSpec } from "@effect-grpo/core"
-import { nullish } from "@effect-grpo/core/internal"
+import { JsonCodec, nullish } from "@effect-grpo/core/internal"
 import { Effect, Exit, Fiber, type Redacted, Schema, Stream } from "effect"
 import { HttpServerRequest, HttpServerResponse } from "effect/http"
 import { randomUUID } from "node:crypto"
@@ -10,16 +10,20 @@ import type { Sessions } from "./sessions.ts"
 
 type Response = HttpServerResponse.HttpServerResponse
 
-const SplitBody = Json.Struct({ split: Schema.String })
-const TaskBody = Json.Struct({ split: Schema.String, index: Schema.Int })
-const RangeBody = Json.Struct({ split: Schema.String, start: nullish(Schema.Int), stop: nullish(Schema.Int) })
-const CallBody = Json.Struct({ name: Schema.String, input: Json.ObjectValue, task_id: nullish(Schema.String) })
-const CreateBody = Json.Struct({
+const SplitBody = JsonCodec.Struct({ split: Schema.String })
+const TaskBody = JsonCodec.Struct({ split: Schema.String, index: Schema.Int })
+const RangeBody = JsonCodec.Struct({ split: Schema.String, start: nullish(Schema.Int), stop: nullish(Schema.Int) })
+const CallBody = JsonCodec.Struct({
+  name: Schema.String,
+  input: JsonCodec.ObjectValue,
+  task_id: nullish(Schema.String)
+})
+const CreateBody = JsonCodec.Struct({
   env_name: nullish(Schema.String),
-  task_spec: nullish(Json.ObjectValue),
+  task_spec: nullish(JsonCodec.ObjectValue),
   split: nullish(Schema.String),
   index: nullish(Schema.Int),
-  secrets: nullish(Json.ObjectValue)
+  secrets: nullish(JsonCodec.ObjectValue)
 })
 
 const json = (value: unknown, status = 200): Response =>

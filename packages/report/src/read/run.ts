@@ -1,7 +1,7 @@
 /** A run folder as the page's contents. Reading it again takes only what the logs have gained. */
 import { RunStoreError } from "@effect-grpo/core"
-import { EvalFile } from "@effect-grpo/core/internal"
-import { Effect, Option, Predicate, Schema } from "effect"
+import { EvalFile, messageOf } from "@effect-grpo/core/internal"
+import { Effect, Option, Schema } from "effect"
 import { existsSync } from "node:fs"
 import { readFile } from "node:fs/promises"
 import { join } from "node:path"
@@ -18,7 +18,7 @@ const RunFile = Schema.Record(Schema.String, Schema.Unknown)
 const unreadable = (path: string, problem: unknown): RunStoreError =>
   new RunStoreError({
     reason: "Damaged",
-    message: `${path} cannot be read: ${String(Predicate.hasProperty(problem, "message") ? problem.message : problem).split("\n")[0]}.`,
+    message: `${path} cannot be read: ${messageOf(problem).split("\n")[0]}.`,
     remedy: "Give the folder of a run, which holds run.json."
   })
 

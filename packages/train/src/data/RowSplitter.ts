@@ -6,7 +6,7 @@
 /** A row's text, or what is wrong with the file there. `line` is where it starts, from 1. */
 export type Found = { readonly line: number } & ({ readonly text: string } | { readonly problem: string })
 
-export const mostRowCharacters = 2 ** 26
+const mostRowCharacters = 2 ** 26
 
 const isBlank = (character: string): boolean =>
   character === " " || character === "\n" || character === "\r" || character === "\t" || character === "\uFEFF"

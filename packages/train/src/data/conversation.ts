@@ -1,17 +1,20 @@
 /** Messages and tools as transformers and OpenAI's API spell them. */
 import { Json, type Message, type ToolCall, type ToolSpec } from "@effect-grpo/core"
-import { nullish, ToolData } from "@effect-grpo/core/internal"
+import { JsonCodec, nullish } from "@effect-grpo/core/internal"
 import { Predicate, Result, Schema } from "effect"
 
-const TextPart = Json.Struct({ type: Schema.Literal("text"), text: Schema.String })
+const TextPart = JsonCodec.Struct({ type: Schema.Literal("text"), text: Schema.String })
 
-const CallData = Json.Struct({
+const CallData = JsonCodec.Struct({
   id: nullish(Schema.String),
-  function: Json.Struct({ name: Schema.String, arguments: nullish(Schema.Union([Json.ObjectValue, Schema.String])) })
+  function: JsonCodec.Struct({
+    name: Schema.String,
+    arguments: nullish(Schema.Union([JsonCodec.ObjectValue, Schema.String]))
+  })
 })
 
 /** Tables exported as JSON have null where a message lacks a field. */
-const MessageData = Json.Struct({
+const MessageData = JsonCodec.Struct({
   role: Schema.Literals(["system", "user", "assistant", "tool"]),
   content: nullish(Schema.Union([Schema.String, Schema.Array(TextPart)])),
   reasoning_content: nullish(Schema.String),
@@ -20,7 +23,16 @@ const MessageData = Json.Struct({
   tool_calls: nullish(Schema.Array(CallData))
 })
 
-export const ConversationData = Json.Struct({
+/** A tool as transformers spells it. */
+const ToolData = JsonCodec.Struct({
+  function: JsonCodec.Struct({
+    name: Schema.String,
+    description: nullish(Schema.String),
+    parameters: nullish(JsonCodec.ObjectValue)
+  })
+})
+
+export const ConversationData = JsonCodec.Struct({
   messages: Schema.Array(MessageData),
   tools: nullish(Schema.Array(ToolData))
 })

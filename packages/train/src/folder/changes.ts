@@ -1,4 +1,5 @@
 /** How a run that resumes differs from its `run.json`. */
+import { leaves } from "@effect-grpo/core/internal"
 import { Json } from "@effect-grpo/core"
 import { resolve } from "node:path"
 
@@ -6,11 +7,8 @@ import { resolve } from "node:path"
 const incidental = /^(versions|device|lora\.from|environment\.(url|urls|image|image_id|engine|container_ids))(\.|$)/
 
 /** By dotted name, each value as JSON. Null counts as absent. */
-const leaves = (value: Json.Json, name = ""): ReadonlyArray<readonly [string, string]> => {
-  if (value === null) return []
-  if (!Json.isObject(value)) return [[name, JSON.stringify(Json.toPlain(value))]]
-  return [...value].flatMap(([key, inner]) => leaves(inner, name === "" ? key : `${name}.${key}`))
-}
+const valuesOf = (run: Json.JsonObject): Map<string, string> =>
+  new Map(leaves(run).flatMap(([name, value]) => (value === null ? [] : [[name, JSON.stringify(Json.toPlain(value))]])))
 
 export interface Change {
   readonly name: string
@@ -19,7 +17,7 @@ export interface Change {
 
 export const changesBetween = (before: Json.JsonObject, after: Json.JsonObject): ReadonlyArray<Change> => {
   const [was, is] = [before, after].map((run) => {
-    const values = new Map(leaves(run))
+    const values = valuesOf(run)
     const model = run.get("model")
     // A folder can be spelt in many ways.
     return values.has("revision") || typeof model !== "string" ? values : values.set("model", resolve(model))

@@ -1,26 +1,9 @@
-/** Cuts long tool results. Both ends are kept, since a program's error comes last. */
+/** Cuts a round's results until the model has room for its turn. */
 import type { Message } from "@effect-grpo/core"
+import { shortenResults } from "@effect-grpo/core/internal"
 import { Effect } from "effect"
 
 type Messages = ReadonlyArray<Message>
-
-const marker = (missing: number): string => `\n[... ${missing} characters cut ...]\n`
-
-/** Moves a cut off the middle of a surrogate pair. */
-const boundary = (text: string, at: number): number => ((text.codePointAt(at - 1) ?? 0) > 0xffff ? at - 1 : at)
-
-/** Keeps about `kept` characters, and marks the gap. A text that the marker would not shorten stays whole. */
-export const shorten = (text: string, kept: number): string => {
-  if (text.length <= kept + marker(text.length - kept).length) return text
-  const from = boundary(text, Math.ceil(0.75 * kept))
-  const to = boundary(text, text.length - Math.floor(0.25 * kept))
-  return text.slice(0, from) + marker(to - from) + text.slice(to)
-}
-
-export const shortenResults = (messages: Messages, kept: number): Messages =>
-  messages.map((message) =>
-    message.role === "tool" ? { ...message, content: shorten(message.content, kept) } : message
-  )
 
 /** Results must leave the model half of the tokens that remain, or this many if that is fewer. */
 const tokensForATurn = 512

@@ -1,0 +1,5 @@
+/** Bridges to Effect AI, whose modules Effect marks as unstable. */
+export * as ChatLanguageModel from "./ChatLanguageModel.ts"
+export * as LanguageModelAgent from "./LanguageModelAgent.ts"
+export * as OpenAiAgent from "./OpenAiAgent.ts"
+export * as ToolkitTools from "./ToolkitTools.ts"

@@ -1,0 +1,30 @@
+import { call } from "./call.ts"
+import { demo } from "./demo.ts"
+import { doctor } from "./doctor.ts"
+import { evalCommand, evalFlags } from "./eval.ts"
+import { exportCommand } from "./export.ts"
+import { report } from "./report.ts"
+import { score } from "./score.ts"
+import { serve } from "./serve.ts"
+import { sft, sftFlags } from "./sft.ts"
+import { tools } from "./tools.ts"
+import { train, trainFlags } from "./train.ts"
+import { worker } from "./worker.ts"
+
+export const commands = [
+  demo,
+  doctor,
+  train,
+  evalCommand,
+  sft,
+  score,
+  exportCommand,
+  report,
+  tools,
+  call,
+  serve,
+  worker
+] as const
+
+/** The flags of those that take a config. */
+export const configurable = { train: trainFlags, eval: evalFlags, sft: sftFlags }
