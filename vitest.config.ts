@@ -20,10 +20,14 @@ export default defineConfig({
     pool: "forks",
     maxWorkers: 2,
     projects: [
-      project("quick", ["packages/*/test/**/*.test.ts", "test/*.test.ts", "examples/*.test.ts"], 180_000),
+      project(
+        "quick",
+        ["packages/*/test/**/*.test.ts", "test/*.test.ts", "test/promises/*.test.ts", "examples/*.test.ts"],
+        180_000
+      ),
       project("interop", ["test/interop/*.test.ts"], 900_000),
       project("cluster", ["test/cluster/*.test.ts"], 240_000),
-      project("release", ["test/release/*.test.ts"], 600_000),
+      project("release", ["test/release/*.test.ts"], 600_000, { globalSetup: "test/release/setup.ts" }),
       // One file at a time, since each checks that the engine is left empty.
       project("containers", ["test/containers/*.test.ts"], 180_000, {
         globalSetup: "test/containers/setup.ts",

@@ -1,6 +1,6 @@
 # An environment written in TypeScript, as an image. From the repository's root:
 #
-#   npm pack --pack-destination examples
+#   ./run pack examples
 #   docker build --tag restock --file examples/container/Dockerfile examples
 FROM docker.io/library/node:24-slim
 WORKDIR /app

@@ -3,18 +3,11 @@ import { readFileSync } from "node:fs"
 import { join } from "node:path"
 import { afterAll } from "vitest"
 import { startPostgres } from "../../packages/bench/src/cluster/postgres.ts"
+import { adapterOf, distance } from "../support/adapters.ts"
 import { readRows } from "../support/cli.ts"
 
 export const postgres = await startPostgres()
 afterAll(postgres.remove)
-
-export const adapterOf = (folder: string) => {
-  const file = readFileSync(join(folder, "adapter_model.safetensors"))
-  return new Float32Array(new Uint8Array(file.subarray(8 + Number(file.readBigUInt64LE()))).buffer)
-}
-
-export const distance = (a: Float32Array, b: Float32Array) =>
-  Math.sqrt(a.reduce((sum, value, at) => sum + (value - b[at]) ** 2, 0))
 
 /** What two runs that agree to the bit have in common. */
 export const bitsOf = (run: string) =>

@@ -39,9 +39,10 @@ export const jsonLines = (text: string) =>
 export const readRows = (...path: Array<string>) => jsonLines(readFileSync(join(...path), "utf8"))
 
 /** Runs a script of the repository from source, without the hub and without the user's key. */
-export const start = (script: string, args: Array<string>, env = {}) => {
+export const start = (script: string, args: Array<string>, env = {}, cwd?: string) => {
   const child = spawn(process.execPath, ["--conditions=effect-grpo-source", inRepository(script), ...args], {
     detached: true,
+    cwd,
     env: { ...process.env, HF_HUB_OFFLINE: "1", OPENREWARD_API_KEY: undefined, ...env }
   })
   running.add(child)
@@ -72,7 +73,8 @@ export const start = (script: string, args: Array<string>, env = {}) => {
   return { result, output, waitFor, interrupt, signalGroup }
 }
 
-export const startCli = (args: Array<string>, env = {}) => start("packages/cli/src/bin.ts", args, env)
+export const startCli = (args: Array<string>, env = {}, cwd?: string) =>
+  start("packages/cli/src/bin.ts", args, env, cwd)
 
 export const cli = (...args: Array<string>) => startCli(args).result
 

@@ -16,6 +16,7 @@ import { resultEncoder } from "./results.ts"
 import { makeFormat } from "./thinking.ts"
 import * as Tokenizer from "./Tokenizer.ts"
 
+/** What the model's template is given besides the conversation. */
 export interface Options {
   /** Whether the model reasons before it answers. By default, what its template does. */
   readonly thinking?: boolean | undefined

@@ -3,6 +3,7 @@ import { Effect, Layer, Predicate, Record } from "effect"
 import { environmentPins } from "./calibration/pins.ts"
 import { open } from "./device/open.ts"
 
+/** How the device is opened. */
 export interface Options {
   /** Variants to use without timing them, as `run.json` names them. They take precedence over `EFFECT_GRPO_VARIANTS`. */
   readonly variants?: Partial<KernelVariants> | undefined

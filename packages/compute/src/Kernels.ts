@@ -24,6 +24,7 @@ export interface LoraInput {
   readonly b: Float32Array
 }
 
+/** Each has the shape of `x`, `a` or `b`. */
 export interface LoraGradients {
   readonly dx: Float32Array
   readonly da: Float32Array

@@ -4,6 +4,7 @@ import { count, type Credentials, milliseconds } from "@effect-grpo/core/interna
 import { type Duration, Effect, Record, Redacted } from "effect"
 import { resolve } from "node:path"
 
+/** The image, and how its containers are run. */
 export interface Options extends Credentials {
   readonly image: string
   /** Where the server listens inside the container. Default: 8080. */

@@ -5,8 +5,10 @@ import type { ChatError, ComputeError, ContextOverflow, InputError, LanguageMode
 import type { SampleKey } from "./Policy.ts"
 import type { Transcript } from "./trajectory.ts"
 
+/** Why an agent could not give a turn. */
 export type AgentError = ChatError | ComputeError | ContextOverflow | InputError | LanguageModelError
 
+/** What an agent is told before an episode's first turn. */
 export interface ConversationOptions {
   readonly key: SampleKey
   readonly tools: ReadonlyArray<ToolSpec>
@@ -17,6 +19,7 @@ export interface ConversationOptions {
   readonly maxToolResultLength: number
 }
 
+/** A turn, and what its episode must know about it. */
 export interface AgentTurn extends Turn {
   /** The turn ran out of tokens before the model ended it. */
   readonly clipped: boolean

@@ -20,6 +20,7 @@ export interface ToolContext<Task, State> {
   readonly state: State
 }
 
+/** A tool as its author writes it. */
 export interface ToolOptions<Input, Task, State> {
   readonly name: string
   readonly description: string
@@ -29,6 +30,7 @@ export interface ToolOptions<Input, Task, State> {
   readonly handler: (input: Input, context: ToolContext<Task, State>) => Eventually<Output>
 }
 
+/** A tool's spec, and what runs it. */
 export interface Tool<Task = unknown, State = unknown> {
   readonly spec: ToolSpec
   readonly run: (args: Json.JsonObject, context: ToolContext<Task, State>) => Effect.Effect<ToolResult>
@@ -40,6 +42,7 @@ export type MakeTool<Task, State> = <Input = unknown>(options: ToolOptions<Input
 /** What the client sent for the session, by name. In this process there are none. */
 export type Secrets = Readonly<Record<string, Redacted.Redacted>>
 
+/** An environment's tasks, prompt and tools. */
 export interface Options<Task, State> {
   readonly name: string
   /** Tasks by split. A task is a record of JSON data, and anyone who can reach the server can list it. */
@@ -59,6 +62,7 @@ export interface Options<Task, State> {
 // A string, so that a module that imports another copy of this package is still recognised.
 const TypeId = "~effect-grpo/Definition"
 
+/** What `make` gives: an environment that `layer` runs in this process, and `OrsServer` serves. */
 export interface Definition {
   readonly [TypeId]: typeof TypeId
   readonly name: string
@@ -69,6 +73,7 @@ export interface Definition {
   readonly start: (task: object, secrets?: Secrets) => Effect.Effect<Episode, EnvironmentError, Scope.Scope>
 }
 
+/** Also true of one that another copy of this package made. */
 export const isDefinition = (value: unknown): value is Definition => Predicate.hasProperty(value, TypeId)
 
 /** Runs an author's function, which may return, throw, fail or die. The failure is its message. */
@@ -79,6 +84,7 @@ const attempt = <A, R = never>(run: () => Eventually<A, R>): Effect.Effect<A, st
     return Predicate.isPromiseLike(value) ? Effect.promise(() => value as PromiseLike<A>) : Effect.succeed(value as A)
   }).pipe(Effect.catchCause((cause) => Effect.fail(messageOf(Cause.squash(cause)))))
 
+/** Defines a tool apart from its environment. Its arguments are decoded before the handler sees them. */
 export const tool = <Input = unknown, Task = unknown, State = unknown>(
   options: ToolOptions<Input, Task, State>
 ): Tool<Task, State> => {
@@ -105,6 +111,7 @@ const specsOf = (tools: ReadonlyArray<Tool<never, never>>): Effect.Effect<Readon
   return Effect.succeed(specs)
 }
 
+/** Defines an environment. Nothing runs until an episode starts. */
 export const make = <Task extends object, State = undefined>(options: Options<Task, State>): Definition => {
   const { name, prompt, setup, taskTools, tools = [] } = options
   const shared = Predicate.isFunction(tools) ? tools(tool) : tools

@@ -14,6 +14,7 @@ export type Secret =
   | Redacted.Redacted
   | { readonly value: Redacted.Redacted; readonly allowedDomains: ReadonlyArray<string> }
 
+/** What a server or its environment is given, and what is removed from its replies. */
 export interface Credentials {
   /** Sent as `X-API-Key` with every request. The default is `OPENREWARD_API_KEY`; null sends none. */
   readonly apiKey?: Redacted.Redacted | null | undefined
@@ -21,6 +22,7 @@ export interface Credentials {
   readonly secrets?: Readonly<Record<string, Secret>> | undefined
 }
 
+/** One server, for as long as a scope lasts. */
 export interface Lease extends Credentials {
   /** The server's base URL, without a final slash, a user or a password. */
   readonly url: string

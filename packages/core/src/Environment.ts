@@ -3,6 +3,7 @@ import type { ToolCall, ToolResult, ToolSpec } from "./conversation.ts"
 import type { EnvironmentError } from "./errors.ts"
 import type { JsonObject } from "./Json.ts"
 
+/** One task of a split. */
 export interface Task {
   /** The task's place in its split. */
   readonly index: number

@@ -8,6 +8,7 @@ export interface KernelVariants {
   readonly delta: string
 }
 
+/** A device, as `doctor` and `run.json` describe it. */
 export interface DeviceInfo {
   readonly name: string
   readonly driver: string

@@ -46,10 +46,12 @@ export interface GroupPlan {
   readonly settings: PlaySettings
 }
 
+/** A plan with its episodes, in order. */
 export interface Group extends GroupPlan {
   readonly trajectories: ReadonlyArray<ScoredTrajectory>
 }
 
+/** How played groups become a loss. */
 export interface GradientOptions {
   readonly loss: LossSettings
   /** An episode whose last turn was cut short has no trained tokens. */

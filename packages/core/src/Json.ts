@@ -13,9 +13,12 @@ export class Numeral {
   }
 }
 
+/** A JSON value that keeps its key order and the spelling of its numbers. */
 export type Json = null | boolean | string | number | Numeral | ReadonlyArray<Json> | JsonObject
+/** A `Map`, whose keys are in the order of the text. */
 export interface JsonObject extends ReadonlyMap<string, Json> {}
 
+/** False for arrays and for plain records. */
 export const isObject = (value: unknown): value is JsonObject => value instanceof Map
 
 /** The deepest nesting that `parse` accepts. */

@@ -48,6 +48,7 @@ export interface Update {
   readonly weightDecay: number
 }
 
+/** The model, its adapter and its device. */
 export interface LearnerInfo {
   readonly model: string
   readonly revision: string | null
@@ -63,6 +64,7 @@ export interface LearnerInfo {
   readonly device: DeviceInfo
 }
 
+/** Why rows could not be scored or differentiated. */
 export type LearnerError = ComputeError | ContextOverflow | InputError
 
 /** What it takes for learners in several processes to act as one. */

@@ -1,6 +1,7 @@
 import { Context, Effect, Option } from "effect"
 import type { ModelFilesError } from "./errors.ts"
 
+/** A file that is read in parts. */
 export interface ModelFile {
   /** Where the file is, for messages. */
   readonly location: string

@@ -10,6 +10,7 @@ export interface SampleKey {
   readonly episode: number
 }
 
+/** How one turn is drawn, and where it ends. */
 export interface SampleOptions {
   readonly maxTokens: number
   readonly stopTokens: ReadonlyArray<number>
@@ -17,6 +18,7 @@ export interface SampleOptions {
   readonly temperature: number
 }
 
+/** One turn's tokens. */
 export interface Sample {
   /** Includes the stop token, if one was drawn. */
   readonly tokens: ReadonlyArray<number>
@@ -26,6 +28,7 @@ export interface Sample {
   readonly stopped: boolean
 }
 
+/** Tokens that only grow. It takes one call at a time. */
 export interface Sequence {
   readonly append: (tokens: ReadonlyArray<number>) => Effect.Effect<void, ContextOverflow | InputError>
   /** Draws tokens, and appends them to the sequence. */

@@ -1,5 +1,6 @@
 import { Context, Effect, type Scope } from "effect"
 
+/** Something long that can be counted. */
 export interface Work {
   readonly label: string
   readonly total: number
@@ -7,6 +8,7 @@ export interface Work {
   readonly unit: string
 }
 
+/** Shows how far long work has come. */
 export interface ProgressReporter {
   /** Shows the work until the scope closes. The result reports how much is done in all, with an optional remark. */
   readonly track: (

@@ -17,6 +17,7 @@ export type RewardFunction<E = never, R = never> = (
   trajectory: CompletedTrajectory
 ) => number | null | NotScorable | Effect.Effect<number | null | NotScorable, E, R>
 
+/** One part of a reward. */
 export interface WeightedReward<E = never, R = never> {
   readonly score: RewardFunction<E, R>
   /** 1 by default. */

@@ -9,6 +9,7 @@ import type { ScoredTrajectory } from "./trajectory.ts"
 /** Numbers by name. One that a step leaves undefined, such as the mean of no rewards, is absent. */
 export type Metrics = Readonly<Record<string, number>>
 
+/** An episode as a step trained on it. */
 export type TrainedTrajectory = ScoredTrajectory & {
   readonly group: number
   readonly advantage: number
@@ -16,6 +17,7 @@ export type TrainedTrajectory = ScoredTrajectory & {
   readonly dropped?: boolean | undefined
 }
 
+/** What one optimiser step did. */
 export interface StepResult {
   /** From 1. */
   readonly step: number
@@ -26,8 +28,10 @@ export interface StepResult {
   readonly evaluations?: ReadonlyArray<EvaluationSummary> | undefined
 }
 
+/** Why a run ended early. */
 export type TrainerError = ModelFormatError | EnvironmentError | LearnerError | PlayError | RunStoreError
 
+/** A run, as a stream of steps. */
 export class Trainer extends Context.Service<
   Trainer,
   {

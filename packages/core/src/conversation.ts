@@ -1,6 +1,7 @@
 /** What a model and an environment say to each other. */
 import type { Json, JsonObject } from "./Json.ts"
 
+/** A tool as a model is offered it. */
 export interface ToolSpec {
   readonly name: string
   readonly description: string
@@ -8,11 +9,13 @@ export interface ToolSpec {
   readonly inputSchema: Json
 }
 
+/** A call as the model wrote it. */
 export interface ToolCall {
   readonly name: string
   readonly arguments: JsonObject
 }
 
+/** What a call gave. */
 export interface ToolResult {
   readonly text: string
   /** Null when the environment gave none, which is not the same as 0. */
@@ -22,6 +25,7 @@ export interface ToolResult {
   readonly isError: boolean
 }
 
+/** One turn of a conversation, or one tool's result. */
 export type Message =
   | { readonly role: "system" | "user"; readonly content: string }
   | {

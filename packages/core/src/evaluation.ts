@@ -16,6 +16,7 @@ const Comparison = Schema.Struct({
   better: Schema.Int,
   worse: Schema.Int
 })
+/** One evaluation against another, paired by task. */
 export type Comparison = typeof Comparison.Type
 
 export const EvaluationSummary = Schema.Struct({
@@ -39,6 +40,7 @@ export const EvaluationSummary = Schema.Struct({
   step: Schema.optionalKey(Schema.Int),
   against: Schema.optionalKey(Comparison)
 })
+/** The figures of one evaluation. */
 export type EvaluationSummary = typeof EvaluationSummary.Type
 
 /** `eval.json`. */

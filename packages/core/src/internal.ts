@@ -20,3 +20,5 @@ export * from "./leaves.ts"
 export * from "./shorten.ts"
 export * from "./toolOutput.ts"
 export { toJsonSchema } from "./toolInput.ts"
+// Declarations that infer their type from a `JsonCodec` need a name for these.
+export type { Json, JsonObject } from "./Json.ts"

@@ -7,8 +7,10 @@
 import type { TokenRow } from "./conversation.ts"
 
 export const lossTypes = ["dapo", "grpo", "dr_grpo", "cispo"] as const
+/** TRL's name for a loss. */
 export type LossType = (typeof lossTypes)[number]
 
+/** What shapes a token's loss. */
 export interface LossSettings {
   readonly lossType: LossType
   /** ρ is clipped to [1 − `epsilon`, 1 + `epsilonHigh`]. `cispo` caps it at `epsilonHigh` itself. */
@@ -31,6 +33,7 @@ export const defaultLoss: LossSettings = {
   useBiasCorrectionKl: true
 }
 
+/** An episode's tokens, with how much better it did than its group. */
 export interface GrpoRow extends TokenRow {
   readonly advantage: number
   /** The sampler's log-probabilities, if the adapter has changed since. Without them ρ is 1. */

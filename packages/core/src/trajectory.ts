@@ -27,6 +27,7 @@ interface Played extends Transcript {
   readonly clipped: boolean
 }
 
+/** An episode that ran to an ending, and so has an outcome. */
 export interface CompletedTrajectory extends Played {
   readonly ending: Exclude<Ending, "failed">
   /** The last reward that the environment gave, else 0. */
@@ -40,8 +41,10 @@ export interface FailedTrajectory extends Played {
   readonly error: EnvironmentError | LanguageModelError
 }
 
+/** One episode, however it ended. */
 export type Trajectory = CompletedTrajectory | FailedTrajectory
 
+/** What `Reward` gives an episode. */
 export interface Score {
   /** The weighted sum. */
   readonly reward: number
@@ -49,4 +52,5 @@ export interface Score {
   readonly rewards: Readonly<Record<string, number>>
 }
 
+/** An episode with its reward, which is null if it failed. */
 export type ScoredTrajectory = (CompletedTrajectory & Score) | (FailedTrajectory & { readonly reward: null })

@@ -12,6 +12,7 @@ import { recipes } from "./recipes.ts"
 import { writeTinyModel } from "./tinyModel.ts"
 import { demonstrations } from "./warmStart.ts"
 
+/** Where the demo runs, and what it does otherwise than by default. */
 export interface Options {
   /** The run folder. */
   readonly out: string
@@ -31,6 +32,7 @@ export interface Options {
   readonly watch?: Layer.Layer<Trainer, InputError, Trainer> | undefined
 }
 
+/** The two evaluations, and the adapter between them. */
 export interface Result {
   /** The held-out tasks, after the warm start and before GRPO. */
   readonly before: Evaluation.Result
@@ -48,6 +50,7 @@ const continuing = (from: string): Layer.Layer<Learner, never, Learner> =>
     Learner.useSync((learner) => ({ ...learner, info: { ...learner.info, lora: { ...learner.info.lora, from } } }))
   )
 
+/** Serves the bundled environment on loopback, warm-starts the model, and trains it with GRPO. */
 export const run = Effect.fn("Demo.run")(function* (
   options: Options
 ): Effect.fn.Return<Result, Model.LoadError | TrainerError, Gpu | Reward> {

@@ -3,6 +3,7 @@ import { Definition } from "@effect-grpo/core"
 import { Schema } from "effect"
 import { testTickets, trainTickets } from "./tickets.ts"
 
+/** Its splits are `train` and `test`, which have no person in common. */
 export const helpdesk: Definition.Definition = Definition.make({
   name: "helpdesk",
   splits: { train: trainTickets, test: testTickets },

@@ -7,6 +7,7 @@ import { dirname, join, resolve } from "node:path"
 import { expandHome, openFile, stat, staysInside } from "./disk.ts"
 import { openRepository } from "./repository.ts"
 
+/** Which revision to take. */
 export interface Options {
   /** A branch, tag or full commit hash of a hub model. The default is `main`. */
   readonly revision?: string | undefined

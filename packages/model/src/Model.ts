@@ -28,6 +28,7 @@ import { makePolicy } from "./sampler/policy.ts"
 
 export type { MemoryPlan }
 
+/** The shape of a new adapter. */
 export interface LoraOptions {
   /** 16 by default. */
   readonly r?: number | undefined
@@ -37,6 +38,7 @@ export interface LoraOptions {
   readonly targets?: ReadonlyArray<string> | undefined
 }
 
+/** The adapter, and what the memory is planned for. */
 export interface Options extends MemoryOptions {
   readonly lora?: LoraOptions | undefined
   /** A folder that peft or a run saved. It supplies rank, alpha and targets, and training continues from it. */
@@ -45,6 +47,7 @@ export interface Options extends MemoryOptions {
   readonly seed?: number | undefined
 }
 
+/** Why a model could not be planned or loaded. */
 export type LoadError = AdapterError | ModelFormatError | ComputeError | InputError | ModelFilesError
 
 const Positive = Schema.Finite.check(Schema.isGreaterThan(0))

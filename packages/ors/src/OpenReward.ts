@@ -8,6 +8,7 @@ import { Discovery, type DiscoveryOptions } from "./Discovery.ts"
 import { Endpoint } from "./Endpoint.ts"
 import { OrsClient } from "./OrsClient.ts"
 
+/** How an episode is set up, and when it does not count. */
 export interface EpisodeOptions {
   /** How many sessions to try before an episode fails. Default: 3. */
   readonly setupAttempts?: number | undefined
@@ -15,6 +16,7 @@ export interface EpisodeOptions {
   readonly notScorable?: ((result: ToolResult) => string | false | null | undefined) | undefined
 }
 
+/** The options of Discovery, the client and the episodes together. */
 export interface Options extends DiscoveryOptions, ClientOptions, EpisodeOptions {}
 
 /** A new session would meet these again. */
@@ -78,6 +80,7 @@ export const layerEnvironment = (
     })
   )
 
+/** An ORS server as the `Environment`. It contacts the server when it is built. */
 export const layer = (
   options: Options = {}
 ): Layer.Layer<Environment | Discovery, EnvironmentError | InputError, Endpoint> =>

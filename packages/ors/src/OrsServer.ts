@@ -9,6 +9,7 @@ import { type AddressInfo, isIPv6 } from "node:net"
 import { makeRoutes } from "./server/routes.ts"
 import { makeSessions } from "./server/sessions.ts"
 
+/** Where the server listens, and whom it answers. */
 export interface Options {
   /** Default: a free port. */
   readonly port?: number | undefined
@@ -20,6 +21,7 @@ export interface Options {
   readonly idleTimeout?: Duration.Input | undefined
 }
 
+/** A server that is listening. */
 export interface Server {
   readonly url: string
 }

@@ -8,6 +8,7 @@ import { baseUrl } from "./trackers/address.ts"
 import { measurements } from "./trackers/metrics.ts"
 import { type Batch, makeApi, type MlflowApi, type MlflowFault } from "./trackers/mlflowApi.ts"
 
+/** Which server, experiment and run to write to. */
 export interface Options {
   readonly url: string
   /** A resumed run continues the experiment's latest run of this name. */

@@ -7,6 +7,7 @@ import { unescape } from "node:querystring"
 import { baseUrl } from "./trackers/address.ts"
 import { measurements } from "./trackers/metrics.ts"
 
+/** Which collector to export to, and how. */
 export interface Options {
   /** The collector, without `/v1/metrics` or `/v1/traces`. */
   readonly url: string

@@ -10,6 +10,7 @@ import { renderPage } from "./html.ts"
 import { sampleCharacters } from "./read/GroupSample.ts"
 import { runReader } from "./read/run.ts"
 
+/** What the page shows, and where it goes. */
 export interface Options {
   /** The folders of other runs, to draw beside this one. */
   readonly compare?: ReadonlyArray<string> | undefined

@@ -80,6 +80,7 @@ const rows = <A extends object>(
     Stream.filter(Predicate.isNotUndefined)
   )
 
+/** Which rows to keep. */
 export interface SftOptions {
   /** Keep only the rows whose `outcome` is at least this, as in a run's `trajectories.jsonl`. */
   readonly minOutcome?: number | undefined

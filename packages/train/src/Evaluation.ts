@@ -40,8 +40,10 @@ const Settings = Schema.Struct({
   beginsRun: withDefault(Schema.Boolean, false),
   ...playFields
 })
+/** All but `name` have defaults. `docs/training.md` describes each. */
 export type Settings = typeof Settings.Encoded
 
+/** An evaluation with its episodes. */
 export interface Result {
   readonly name: string
   readonly summary: EvaluationSummary

@@ -26,6 +26,7 @@ import * as LocalGroups from "./LocalGroups.ts"
 import { trainingLoop } from "./loop.ts"
 import { defaultEpochs, resolve } from "./settings.ts"
 
+/** TRL's names and defaults, in camel case. `docs/training.md` describes each. */
 export type Settings = typeof SettingsSchema.Encoded
 
 /**

@@ -13,6 +13,7 @@ import { appendRows, trimAfter } from "./folder/logs.ts"
 import { reserve, staging } from "./folder/reserve.ts"
 import { readEvaluations, readRun } from "./folder/saved.ts"
 
+/** Whether the folder may hold a run already. */
 export interface Options {
   /** Continue the folder's run from its last checkpoint. In a new or empty folder, a run begins as usual. */
   readonly resume?: boolean | undefined

@@ -30,6 +30,7 @@ export type Row = (
 }
 
 const Settings = Schema.Struct({ ...optimizerFields, seed, batchSize: withDefault(atLeast(1), 8) })
+/** The optimiser's settings as for GRPO, the seed and `batchSize`. `docs/training.md` describes each. */
 export type Settings = typeof Settings.Encoded
 
 const State = Schema.Struct({ numTokens: Schema.Int })

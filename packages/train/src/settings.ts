@@ -1,6 +1,6 @@
 /** The settings that GRPO, SFT and evaluation share. Names and defaults are TRL's unless a comment says otherwise. */
 import { JsonCodec } from "@effect-grpo/core/internal"
-import { InputError, Json, type PlaySettings } from "@effect-grpo/core"
+import { InputError, type PlaySettings } from "@effect-grpo/core"
 import { Effect, Schema, Struct } from "effect"
 import { describeIssue } from "./issue.ts"
 
@@ -15,10 +15,6 @@ const Decay = NonNegative.check(Schema.isLessThan(1))
 
 export const seed = withDefault(atLeast(0).check(Schema.isLessThan(2 ** 32)), 42)
 
-/** Declarations that infer their type from these settings need a name for it in this package. */
-export interface CallArguments extends Json.JsonObject {}
-const CallArguments: Schema.Codec<CallArguments> = JsonCodec.ObjectValue
-
 const OnReply = Schema.Union([
   Schema.Struct({ action: Schema.Literal("end") }),
   Schema.Struct({
@@ -32,7 +28,7 @@ const OnReply = Schema.Union([
   Schema.Struct({
     action: Schema.Literal("call"),
     tool: Schema.NonEmptyString,
-    arguments: withDefault(Schema.Union([CallArguments, Schema.Record(Schema.String, Schema.Json)]), {})
+    arguments: withDefault(Schema.Union([JsonCodec.ObjectValue, Schema.Record(Schema.String, Schema.Json)]), {})
   })
 ]).annotate({ expected: 'an object whose action is "end", "nudge" or "call"' })
 

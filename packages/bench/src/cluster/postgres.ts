@@ -1,12 +1,11 @@
 /** A PostgreSQL of one's own on loopback, for the benchmark and the tests. */
 import { execFile } from "node:child_process"
 import { randomBytes } from "node:crypto"
-import { once } from "node:events"
 import { chownSync, mkdtempSync, rmSync, writeFileSync } from "node:fs"
-import { type AddressInfo, createServer } from "node:net"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
 import { promisify } from "node:util"
+import { freePort } from "../freePort.ts"
 
 export interface Postgres {
   readonly password: string
@@ -19,14 +18,6 @@ export interface Postgres {
 }
 
 const nobody = 65534
-
-const freePort = async (): Promise<number> => {
-  const server = createServer().listen(0, "127.0.0.1")
-  await once(server, "listening")
-  const { port } = server.address() as AddressInfo
-  await once(server.close(), "close")
-  return port
-}
 
 export const startPostgres = async (): Promise<Postgres> => {
   const programs = process.env.POSTGRES_BIN

@@ -5,6 +5,7 @@ import { Effect, Option, Result, Schema } from "effect"
 import { run } from "./command.ts"
 import { explain } from "./failures.ts"
 
+/** A container engine that answers. */
 export interface EngineInfo {
   /** Such as `docker` or `podman`. */
   readonly command: string

@@ -3,6 +3,7 @@
  * `model.layers.N`. A class that also sees images keeps the same layers at `model.language_model.layers.N`.
  */
 export const keyForms = ["causal-lm", "language-model"] as const
+/** How an adapter's keys name the decoder: as a text model has it, or as a model that also sees. */
 export type KeyForm = (typeof keyForms)[number]
 
 /** `name` is the library's name for a module of the decoder, or for one of its tensors. */

@@ -66,6 +66,7 @@ const promised = (config: typeof PeftConfig.Type, all: ReadonlyArray<Projection>
     ? matching(all, config.target_modules)
     : []
 
+/** The model that an adapter was trained on: a hub id and commit, or a folder and null. */
 export interface BaseModel {
   /** A hub id or a folder. */
   readonly model: string

@@ -33,15 +33,18 @@ interface Folders {
   readonly to: string
 }
 
+/** Which adapter to write, where, and under which keys. */
 export interface AdapterOptions extends Folders {
   /** `causal-lm` by default, for `AutoModelForCausalLM`. `Qwen3_5ForConditionalGeneration` needs `language-model`. */
   readonly keyForm?: KeyForm | undefined
 }
 
+/** Which adapter to merge, where to, and in which dtype. */
 export interface MergeOptions extends Folders {
   readonly dtype: "bf16" | "f16" | "f32"
 }
 
+/** Why an export could not be made. */
 export type Failure = AdapterError | ModelFormatError | ExportError | InputError | ModelFilesError
 
 const folders = { from: Schema.NonEmptyString, to: Schema.NonEmptyString }

@@ -28,6 +28,7 @@ export interface Allowances {
   readonly recording: PageLimits
 }
 
+/** What a model will take of its device. */
 export interface MemoryPlan {
   /** The peak, while so many sequences of so many tokens are sampled at once and then trained on. */
   readonly tokens: number

@@ -20,6 +20,7 @@ export const Tools = JsonCodec.Struct({
   terminal_tool: nullish(JsonCodec.Struct({ name: Schema.String, arg: nullish(Schema.String) }))
 })
 
+/** The tools that a model is offered, and the one that grades its reply, if there is one. */
 export interface Toolset {
   /** What the model is offered. */
   readonly tools: ReadonlyArray<ToolSpec>

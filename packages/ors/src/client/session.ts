@@ -9,6 +9,7 @@ import { acquireEpisode, acquireId, type ServerTraits } from "./lifecycle.ts"
 import * as Replies from "./replies.ts"
 import { retry } from "./retry.ts"
 
+/** One episode on a server. */
 export interface Session {
   readonly id: string
   /** Waits for the set-up, and fails if that did. */

@@ -17,6 +17,7 @@ export interface Deadlines {
   readonly silence?: Duration.Input | undefined
 }
 
+/** How a request that may be repeated is repeated. */
 export interface Retries {
   /** The most times that one request is sent. Default: 8. */
   readonly attempts?: number | undefined
@@ -36,6 +37,7 @@ export interface Limits {
   readonly request?: number | undefined
 }
 
+/** How patient the client is, and how much it accepts. */
 export interface ClientOptions {
   readonly deadlines?: Deadlines | undefined
   readonly retries?: Retries | undefined

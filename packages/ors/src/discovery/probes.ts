@@ -5,12 +5,14 @@ import { Array as Arr, Effect, Result } from "effect"
 
 type Tools = ReadonlyArray<ToolSpec>
 
+/** A task whose tools could not be listed. */
 export interface ProbeFailure {
   /** The task whose tools are missing from the result. */
   readonly index: number
   readonly error: EnvironmentError
 }
 
+/** The tools that probes found, and what went wrong on the way. */
 export interface DiscoveryReport {
   /** The probes' tools and the shared ones, merged by name. */
   readonly tools: Tools

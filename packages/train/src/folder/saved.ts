@@ -1,5 +1,5 @@
 /** Reads back what a run wrote about itself. */
-import { type EvaluationSummary, Json, type RunStoreError } from "@effect-grpo/core"
+import { type EvaluationSummary, Json, RunStoreError } from "@effect-grpo/core"
 import { EvalFile, RunFile } from "@effect-grpo/core/internal"
 import { Effect, FileSystem, Result, Schema } from "effect"
 import { join } from "node:path"
@@ -22,6 +22,14 @@ export const readRun: (folder: string) => Read<Json.JsonObject | undefined> = Ef
   if (text === undefined) return undefined
   const run = Result.getOrNull(Json.parse(text))
   if (!Json.isObject(run)) return yield* damaged(path, "it is not a JSON object")
+  const format = run.get("format")
+  if (typeof format === "number" && format > 1) {
+    return yield* new RunStoreError({
+      reason: "Changed",
+      message: `${path} is of format ${format}, which a later effect-grpo wrote.`,
+      remedy: "Upgrade effect-grpo."
+    })
+  }
   yield* Effect.mapError(Schema.decodeEffect(RunFile)(run), (error) => damaged(path, describeIssue(error)))
   return run
 })

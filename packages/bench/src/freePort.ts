@@ -1,0 +1,11 @@
+import { once } from "node:events"
+import { type AddressInfo, createServer } from "node:net"
+
+/** For a server that cannot pick one itself. */
+export const freePort = async (): Promise<number> => {
+  const server = createServer().listen(0, "127.0.0.1")
+  await once(server, "listening")
+  const { port } = server.address() as AddressInfo
+  await once(server.close(), "close")
+  return port
+}

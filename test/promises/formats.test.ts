@@ -1,0 +1,82 @@
+/**
+ * Data keeps opening. `format-1/run` is a run that was stopped after step 3 of 6, between two iterations on a batch,
+ * and `format-1/finished` is what it became when it was not. Never write them again: add a folder for a new format.
+ */
+import { expect, it } from "@effect/vitest"
+import { cpSync, readFileSync, writeFileSync } from "node:fs"
+import { join } from "node:path"
+import { adapterOf, distance } from "../support/adapters.ts"
+import { inRepository, jsonLines, newPath, readRows, serve, startCli } from "../support/cli.ts"
+
+const copy = () => {
+  const folder = newPath("format-1")
+  cpSync(inRepository("test/promises/format-1"), folder, { recursive: true })
+  const run = async (...args: Array<string>) => {
+    const { status, stderr, stdout } = await startCli(args, {}, folder).result
+    if (status !== 0) throw new Error(stderr)
+    return stdout
+  }
+  return { run, at: (...path: Array<string>) => join(folder, ...path) }
+}
+
+it("a run of format 1 resumes, and ends as it did then", async () => {
+  const { at, run } = copy()
+  const stopped = adapterOf(at("run/adapter"))
+  await run("train", "--resume", "--out", "run", "--env", (await serve("test/promises/format-1/environment.ts")).url)
+  expect(readRows(at("run/metrics.jsonl")).map(({ step }) => step)).toEqual([1, 2, 3, 4, 5, 6])
+  const episodes = (folder: string) =>
+    readRows(at(folder), "trajectories.jsonl").map(({ step, tokens, reward }) => [step, tokens, reward])
+  expect(episodes("run")).toEqual(episodes("finished"))
+  const finished = adapterOf(at("finished"))
+  expect(distance(adapterOf(at("run/adapter")), finished) / distance(stopped, finished)).toBeLessThan(0.01)
+  expect(JSON.parse(readFileSync(at("run/eval.json"), "utf8"))).toMatchObject({
+    before: { outcome: 0.5 },
+    after: { against: { name: "before" } }
+  })
+})
+
+it("it has a whole report", async () => {
+  const { at, run } = copy()
+  await run("report", "run")
+  const page = readFileSync(at("run/report.html"), "utf8")
+  for (const text of ['"episodes":8', '"unreadable":0', '"name":"before"', "grad_norm", "Alice"])
+    expect(page).toContain(text)
+})
+
+it("its adapter exports, and its episodes score and train", async () => {
+  const { at, run } = copy()
+  await Promise.all([run("export", "run", "--to", "adapter"), run("export", "run", "--to", "merged", "--merge", "f32")])
+  expect(adapterOf(at("adapter"))).toEqual(adapterOf(at("run/adapter")))
+  const score = async (...model: Array<string>) =>
+    Float32Array.from(
+      jsonLines(await run("score", "--data", "run/trajectories.jsonl", ...model)).flatMap((row) => row.logprobs)
+    )
+  const [adapted, merged] = await Promise.all([
+    score("--model", "model", "--adapter", "run/checkpoints/step-3"),
+    score("--model", "merged")
+  ])
+  expect(adapted.length).toBeGreaterThan(100)
+  expect(distance(adapted, merged)).toBeLessThan(1e-3)
+  await run(
+    "sft",
+    "--model",
+    "model",
+    "--data",
+    "run/trajectories.jsonl",
+    "--only-passed",
+    "--max-steps",
+    "1",
+    "--out",
+    "sft"
+  )
+})
+
+it("a later format is refused as that, and left as it is", async () => {
+  const { at, run } = copy()
+  const later = readFileSync(at("run/run.json"), "utf8").replace('"format": 1', '"format": 2')
+  writeFileSync(at("run/run.json"), later)
+  await expect(run("train", "--resume", "--out", "run")).rejects.toThrow(
+    "is of format 2, which a later effect-grpo wrote."
+  )
+  expect(readFileSync(at("run/run.json"), "utf8")).toBe(later)
+})
