@@ -1,6 +1,16 @@
 /** The whole pipeline on the bundled environment: warm start, evaluate, GRPO, evaluate again. */
 import { ChatTemplate } from "@effect-grpo/chat"
-import { type Gpu, HeldOut, type InputError, Learner, type Reward, Trainer, type TrainerError } from "@effect-grpo/core"
+import {
+  type Gpu,
+  HeldOut,
+  type InputError,
+  Learner,
+  type Reward,
+  type RunStore,
+  RunStoreError,
+  Trainer,
+  type TrainerError
+} from "@effect-grpo/core"
 import { Hub } from "@effect-grpo/hub"
 import { Model } from "@effect-grpo/model"
 import { Endpoint, OpenReward, OrsServer } from "@effect-grpo/ors"
@@ -48,6 +58,20 @@ const continuing = (from: string): Layer.Layer<Learner, never, Learner> =>
   Layer.effect(
     Learner,
     Learner.useSync((learner) => ({ ...learner, info: { ...learner.info, lora: { ...learner.info.lora, from } } }))
+  )
+
+/** A demo cannot resume, which is what a run folder would advise. */
+const newFolder = (out: string): Layer.Layer<RunStore, RunStoreError> =>
+  Layer.catchTag(RunFolder.layer(out), "RunStoreError", ({ message, reason, remedy }) =>
+    Layer.unwrap(
+      Effect.fail(
+        new RunStoreError({
+          reason,
+          message,
+          remedy: reason === "Exists" ? "Choose a new folder for the demo." : remedy
+        })
+      )
+    )
   )
 
 /** Serves the bundled environment on loopback, warm-starts the model, and trains it with GRPO. */
@@ -104,5 +128,5 @@ export const run = Effect.fn("Demo.run")(function* (
     if (offline && options.model === undefined) yield* writeTinyModel(model)
     const { url } = yield* OrsServer.serve(helpdesk)
     return yield* pipeline(url)
-  }).pipe(Effect.scoped, Effect.provide(RunFolder.layer(out)))
+  }).pipe(Effect.scoped, Effect.provide(newFolder(out)))
 })
