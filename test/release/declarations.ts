@@ -20,7 +20,7 @@ const parse = (path: string) => {
   const members = namespaces.flatMap(([, space, list]) =>
     pairsIn(list).map(([local, name]) => [local, `${space}.${name}`])
   )
-  const qualified = new Map(members)
+  const qualified = new Map<string, string>(members)
   const parts = text.split(/^(?=\/\*\*|export |declare |interface |type |import )/m)
   const declarations = parts.flatMap((part, at) => {
     const [, local] = /^(?:export )?(?:declare )?(?:interface|type|class|const|function) ([\w$]+)/.exec(part) ?? []

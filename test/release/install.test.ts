@@ -5,7 +5,7 @@ import { join } from "node:path"
 import { newPath } from "../support/cli.ts"
 import { attempt, compile, makeProject, pinned, repository, run, write } from "./project.ts"
 
-const { project, source, tarball } = inject("release")
+const { project, source, tarball }: Record<string, string> = inject("release")
 const git = `git+file://${source}`
 const pnpm = [
   "--yes",
@@ -48,7 +48,7 @@ it.each([
   await run(folder, command, [...args, ...peers])
   const cli = (...args: Array<string>) => run(folder, join(folder, "node_modules/.bin/effect-grpo"), args, env)
 
-  expect(await cli("doctor", "--install-driver")).toMatch(/Installing Mesa's lavapipe.*Self-test +passed/s)
+  expect(await cli("doctor", "--install-driver")).toMatch(/Self-test +passed.*Installing Mesa's lavapipe/s)
   expect(await cli("demo", "--offline", "--out", "demo", ...shorter)).toContain("The adapter is in demo/adapter")
   const { after, before } = JSON.parse(readFileSync(join(folder, "demo/eval.json"), "utf8"))
   expect(shorter.length > 0 || after.outcome > before.outcome + 0.3).toBe(true)

@@ -3,7 +3,7 @@ import { cpSync } from "node:fs"
 import { join } from "node:path"
 import manifest from "../../package.json" with { type: "json" }
 import { publicTypes, undocumented } from "./declarations.ts"
-import { compile, run } from "./project.ts"
+import { compile, run, write } from "./project.ts"
 
 const { project } = inject("release")
 const dist = join(project, "node_modules/effect-grpo/dist")
@@ -17,6 +17,13 @@ it("every export has a doc comment", () => expect(undocumented(dist)).toEqual([]
 it("a missing Layer is a compile error, and catchTag narrows each error", async () => {
   cpSync(join(import.meta.dirname, "typeTests.ts"), join(project, "typeTests.ts"))
   expect(await compile(project, "types", ["typeTests.ts"])).toEqual([])
+  write(
+    join(project, "wrong.ts"),
+    'import { Reward } from "effect-grpo"\nexport const wrong: number = Reward.layerOutcome'
+  )
+  expect(await compile(project, "wrong", ["wrong.ts"])).toEqual([
+    expect.stringContaining("wrong.ts(2,14): error TS2322")
+  ])
 })
 
 it("no entry point loads Dawn until a device is opened", async () => {

@@ -119,7 +119,7 @@ it.live.each([
   ["a spent budget", [calling(["sheet_read", "{}"]), calling(["sheet_read", "{}"])], { maxCompletionLength: 40 }],
   ["endless broken calls", Array(8).fill(calling(["answer", "{"])), {}]
 ])("ends at the token limit after %s", ([, replies, settings]) =>
-  Effect.map(evaluate([...replies], settings), ({ episodes, requests }) => {
+  Effect.map(evaluate(structuredClone(replies), settings), ({ episodes, requests }) => {
     expect([episodes[0].ending, requests.length]).toEqual(["token_limit", replies.length])
   })
 )
