@@ -10,5 +10,7 @@ export default defineConfig({
   },
   tsconfig: "tsconfig.build.json",
   dts: { entry: "packages/*/src/index.ts" },
+  // An old Node must be able to parse the package, or it could not be told that it is too old.
+  target: "node18",
   fixedExtension: false
 })

@@ -35,7 +35,7 @@ it("a run of format 1 resumes, and ends as it did then", async () => {
   })
 })
 
-it("it has a whole report", async () => {
+it("its report is whole", async () => {
   const { at, run } = copy()
   await run("report", "run")
   const page = readFileSync(at("run/report.html"), "utf8")

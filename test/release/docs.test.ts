@@ -64,7 +64,7 @@ it("the real parser accepts every command, and every config", async () => {
   process.chdir(folder)
 
   let parsed = 0
-  const idle = commands.map((command) => Command.withHandler(command, () => Effect.sync(() => void parsed++)))
+  const idle = commands.map((command) => Command.withHandler(command, () => Effect.sync(() => parsed++)))
   const parse = Command.runWith(Command.withSubcommands(Command.make("effect-grpo"), idle), { version: "0" })
   const developers = [...textOf("run").matchAll(/^ {2}(\w+)\)$/gm)].map(([, name]) => name)
   let expected = 0

@@ -71,6 +71,8 @@ it("tells an old Node what it needs", async () => {
       "effect-grpo needs Node 24 or later, and this is Node 20.20.2."
     ])
   }
+  const imported = await attempt(project, "node", ["--import", pretend, "--import", "effect-grpo/model", "--eval", ""])
+  expect(imported.output).toContain("Error: effect-grpo needs Node 24 or later")
 })
 
 it("says what to install, without a conda program or without the cluster's peer", async () => {

@@ -1,3 +1,5 @@
+import "./oldNode.ts"
+
 export * from "./Agent.ts"
 export { Chat, type MalformedCall, type Turn } from "./Chat.ts"
 export type { Message, TokenRow, ToolCall, ToolResult, ToolSpec } from "./conversation.ts"

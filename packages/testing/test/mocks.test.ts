@@ -7,6 +7,7 @@ import { Grpo } from "effect-grpo/train"
 import { TestClock } from "effect/testing"
 
 const { Calls, MockChat, MockContainer, MockLearner, MockOrsClient, MockPipeline } = Testing
+const mocks = { ...Testing }
 const words = { message: "Injected.", remedy: "None." }
 const error = new Core.InputError(words)
 const task = { index: 0, spec: new Map() }
@@ -40,7 +41,7 @@ const members = {
 
 const layerOf = (mock: string, script) =>
   Layer.provide(
-    mock === "MockModelFiles" ? Testing[mock].layer({ a: "a" }, script) : Testing[mock].layer(script),
+    mock === "MockModelFiles" ? mocks[mock].layer({ a: "a" }, script) : mocks[mock].layer(script),
     MockLearner.layer()
   )
 
