@@ -1,9 +1,11 @@
 /** The real model on a real cluster, from the command line. Every worker and driver is a process. */
 import { beforeAll, describe, expect, it } from "@effect/vitest"
-import { cpSync, globSync, readFileSync, statSync, writeFileSync } from "node:fs"
+import { execFileSync } from "node:child_process"
+import { cpSync, globSync, mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { setTimeout } from "node:timers/promises"
-import { cli, newPath, readRows, serve, start, startCli, succeed, tinyModel } from "../support/cli.ts"
+import { vi } from "vitest"
+import { cli, inRepository, newPath, readRows, serve, start, startCli, succeed, tinyModel } from "../support/cli.ts"
 import { warmStart } from "../support/warmStart.ts"
 import { bitsOf, expectSameRun, postgres } from "./support.ts"
 
@@ -178,6 +180,28 @@ it("takes a secret from the worker's own variables", async () => {
   const having = startCli(["worker", "--cluster", url], { GYM_KEY: "only-the-worker-knows" })
   expect(await finished(driver)).not.toContain("only-the-worker-knows")
   await Promise.all([lacking.interrupt(), having.interrupt()])
+})
+
+it("has each worker start a container of its own, and remove it when the run ends", async () => {
+  const url = await postgres.create()
+  const engine = { EFFECT_GRPO_ENGINE: inRepository("test/containers/standIn.ts"), STAND_IN_HOME: newPath("engine") }
+  mkdirSync(engine.STAND_IN_HOME)
+  const containers = () =>
+    execFileSync(engine.EFFECT_GRPO_ENGINE, ["ps", "--all", "--filter=label=effect-grpo.run"], {
+      env: { ...process.env, ...engine },
+      encoding: "utf8"
+    }).trim()
+  const worker = startCli(["worker", "--cluster", url], engine)
+  const out = newPath("run")
+  const flags = ["--image", "127.0.0.1:5000/effect-grpo-test:1", "--max-steps", "1", "--max-completion-length", "8"]
+  // The driver has no engine.
+  await finished(
+    startCli(["train", "--model", model, "--cluster", url, "--out", out, ...flags], { EFFECT_GRPO_ENGINE: "none" })
+  )
+  expect(readRows(out, "metrics.jsonl")).toMatchObject([{ "endings/failed": 0 }])
+  expect(JSON.parse(readFileSync(join(out, "run.json"), "utf8")).environment.container_ids).toHaveLength(1)
+  await vi.waitUntil(() => containers() === "", 30_000)
+  await worker.interrupt()
 })
 
 it("refuses at the start what cannot work", async () => {

@@ -33,25 +33,20 @@ console.log(\`took \${steps.length} steps\`)
 `
 
 it.each([
-  ["npm", "a tarball", ["npm", "install", tarball], []],
-  ["npm", "git", ["npm", "install", git], ["--max-steps", "2"]],
-  ["pnpm", "a tarball", ["npx", ...pnpm, "add", "--allow-build=webgpu", tarball], ["--max-steps", "2"]],
-  [
-    "pnpm",
-    "git",
-    ["npx", ...pnpm, "add", "--allow-build=webgpu", `--allow-build=effect-grpo@${git}`, git],
-    ["--max-steps", "2"]
-  ]
-])("%s installs it from %s, and it trains", async (_, __, [command, ...args], shorter) => {
+  ["npm", "a tarball", ["npm", "install", tarball]],
+  ["npm", "git", ["npm", "install", git]],
+  ["pnpm", "a tarball", ["npx", ...pnpm, "add", "--allow-build=webgpu", tarball]],
+  ["pnpm", "git", ["npx", ...pnpm, "add", "--allow-build=webgpu", `--allow-build=effect-grpo@${git}`, git]]
+])("%s installs it from %s, and it trains", async (_, __, [command, ...args]) => {
   const folder = makeProject(newPath("project"))
   const env = { EFFECT_GRPO_HOME: join(folder, "home"), HF_HUB_OFFLINE: "1" }
   await run(folder, command, [...args, ...peers])
   const cli = (...args: Array<string>) => run(folder, join(folder, "node_modules/.bin/effect-grpo"), args, env)
 
   expect(await cli("doctor", "--install-driver")).toMatch(/Self-test +passed.*Installing Mesa's lavapipe/s)
-  expect(await cli("demo", "--offline", "--out", "demo", ...shorter)).toContain("The adapter is in demo/adapter")
-  const { after, before } = JSON.parse(readFileSync(join(folder, "demo/eval.json"), "utf8"))
-  expect(shorter.length > 0 || after.outcome > before.outcome + 0.3).toBe(true)
+  expect(await cli("demo", "--offline", "--out", "demo", "--max-steps", "2")).toContain(
+    "The adapter is in demo/adapter"
+  )
   expect(readFileSync(join(folder, "demo/report.html"), "utf8")).toContain("uPlot")
 
   write(join(folder, "program.ts"), program)

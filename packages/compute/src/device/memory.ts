@@ -2,7 +2,8 @@
 import type { DeviceInfo } from "@effect-grpo/core"
 import { Effect } from "effect"
 import { execFile } from "node:child_process"
-import { glob, readFile } from "node:fs/promises"
+// Not by name: an old Node lacks `glob`, and would fail on that before it could be told that it is too old.
+import fs, { readFile } from "node:fs/promises"
 import { totalmem } from "node:os"
 import { promisify } from "node:util"
 
@@ -16,7 +17,7 @@ const nvidiaCards = async (): Promise<ReadonlyArray<number>> => {
 }
 
 const amdCards = async (): Promise<ReadonlyArray<number>> => {
-  const files = await Array.fromAsync(glob("/sys/class/drm/card*/device/mem_info_vram_total"))
+  const files = await Array.fromAsync(fs.glob("/sys/class/drm/card*/device/mem_info_vram_total"))
   return Promise.all(files.map(async (file) => Number(await readFile(file, "utf8"))))
 }
 
