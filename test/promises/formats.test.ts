@@ -52,7 +52,7 @@ it("its adapter exports, and its episodes score and train", async () => {
       jsonLines(await run("score", "--data", "run/trajectories.jsonl", ...model)).flatMap((row) => row.logprobs)
     )
   const [adapted, merged] = await Promise.all([
-    score("--model", "model", "--adapter", "run/checkpoints/step-3"),
+    score("--model", "model", "--adapter", "run"),
     score("--model", "merged")
   ])
   expect(adapted.length).toBeGreaterThan(100)

@@ -8,7 +8,7 @@ import { Container } from "effect-grpo/container"
 import { Hub } from "effect-grpo/hub"
 import { Export, Model } from "effect-grpo/model"
 import { OpenReward } from "effect-grpo/ors"
-import { MockLearner } from "effect-grpo/testing"
+import { Calls, MockLearner } from "effect-grpo/testing"
 import { Grpo, RunFolder } from "effect-grpo/train"
 
 type Same<A, B> = (<T>() => T extends A ? 1 : 2) extends <T>() => T extends B ? 1 : 2 ? true : false
@@ -83,3 +83,6 @@ declare const [lost, unreachable]: [Core.ComputeError, Core.EnvironmentError]
 MockLearner.layer({ before: { apply: () => lost } })
 // @ts-expect-error An update never meets the environment.
 MockLearner.layer({ before: { apply: () => unreachable } })
+Effect.flatMap(Calls.to("Learner.apply"), (calls) => is<Core.Update>()(calls[0]![1]))
+// @ts-expect-error A misspelt name would have no calls.
+Calls.to("Learner.aply")

@@ -78,6 +78,22 @@ const partsOf = Effect.fnUntraced(function* (
   ]
 })
 
+const unfenced = (text: string): string => text.replace(/```(?:json)?\s*(.*?)\s*```\s*$/s, "$1")
+
+/** Effect AI would only say that the turn fits none of its schemas. */
+const unknownTool = (
+  parts: ReadonlyArray<Part>,
+  { toolCallValidation, tools }: LanguageModel.ProviderOptions
+): AiError.AiErrorReason | undefined => {
+  const availableTools = tools.map(({ name }) => name)
+  const toolName = parts
+    .flatMap((part) => (part.type === "tool-call" ? part.name : []))
+    .find((name) => !availableTools.includes(name))
+  return toolName === undefined || toolCallValidation === "deferred"
+    ? undefined
+    : new AiError.ToolNotFoundError({ toolName, availableTools })
+}
+
 const asStreamed = (part: Part): ReadonlyArray<Response.StreamPartEncoded> =>
   part.type === "text" || part.type === "reasoning"
     ? [
@@ -107,7 +123,9 @@ export const layer = ({ maxTokens = 4096, seed = 42, temperature = 1 }: Options 
         const prompt = yield* chat.prompt(messagesOf(request), tools)
         yield* sequence.append(prompt)
         const sample = yield* sequence.sample({ maxTokens, temperature, stopTokens: chat.stopTokens })
-        return yield* partsOf(chat.parse(sample.tokens, tools), sample, prompt.length)
+        const turn = chat.parse(sample.tokens, tools)
+        const content = request.responseFormat.type === "json" ? unfenced(turn.content) : turn.content
+        return yield* partsOf({ ...turn, content }, sample, prompt.length)
       }, Effect.scoped)
 
       const generateText = Effect.fnUntraced(function* (request: LanguageModel.ProviderOptions) {
@@ -124,6 +142,8 @@ export const layer = ({ maxTokens = 4096, seed = 42, temperature = 1 }: Options 
               : new AiError.InvalidRequestError({ description })
           )
         })
+        const unknown = unknownTool(parts, request)
+        if (unknown) return yield* failure(unknown)
         if (!requiresCall(request) || parts.some(({ type }) => type === "tool-call")) return parts
         return yield* failure(
           new AiError.InvalidOutputError({ description: "A tool call was required, and the model made none." })

@@ -11,9 +11,9 @@ import {
   type SampleKey,
   type ToolCall
 } from "@effect-grpo/core"
-import { makeScrub, quote, type Scrub, shortenResults } from "@effect-grpo/core/internal"
-import { Duration, Effect, Layer, Option, Redacted, Result } from "effect"
-import { type AiError, LanguageModel, Prompt } from "effect/ai"
+import { makeScrub, quote, type Scrub, shortenResults, withoutReasoning } from "@effect-grpo/core/internal"
+import { Duration, Effect, Layer, Option, Predicate, Redacted, Result } from "effect"
+import { type AiError, LanguageModel, Prompt, type Response } from "effect/ai"
 import { offer } from "./tools.ts"
 
 /** What an episode wants of one turn. `LanguageModel` has no words for these, so each provider needs its own. */
@@ -49,7 +49,7 @@ const explain = (error: AiError.AiError, scrub: Scrub): LanguageModelError => {
     ? (["Unauthorized", "Check the API key, and its quota."] as const)
     : error.isRetryable
       ? (["Unavailable", "Check the server's address, or play fewer episodes at once."] as const)
-      : (["Refused", "Check the model's name, and that it can call tools."] as const)
+      : (["Refused", "Check the server's URL, the model's name, and that it takes tools and these fields."] as const)
   return new LanguageModelError({
     reason,
     remedy,
@@ -86,8 +86,21 @@ const toPrompt = (
 
 const toCall = (name: string, text: string): ToolCall | MalformedCall => {
   const values = Result.getOrNull(Json.parse(text))
-  return Json.isObject(values) ? { name, arguments: values } : { name, problem: "The arguments are not a JSON object." }
+  return Json.isObject(values)
+    ? { name, arguments: values }
+    : { name, problem: `The arguments of ${name} are not a JSON object.` }
 }
+
+/** A server may refuse a history in which a call's arguments are anything else. */
+const withObjectArguments = (part: Response.AnyPart): Response.AnyPart =>
+  part.type === "tool-call" && !Predicate.isObject(part.params) ? { ...part, params: {} } : part
+
+const withheld = (why: string): LanguageModelError =>
+  new LanguageModelError({
+    reason: "Refused",
+    message: `The language model's provider ended the turn with "${why}".`,
+    remedy: "See the provider's log. Such an episode is not scored."
+  })
 
 const converse = (
   model: LanguageModel.LanguageModel,
@@ -131,14 +144,22 @@ const converse = (
     }
 
     const { content, finishReason, text, toolCalls, usage } = answer.success
-    history = Prompt.concat(history, Prompt.fromResponseParts(content))
+    if (finishReason === "error" || finishReason === "content-filter") return yield* withheld(finishReason)
+    history = Prompt.concat(history, Prompt.fromResponseParts(content.map(withObjectArguments)))
     unanswered = toolCalls
     // Four characters to a token, for a provider that does not count.
     const read = usage.inputTokens.total ?? JSON.stringify(history.content).length / 4
     promptTokens ??= read
     used = Math.max(used + 1, Math.ceil(read - promptTokens + (usage.outputTokens.total ?? 0)))
-    const calls = toolCalls.map(({ name, params }) => toCall(nameOf(name), scrub(JSON.stringify(params ?? {}))))
-    return Option.some({ content: scrub(text), calls, clipped: finishReason === "length", shown })
+    const given = toolCalls.map(({ name, params }) => ({
+      name: nameOf(name),
+      input: scrub(JSON.stringify(params ?? {}))
+    }))
+    const calls = given.map(({ input, name }) => toCall(name, input))
+    // As in the local model's turns, a malformed call stays in the text.
+    const malformed = given.flatMap(({ input, name }, at) => ("problem" in calls[at]! ? `${name}(${input})` : []))
+    const said = [withoutReasoning(scrub(text)), ...malformed].filter(Boolean).join("\n")
+    return Option.some({ content: said, calls, clipped: finishReason === "length", shown })
   })
 
   return { next, transcript: Effect.succeed({ tokens: [], mask: [], logprobs: [] }) }

@@ -3,7 +3,8 @@ import { type Agent, InputError } from "@effect-grpo/core"
 import { resolveApiKey, sha256 } from "@effect-grpo/core/internal"
 import { OpenAiClient, OpenAiLanguageModel } from "@effect/ai-openai-compat"
 import * as NodeHttpClient from "@effect/platform-node/NodeHttpClient"
-import { Effect, Layer, type Redacted } from "effect"
+import { Effect, Layer, Record, type Redacted } from "effect"
+import { regularising } from "./completions.ts"
 import * as LanguageModelAgent from "./LanguageModelAgent.ts"
 
 /** Which server and model to ask. */
@@ -14,7 +15,7 @@ export interface Options {
   readonly model: string
   /** The default is `OPENAI_API_KEY`; null sends none. */
   readonly apiKey?: Redacted.Redacted | null | undefined
-  /** More fields for each request, such as `{ top_p: 0.9 }`. Those here win, and an undefined one is left out. */
+  /** More fields for each request, such as `{ top_p: 0.9 }`. Those here win, and a null one is left out. */
   readonly body?: Readonly<Record<string, unknown>> | undefined
 }
 
@@ -34,6 +35,11 @@ export const layer = ({ apiKey: given, baseUrl, body, model }: Options): Layer.L
       })
     }
     const apiKey = yield* resolveApiKey(given, "OPENAI_API_KEY")
+    // The provider has its own word for one of them.
+    const fields = Record.mapEntries(body ?? {}, (value, name) => [
+      name === "max_tokens" ? "max_output_tokens" : name,
+      value ?? undefined
+    ])
     return LanguageModelAgent.layer({
       model,
       secrets: apiKey && [apiKey],
@@ -42,7 +48,7 @@ export const layer = ({ apiKey: given, baseUrl, body, model }: Options): Layer.L
           temperature: sampling.temperature,
           max_output_tokens: sampling.maxTokens,
           seed: seedOf(sampling),
-          ...body
+          ...fields
         }).pipe(
           // A failed span would keep the server's words, and so any echo of the key.
           Effect.withTracerEnabled(false)
@@ -50,7 +56,9 @@ export const layer = ({ apiKey: given, baseUrl, body, model }: Options): Layer.L
     }).pipe(
       // An environment's schemas are not written for OpenAI's strict mode.
       Layer.provide(OpenAiLanguageModel.layer({ model, config: { strictJsonSchema: false } })),
-      Layer.provide(OpenAiClient.layer({ apiUrl: url.href.replace(/\/+$/, ""), apiKey })),
+      Layer.provide(
+        OpenAiClient.layer({ apiUrl: url.href.replace(/\/+$/, ""), apiKey, transformClient: regularising })
+      ),
       Layer.provide(NodeHttpClient.layerUndici)
     )
   }).pipe(Layer.unwrap)

@@ -53,7 +53,7 @@ it.effect("asks for an object by its schema", () =>
     expect((yield* contexts)[0]).toContain(
       'Count.\n\nAnswer with nothing but JSON that fits this schema: {"type":"object"'
     )
-  }).pipe(saying(['{"n": 2}']))
+  }).pipe(saying(['```json\n{"n": 2}\n```']))
 )
 
 it.effect("offers only a chosen tool, and fails with Effect AI's errors", () =>
@@ -66,4 +66,11 @@ it.effect("offers only a chosen tool, and fails with Effect AI's errors", () =>
     const picture = { type: "file", mediaType: "image/png", data: new Uint8Array() }
     expect(yield* reasonOf({ prompt: [{ role: "user", content: [picture] }] })).toBe("InvalidUserInputError")
   }).pipe(saying(["No."]))
+)
+
+it.effect("names a tool that the model made up", () =>
+  Effect.gen(function* () {
+    const { reason } = yield* Effect.flip(LanguageModel.generateText({ prompt: "Go.", toolkit: Maths }))
+    expect(reason).toMatchObject({ _tag: "ToolNotFoundError", toolName: "divide" })
+  }).pipe(saying([MockChat.call("divide")]))
 )

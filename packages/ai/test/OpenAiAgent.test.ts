@@ -28,21 +28,22 @@ const tools = {
 }
 const answer = calling(["answer", '{"value":"yes"}'])
 
-const evaluate = Effect.fnUntraced(function* (replies: Array<object>, settings = {}) {
+const evaluate = Effect.fnUntraced(function* (replies: Array<object>, settings = {}, body = {}) {
   const requests = []
   const server = createServer(async (request, response) => {
     requests.push({ url: request.url, authorization: request.headers.authorization, ...(await json(request)) })
-    const { error, finish_reason = "stop", status = 200, ...message } = replies.shift()
+    const { error, finish_reason = "stop", status = 200, whole, ...message } = replies.shift()
     const usage = { prompt_tokens: 100 + 30 * (requests.length - 1), completion_tokens: 10, total_tokens: 0 }
     const choices = [{ index: 0, finish_reason, message: { role: "assistant", content: null, ...message } }]
     response.writeHead(status, { "content-type": "application/json" })
-    response.end(JSON.stringify(error ? { error } : { id: "a", model: "m", created: 1, choices, usage }))
+    response.end(JSON.stringify(whole ?? (error ? { error } : { id: "a", model: "m", created: 1, choices, usage })))
   })
   yield* Effect.promise(() => once(server.listen(0, "127.0.0.1"), "listening"))
   yield* Effect.addFinalizer(() => Effect.sync(() => server.close()))
   const agent = OpenAiAgent.layer({
     baseUrl: `http://127.0.0.1:${server.address().port}/v1/`,
     model: "strong",
+    body,
     apiKey: Redacted.make(key)
   })
   const run = Evaluation.run({ name: "hosted", numGenerations: 1, concurrency: 1, beginsRun: true, ...settings })
@@ -104,7 +105,12 @@ it.live("tells the model of its mistakes", () =>
       answer
     ])
     expect(episodes[0].calls.map(({ isError }) => isError)).toEqual([true, true, true, false])
-    expect(requests[1].messages.at(-1)).toEqual({ role: "user", content: "The arguments are not a JSON object." })
+    expect(requests[1].messages.at(-1)).toMatchObject({
+      role: "tool",
+      content: "The arguments of answer are not a JSON object."
+    })
+    expect(requests[1].messages.at(-2).tool_calls[0].function.arguments).toBe("{}")
+    expect(episodes[0].messages[1]).toEqual({ role: "assistant", content: 'answer("{oops")' })
     expect(episodes[0].outcome).toBe(1)
   })
 )
@@ -117,7 +123,7 @@ it.live.each([
     {}
   ],
   ["a spent budget", [calling(["sheet_read", "{}"]), calling(["sheet_read", "{}"])], { maxCompletionLength: 40 }],
-  ["endless broken calls", Array(8).fill(calling(["answer", "{"])), {}]
+  ["a call that is cut short", [{ ...calling(["answer", '{"va']), finish_reason: "length" }], {}]
 ])("ends at the token limit after %s", ([, replies, settings]) =>
   Effect.map(evaluate(structuredClone(replies), settings), ({ episodes, requests }) => {
     expect([episodes[0].ending, requests.length]).toEqual(["token_limit", replies.length])
@@ -134,6 +140,37 @@ it.live("tries again after a fault that may pass, and fails only the episode aft
       { outcome: 1 },
       { ending: "failed", error: { _tag: "LanguageModelError", reason: "Refused" } }
     ])
+  })
+)
+
+it.live("reads the answers of servers that are only nearly compatible", () =>
+  Effect.gen(function* () {
+    const bare = {
+      message: {
+        content: [{ type: "text", text: "<think>Hm.</think>Done." }],
+        ...calling(["answer", { value: "yes" }])
+      }
+    }
+    const body = { max_tokens: null, temperature: null, max_completion_tokens: 9 }
+    const { episodes, requests } = yield* evaluate(
+      [calling(["sheet_read", ""]), { whole: { choices: [bare] } }],
+      {},
+      body
+    )
+    expect(episodes[0].calls).toMatchObject([{ text: "the other one" }, { reward: 1 }])
+    expect(episodes[0].messages[3].content).toBe("Done.")
+    expect(Object.keys(requests[0]).filter((name) => name in body)).toEqual(["max_completion_tokens"])
+  })
+)
+
+it.live("never scores a provider's fault as the model's answer", () =>
+  Effect.gen(function* () {
+    const faults = [refusal(200, "Overloaded."), { whole: { choices: [] } }, { content: "", finish_reason: "error" }]
+    const filtered = { content: "", finish_reason: "content_filter" }
+    const { episodes } = yield* evaluate([faults[0], answer, faults[1], answer, faults[2], answer, filtered], {
+      numGenerations: 4
+    })
+    expect(episodes.map(({ outcome }) => outcome)).toEqual([1, 1, 1, null])
   })
 )
 

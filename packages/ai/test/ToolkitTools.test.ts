@@ -1,5 +1,5 @@
 import { expect, it } from "@effect/vitest"
-import { Effect, Schema } from "effect"
+import { Cause, Effect, Schema } from "effect"
 import { Definition, Json } from "effect-grpo"
 import { ToolkitTools } from "effect-grpo/ai"
 import { Tool, Toolkit } from "effect/ai"
@@ -11,7 +11,7 @@ const Till = Toolkit.make(
   Tool.make("kick", { success: Schema.String })
 )
 const Handlers = Till.toLayer({
-  pay: ({ amount }) => Effect.map(ToolkitTools.CurrentEpisode, ({ state }) => ({ total: (state.total += amount) })),
+  pay: ({ amount }) => Effect.map(ToolkitTools.currentEpisode(), ({ state }) => ({ total: (state.total += amount) })),
   refund: () => Effect.fail({ why: "No refunds." }),
   kick: () => Effect.die(new Error("It fell over."))
 })
@@ -42,5 +42,16 @@ it.effect("a toolkit is an environment's tools, with a grade and a state for eac
     expect(yield* call(one, "refund", { amount: 1 })).toMatchObject({ isError: true, text: '{"why":"No refunds."}' })
     expect(yield* call(one, "kick")).toMatchObject({ isError: true, text: "It fell over." })
     expect(yield* call(one, "pay", { amount: 3 })).toMatchObject({ reward: 1, finished: true })
+  }).pipe(Effect.provide(Handlers))
+)
+
+it.effect("a grade sees the arguments and may be an Effect, and its fault never reaches the model", () =>
+  Effect.gen(function* () {
+    const [pay] = yield* ToolkitTools.make(Till, {
+      grade: ({ input }) => (input.amount > 0 ? Effect.succeed({ reward: input.amount }) : JSON.parse("{"))
+    })
+    const run = (amount: number) => pay.run(Json.object({ amount }), { task: {}, state: { total: 0 } })
+    expect((yield* run(2)).reward).toBe(2)
+    expect(Cause.hasDies((yield* Effect.exit(run(0))).cause)).toBe(true)
   }).pipe(Effect.provide(Handlers))
 )

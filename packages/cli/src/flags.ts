@@ -1,5 +1,5 @@
 /** The groups of flags that commands share. A flag that is not given is undefined, so the library's default applies. */
-import { Option } from "effect"
+import { Option, Schema } from "effect"
 import { Argument, Flag } from "effect/cli"
 
 export const maybe = <A>(flag: Flag.Flag<A>, description: string): Flag.Flag<A | undefined> =>
@@ -22,6 +22,11 @@ const required = (name: string, placeholder: string, description: string): Flag.
 
 const list = (name: string): Flag.Flag<Array<string>> =>
   Flag.map(text(name, "LIST"), (items) => items.split(",").map((item) => item.trim()))
+
+const readObject = Schema.decodeOption(Schema.fromJsonString(Schema.Record(Schema.String, Schema.Unknown)))
+
+export const jsonObject = (name: string): Flag.Flag<Readonly<Record<string, unknown>>> =>
+  Flag.filterMap(text(name, "JSON"), readObject, () => "a JSON object")
 
 export type Values<Flags> = { readonly [Name in keyof Flags]: Flags[Name] extends Flag.Flag<infer A> ? A : never }
 

@@ -1,4 +1,4 @@
-import { Cause, Context, Data, Effect, Layer, Record, Schema } from "effect"
+import { Cause, Context, Data, Effect, Layer, Predicate, Record, Schema } from "effect"
 import { messageOf } from "./foreignErrors.ts"
 import type { CompletedTrajectory, Score } from "./trajectory.ts"
 
@@ -15,7 +15,12 @@ export class NotScorable extends Data.TaggedClass("NotScorable")<{ readonly reas
 /** Null means that the function does not apply to the episode, and leaves it out of the sum. */
 export type RewardFunction<E = never, R = never> = (
   trajectory: CompletedTrajectory
-) => number | null | NotScorable | Effect.Effect<number | null | NotScorable, E, R>
+) =>
+  | number
+  | null
+  | NotScorable
+  | PromiseLike<number | null | NotScorable>
+  | Effect.Effect<number | null | NotScorable, E, R>
 
 /** One part of a reward. */
 export interface WeightedReward<E = never, R = never> {
@@ -52,10 +57,12 @@ const scoreAll = Effect.fnUntraced(function* <E, R>(
   const rewards: Record<string, number> = {}
   let reward = 0
   for (const [name, { score, weight = 1 }] of Object.entries(functions)) {
-    const value = yield* Effect.suspend(() => {
+    const value = yield* Effect.suspend((): Effect.Effect<number | null | NotScorable, E, R> => {
       const result = score(trajectory)
-      return Effect.isEffect(result) ? result : Effect.succeed(result)
+      if (Effect.isEffect(result)) return result
+      return Predicate.isPromiseLike(result) ? Effect.promise(() => result) : Effect.succeed(result)
     }).pipe(
+      Effect.catchIf((error): error is E & NotScorable => error instanceof NotScorable, Effect.succeed),
       Effect.catchCause((cause) =>
         Cause.hasInterruptsOnly(cause) ? Effect.interrupt : Effect.fail(failed(name, trajectory, Cause.squash(cause)))
       )

@@ -1,5 +1,5 @@
 /** From what an author's function gives, or throws, to a result. */
-import { Predicate, Schema } from "effect"
+import { Option, Predicate, Schema } from "effect"
 import type { ToolResult } from "./conversation.ts"
 import { errorResult } from "./episodeRules.ts"
 
@@ -8,17 +8,18 @@ export type Output =
   | string
   | { readonly text: string; readonly reward?: number | null | undefined; readonly finished?: boolean | undefined }
 
-const isFullOutput = Schema.is(
+const readOutput = Schema.decodeUnknownOption(
   Schema.Struct({
     text: Schema.String,
     reward: Schema.optional(Schema.NullOr(Schema.Finite)),
     finished: Schema.optional(Schema.Boolean)
-  })
+  }),
+  // A misspelt `reward` would score 0 without a word.
+  { onExcessProperty: "error" }
 )
 
-export const toResult = (output: Output): ToolResult => {
-  const full = Predicate.isString(output) ? { text: output } : output
-  return isFullOutput(full)
-    ? { text: full.text, reward: full.reward ?? null, finished: full.finished ?? false, isError: false }
-    : errorResult("The tool must return text, or { text, reward, finished } with a finite reward.")
-}
+export const toResult = (output: Output): ToolResult =>
+  Option.match(readOutput(Predicate.isString(output) ? { text: output } : output), {
+    onSome: ({ finished = false, reward = null, text }) => ({ text, reward, finished, isError: false }),
+    onNone: () => errorResult("The tool must return text, or { text, reward, finished } with a finite reward.")
+  })

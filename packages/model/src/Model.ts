@@ -12,7 +12,7 @@ import {
 } from "@effect-grpo/core"
 import { Context, Effect, Layer, Schema } from "effect"
 import { Adapter, type AdapterShape } from "./adapter/Adapter.ts"
-import { loadAdapter, readAdapter, type SavedAdapter } from "./adapter/peft.ts"
+import { findAdapter, loadAdapter, readAdapter, type SavedAdapter } from "./adapter/peft.ts"
 import { selectProjections, targetsFor } from "./adapter/targets.ts"
 import { chooseArchitecture } from "./architectures/choose.ts"
 import type { Decoder } from "./architectures/decoder.ts"
@@ -104,7 +104,10 @@ const prepare = Effect.fnUntraced(function* (
   yield* checkOptions("A model setting", Options, options, "; lora has r, alpha and targets")
   const decoder = yield* chooseArchitecture
   const { projections } = decoder.manifest
-  const saved = options.adapter === undefined ? undefined : yield* readAdapter(options.adapter, projections)
+  const saved =
+    options.adapter === undefined
+      ? undefined
+      : yield* readAdapter(findAdapter(options.adapter) ?? options.adapter, projections)
   const shape = yield* adapterShape(projections, options.lora ?? {}, saved?.shape)
   const device = yield* currentDevice
   const setting = {

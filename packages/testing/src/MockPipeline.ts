@@ -27,7 +27,7 @@ export type Records =
   | MockPolicy.History
   | MockRunStore.Contents
 
-/** By default, half of each group answers rightly. To swap one mock, provide another Layer before this. */
+/** By default, half of each group answers rightly. To swap one mock, use `Layer.provideMerge(Yours, MockPipeline.layer())`. */
 export const layer = (
   options: Options = {}
 ): Layer.Layer<Chat | Environment | Learner | Policy | Reward | RunStore | Records> =>

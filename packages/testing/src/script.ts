@@ -1,6 +1,6 @@
 /** What all mocks share: they record their calls, and a test can delay or fail any of them. */
 import { Context, Effect, Layer, Predicate, Record } from "effect"
-import { Calls } from "./Calls.ts"
+import { type Call, Calls } from "./Calls.ts"
 
 /** An error fails the call. An Effect runs first, and may wait or fail. Undefined lets the call through. */
 export type Fault<E> = E | Effect.Effect<unknown, E> | undefined
@@ -30,9 +30,10 @@ const observer =
   (members) =>
     Record.map(members as Record<string, unknown>, (member, name) => {
       const hook = (hooks as Record<string, ((...args: Array<unknown>) => unknown) | undefined>)[name]
+      const record = (args: Array<unknown>): unknown => calls.push({ name: `${service}.${name}`, args } as Call)
       const guard = <A, E, R>(effect: Effect.Effect<A, E, R>, args: Array<unknown>): Effect.Effect<A, unknown, R> =>
         Effect.suspend(() => {
-          calls.push({ name: `${service}.${name}`, args })
+          record(args)
           const fault = hook?.(...args)
           if (fault instanceof Error) return Effect.fail(fault)
           return Effect.isEffect(fault) ? Effect.andThen(fault as Effect.Effect<unknown, unknown>, effect) : effect
@@ -42,7 +43,7 @@ const observer =
       return (...args: Array<unknown>): unknown => {
         const result: unknown = member(...args)
         if (Effect.isEffect(result)) return guard(result, args)
-        calls.push({ name: `${service}.${name}`, args })
+        record(args)
         return result
       }
     }) as typeof members

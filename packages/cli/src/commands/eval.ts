@@ -6,7 +6,7 @@ import { Effect, Layer } from "effect"
 import { Command, Flag } from "effect/cli"
 import { cluster, clusterOptions, driverLayer } from "../cluster.ts"
 import { environmentLayer, secretVariable } from "../environmentLayer.ts"
-import { config, discovery, maybe, memory, out, source, text, thinking } from "../flags.ts"
+import { config, discovery, jsonObject, maybe, memory, out, source, text, thinking } from "../flags.ts"
 import { chatModelLayer, checkMemory } from "../layers.ts"
 import { print } from "../output.ts"
 import { reply, toOnReply } from "../replyFlags.ts"
@@ -27,6 +27,10 @@ export const evalFlags = {
     text("api-key-variable", "NAME"),
     "The variable that holds that server's key (default: OPENAI_API_KEY)"
   ),
+  body: maybe(
+    jsonObject("request-body"),
+    'More fields for each request to it, such as {"top_p": 0.9}; null leaves one out'
+  ),
   numGenerations: maybe(Flag.Int("num-generations"), "Episodes of each task (default: 8)"),
   concurrency: maybe(
     Flag.Int("concurrency"),
@@ -45,6 +49,7 @@ type Settings = Effect.Success<ReturnType<typeof Evaluation.validate>>
 const refuseConflicts = ({
   adapter,
   baseUrl,
+  body,
   cluster,
   keyVariable,
   memory,
@@ -61,7 +66,7 @@ const refuseConflicts = ({
     "activation-memory": memory.activationBytes
   }
   const [stray] =
-    Object.entries(baseUrl === undefined ? { "api-key-variable": keyVariable } : local).find(
+    Object.entries(baseUrl === undefined ? { "api-key-variable": keyVariable, "request-body": body } : local).find(
       ([, value]) => value !== undefined
     ) ?? []
   if (stray === undefined) return Effect.void
@@ -106,12 +111,12 @@ const onWorkers = (flags: Flags, settings: Settings, cluster: ClusterGroups.Opti
   )
 
 const throughServer = Effect.fnUntraced(function* (
-  { discovery, keyVariable, server, source }: Flags,
+  { body, discovery, keyVariable, server, source }: Flags,
   settings: Settings,
   baseUrl: string
 ) {
   const apiKey = keyVariable === undefined ? undefined : yield* secretVariable(keyVariable)
-  const agent = OpenAiAgent.layer({ baseUrl, model: source.model, apiKey })
+  const agent = OpenAiAgent.layer({ baseUrl, model: source.model, apiKey, body })
   return [
     yield* Effect.provide(Evaluation.run(settings), Layer.provideMerge(environmentLayer(server, discovery), agent))
   ]

@@ -56,7 +56,9 @@ export const entriesOf = Effect.fnUntraced(function* (
   const among = (known: ReadonlyArray<FlagFacts>, key: string): FlagFacts | undefined =>
     known.find(({ name }) => plain(name) === (aliases.get(plain(key)) ?? plain(key)))
   const flatten = ([key, value]: readonly [string, unknown]): ReadonlyArray<readonly [string, unknown]> =>
-    Predicate.isObject(value) && Object.keys(value).length > 0 && !/^(onreplyarguments|containerenv)$/.test(plain(key))
+    Predicate.isObject(value) &&
+    Object.keys(value).length > 0 &&
+    !/^(onreplyarguments|containerenv|requestbody)$/.test(plain(key))
       ? Object.entries(value).flatMap(([inner, item]) => flatten([`${key}.${inner}`, item]))
       : [[key, value]]
 

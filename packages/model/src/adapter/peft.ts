@@ -4,6 +4,7 @@ import { AdapterError, type ModelFormatError, type ComputeError, type ModelFiles
 import { nullish } from "@effect-grpo/core/internal"
 import { Effect, Predicate, Schema } from "effect"
 import { readFile } from "node:fs/promises"
+import { existsSync } from "node:fs"
 import { join } from "node:path"
 import type { Projection } from "../checkpoint/Manifest.ts"
 import {
@@ -87,7 +88,7 @@ const read = (folder: string, name: string): Effect.Effect<Uint8Array, AdapterEr
       new AdapterError({
         reason: "NotFound",
         message: `${join(folder, name)} cannot be read (${(error as NodeJS.ErrnoException).code}).`,
-        remedy: "Name a folder that peft saved, or the adapter/ folder of a run."
+        remedy: "Name a folder that peft saved, or the folder of a run."
       })
   })
 
@@ -111,6 +112,10 @@ const readConfig = Effect.fnUntraced(function* (
   }
   return config
 })
+
+/** The folder itself if it is an adapter's, or its adapter if it is a run's. */
+export const findAdapter = (folder: string): string | undefined =>
+  [folder, join(folder, "adapter")].find((one) => existsSync(join(one, configFile)))
 
 /** Undefined for an adapter of a model that was built in memory, which peft saves without a name. */
 export const readBaseModel = (folder: string): Effect.Effect<BaseModel | undefined, AdapterError> =>

@@ -8,12 +8,11 @@ import {
   type ModelFilesError
 } from "@effect-grpo/core"
 import { Effect, Schema, Stream } from "effect"
-import { existsSync } from "node:fs"
-import { join } from "node:path"
 import { type KeyForm, keyForms } from "../adapter/keyForm.ts"
 import {
   type BaseModel,
   configFile,
+  findAdapter,
   encodeSavedAdapter,
   readAdapter,
   readBaseModel,
@@ -58,7 +57,7 @@ const tolerableRounding = 0.1
 
 const adapterFolder = (from: string): Effect.Effect<string, AdapterError> =>
   Effect.suspend(() => {
-    const found = [from, join(from, "adapter")].find((folder) => existsSync(join(folder, configFile)))
+    const found = findAdapter(from)
     if (found !== undefined) return Effect.succeed(found)
     return Effect.fail(
       new AdapterError({

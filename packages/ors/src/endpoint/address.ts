@@ -15,7 +15,9 @@ export const parseUrl = (text: string): Effect.Effect<Pick<Lease, "url" | "login
   if (url === null || !["http:", "https:"].includes(url.protocol)) {
     return refuse(
       "The environment's address is not an http or https URL.",
-      "Write it like http://127.0.0.1:8080, or name one hosted environment as owner/name."
+      /\.[jt]s$/.test(text)
+        ? "Serve that module with effect-grpo serve, and give the URL that it prints."
+        : "Write it like http://127.0.0.1:8080, or name one hosted environment as owner/name."
     )
   }
   // An unescaped / or # in a password ends the host early, and leaves the rest of the password behind it.
