@@ -5,6 +5,7 @@ import { cpSync, globSync, mkdirSync, readFileSync, statSync, writeFileSync } fr
 import { join } from "node:path"
 import { setTimeout } from "node:timers/promises"
 import { vi } from "vitest"
+import { freePort } from "../../packages/bench/src/freePort.ts"
 import { cli, inRepository, newPath, readRows, serve, start, startCli, succeed, tinyModel } from "../support/cli.ts"
 import { warmStart } from "../support/warmStart.ts"
 import { bitsOf, expectSameRun, postgres } from "./support.ts"
@@ -112,6 +113,19 @@ describe("one seed gives one run", () => {
     await stop()
   })
 
+  it("when the only worker is killed and restarted on the same port", async () => {
+    const { url } = await cluster(0)
+    const command = ["worker", "--cluster", url, "--port", `${await freePort()}`]
+    const [first, out] = [launch(...command), newPath("run")]
+    // With the default lease, it is back before the driver has missed it.
+    const driver = launch("train", config, "--out", out, "--cluster", url)
+    await (await playing([first], 3)).signalGroup("SIGKILL")
+    const second = launch(...command)
+    await finished(driver)
+    expect(bitsOf(out)).toEqual(bitsOf(onOne))
+    await second.interrupt()
+  })
+
   it("when a worker is paused for longer than its lease, and continues", async () => {
     const { stop, train, workers } = await cluster(2)
     const out = newPath("run")
@@ -164,12 +178,16 @@ it("turns away a worker whose weights differ in one bit, and says why at both en
   weights[weights.length - 4] ^= 1
   writeFileSync(join(other, "model.safetensors"), weights)
   const { train, url } = await cluster(0)
-  const [worker, driver] = [launch("worker", "--cluster", url, "--model", other), train(newPath("run"))]
+  const command = ["worker", "--cluster", url, "--port", `${await freePort()}`]
+  const [worker, driver] = [launch(...command, "--model", other), train(newPath("run"))]
   const reason = "Its model differs from the driver's in: weights."
   await Promise.all([driver.waitFor("stderr", `is turned away. ${reason}`), worker.waitFor("stderr", reason)])
   await driver.waitFor("stderr", "Waiting for a worker: 1 is turned away.")
   expect(worker.output.stderr).not.toContain("Playing")
-  await Promise.all([worker.interrupt(), driver.interrupt()])
+  await worker.signalGroup("SIGKILL")
+  const corrected = launch(...command)
+  await corrected.waitFor("stderr", "Playing")
+  await Promise.all([corrected.interrupt(), driver.interrupt()])
 })
 
 it("takes a secret from the worker's own variables", async () => {

@@ -12,10 +12,10 @@ import { postgres } from "./support.ts"
 const cluster = async (count: number) => {
   const url = await postgres.create()
   const workers = Array.from({ length: count }, () => start("test/cluster/bulkWorker.ts", [url]))
-  const joined = await Promise.all(workers.map((worker) => worker.waitFor("stdout", "with a lease")))
+  const joined = await Promise.all(workers.map((worker) => worker.waitFor("stdout", "Joined")))
   return {
     url,
-    addresses: joined.map((text) => / as (\S+),/.exec(text)[1]),
+    addresses: joined.map((text) => / as (\S+)\./.exec(text)[1]),
     stop: () => Promise.all(workers.map((one) => one.interrupt()))
   }
 }
@@ -25,7 +25,8 @@ const train = (
   settings: Grpo.Settings,
   sizes = {},
   sums: Array<string> = [],
-  logs: Array<string> = []
+  logs: Array<string> = [],
+  lease?: number
 ) => {
   const learner = Layer.effect(
     Learner,
@@ -43,7 +44,7 @@ const train = (
   return Effect.provide(
     Trainer.use(({ steps }) => Stream.runCollect(steps)),
     Grpo.layerLoop(settings).pipe(
-      Layer.provide(ClusterGroups.layer({ url: Redacted.make(url), settings: sizes })),
+      Layer.provide(ClusterGroups.layer({ url: Redacted.make(url), settings: sizes, lease })),
       Layer.provide([learner, MockRunStore.layer()]),
       Layer.provideMerge(Logger.layer([Logger.make(({ message }) => logs.push(String(message)))]))
     )
@@ -167,8 +168,11 @@ it.live("a worker with other tasks is turned away, and a second driver waits for
     const other = yield* inProcess(url, playing({ tasks: 5 }))
     yield* heard(first, "It differs from the run's first worker in: tasks.")
     yield* Fiber.interrupt(other)
-    drivers.push(yield* Effect.forkScoped(train(url, settings, {}, [], second)))
+    drivers.push(yield* Effect.forkScoped(train(url, settings, {}, [], second, 1000)))
     yield* heard(second, "Waiting for a worker: 1 is busy with another run.")
+    // Its shorter lease is its own affair.
+    yield* Effect.sleep("3 seconds")
+    expect(second.filter((line) => line.includes("is ready"))).toEqual([])
     yield* gate.open
     expect((yield* Fiber.joinAll(drivers)).map(([{ metrics }]) => metrics.outcome)).toEqual([0.5, 0.5])
   })

@@ -18,7 +18,7 @@ export const cluster = {
   url: maybe(clusterUrl, "Play the groups on the workers of this PostgreSQL database"),
   lease: maybe(
     Flag.map(Flag.Finite("cluster-lease"), (seconds) => 1000 * seconds),
-    "Seconds of silence after which a worker's groups go to others (default: as last set, at first 30)"
+    "Seconds of silence after which a worker's groups go to others (default: 30)"
   )
 }
 

@@ -28,7 +28,7 @@ import type { Answer } from "./wire/jobs.ts"
 export interface Options {
   /** The cluster's PostgreSQL. Without a password in it, that of `PGPASSWORD` is used. */
   readonly url: Redacted.Redacted
-  /** How long a worker may be silent before its groups go to others. It stays set in the database. At first, 30 s. */
+  /** How long a worker may be silent before its groups go to others. Default: 30 seconds. */
   readonly lease?: Duration.Input | undefined
   /** Plain JSON for the workers' `layer`. It is not encrypted, so keep secrets out. */
   readonly settings?: Readonly<Record<string, unknown>> | undefined
@@ -36,9 +36,9 @@ export interface Options {
 
 const transfersAtOnce = 8
 
-const leaseOf = Effect.fnUntraced(function* ({ lease }: Options): Effect.fn.Return<number | undefined, InputError> {
-  const time = lease === undefined ? undefined : yield* milliseconds("The cluster's lease", lease)
-  if (time === undefined || (time >= 1000 && time <= 3_600_000)) return time
+const leaseOf = Effect.fnUntraced(function* ({ lease = "30 seconds" }: Options): Effect.fn.Return<number, InputError> {
+  const time = yield* milliseconds("The cluster's lease", lease)
+  if (time >= 1000 && time <= 3_600_000) return time
   return yield* new InputError({
     message: `The cluster's lease is ${time / 1000} s.`,
     remedy: "Give one of 1 to 3600 seconds."
@@ -52,12 +52,20 @@ export const validate = (options: Options): Effect.Effect<void, ClusterError | I
 const nameOf = ({ group, step }: GroupPlan): string =>
   `Group ${group} of ${step === 0 ? "the evaluation" : `step ${step}`}`
 
+/** Their own warnings are in the worker's log. */
+const warnOfFailures = (group: Group, { address }: Member): Effect.Effect<void> => {
+  const errors = group.trajectories.flatMap((trajectory) => (trajectory.ending === "failed" ? trajectory.error : []))
+  return errors.length === 0
+    ? Effect.void
+    : Effect.logWarning(
+        `${nameOf(group)}: ${errors.length} of ${group.size} episodes failed on the worker at ${address}. ${errors[0]!.message}`
+      )
+}
+
 /** Gathers workers until the scope closes. It returns when the first is ready, and has said what it plays. */
 const muster = Effect.fnUntraced(function* (options: Options, learner: Learner["Service"]) {
-  const given = yield* leaseOf(options)
+  const lease = yield* leaseOf(options)
   const database = yield* connect(options.url)
-  if (given !== undefined) yield* database.setLease(given)
-  const lease = given ?? (yield* database.lease)
 
   const first = yield* Deferred.make<{ readonly traits: Traits; readonly described: Answer<"Describe"> }>()
   const asking = yield* Semaphore.make(1)
@@ -101,6 +109,7 @@ const make = Effect.fnUntraced(function* (options: Options) {
         })
         const group: Group = { ...plan, trajectories: answer.trajectories }
         players.set(group, member)
+        yield* warnOfFailures(group, member)
         return group
       }),
       { concurrency: "unbounded" }

@@ -1,7 +1,7 @@
 /** A process that plays groups for whichever driver claims it. */
 import { type ClusterError, type Groups, InputError, type Learner, type LearnerInfo } from "@effect-grpo/core"
 import { count } from "@effect-grpo/core/internal"
-import { Clock, Context, Effect, Layer, Option, type Redacted, Scope } from "effect"
+import { Context, Effect, Layer, Option, type Redacted, Scope } from "effect"
 import { ShardingConfig } from "effect/cluster"
 import { randomUUID } from "node:crypto"
 import { connect } from "./database.ts"
@@ -32,10 +32,12 @@ export interface Options<E = never, R = never> {
   readonly groupsAtOnce?: number | undefined
 }
 
-const handlers = ({ boardOf, claim, dismiss }: Tenancy) =>
+const handlers = ({ boardOf, claim, dismiss, renew }: Tenancy, identity: string) =>
   Worker.toLayer(
     Worker.of({
-      Claim: ({ payload }) => Effect.map(claim(payload.ticket), (granted) => ({ granted, release })),
+      Claim: ({ payload }) => Effect.map(claim(payload.ticket, payload.lease), (granted) => ({ granted, release })),
+      Renew: ({ payload }) => renew(payload.ticket),
+      Identify: () => Effect.succeed(identity),
       Dismiss: ({ payload }) => dismiss(payload.ticket, payload.reason),
       Send: ({ payload }) => Effect.flatMap(boardOf(payload.ticket), (board) => board.receive(payload.job, payload)),
       Await: ({ payload }) => Effect.flatMap(boardOf(payload.ticket), (board) => board.await(payload.job)),
@@ -65,19 +67,6 @@ const addressOf = ({
     : Effect.succeed(own)
 }
 
-const warnOfStalls = Effect.fnUntraced(function* (lease: () => number): Effect.fn.Return<never> {
-  while (true) {
-    const before = yield* Clock.currentTimeMillis
-    yield* Effect.sleep(250)
-    const late = (yield* Clock.currentTimeMillis) - before - 250
-    if (late > lease()) {
-      yield* Effect.logWarning(
-        `This worker stood still for ${Math.round(late / 1000)} s, which is longer than its lease.`
-      )
-    }
-  }
-})
-
 /** Joins the cluster, and serves one run after another until it is interrupted. */
 export const run = Effect.fnUntraced(function* <E = never, R = never>(
   options: Options<E, R>
@@ -86,22 +75,9 @@ export const run = Effect.fnUntraced(function* <E = never, R = never>(
   const groupsAtOnce = yield* count("groupsAtOnce", options.groupsAtOnce ?? 1)
   const services = Layer.succeedContext(Context.omit(Scope.Scope)(yield* Effect.context<R>()) as Context.Context<R>)
   const database = yield* connect(options.url)
-  let lease = yield* database.lease
-  const tenancy = yield* makeTenancy(
-    { groupsAtOnce, layer: (run) => Layer.provide(options.layer(run), services) },
-    () => lease
-  )
-  yield* Effect.forkScoped(warnOfStalls(() => lease))
-
-  /** Effect Cluster fixes a runner's lease when it starts, so a new lease takes a new runner. */
-  const serveWhileLeaseHolds = Effect.gen(function* () {
-    const runner = yield* Layer.build(
-      Layer.provideMerge(handlers(tenancy), layerWorker(database, lease, { ...address, id: randomUUID() }))
-    )
-    const { host, port } = Option.getOrThrow(Context.get(runner, ShardingConfig.ShardingConfig).runnerAddress)
-    yield* Effect.logInfo(`Joined ${database.name} as ${host}:${port}, with a lease of ${lease / 1000} s.`)
-    const stored = Effect.orElseSucceed(Effect.timeout(database.lease, lease), () => lease)
-    lease = yield* Effect.repeat(Effect.delay(stored, "2 seconds"), { until: (now) => now !== lease })
-  })
-  return yield* Effect.forever(Effect.scoped(serveWhileLeaseHolds))
+  const tenancy = yield* makeTenancy({ groupsAtOnce, layer: (run) => Layer.provide(options.layer(run), services) })
+  const runner = yield* Layer.build(Layer.provideMerge(handlers(tenancy, randomUUID()), layerWorker(database, address)))
+  const { host, port } = Option.getOrThrow(Context.get(runner, ShardingConfig.ShardingConfig).runnerAddress)
+  yield* Effect.logInfo(`Joined ${database.name} as ${host}:${port}.`)
+  return yield* Effect.never
 }, Effect.scoped)

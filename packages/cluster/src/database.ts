@@ -1,4 +1,4 @@
-/** The cluster's PostgreSQL. It holds who is there, the token and the lease, and nothing of a run. */
+/** The cluster's PostgreSQL. It holds who is there and the token, and nothing of a run. */
 import { ClusterError, InputError } from "@effect-grpo/core"
 import { makeScrub, quote, variable } from "@effect-grpo/core/internal"
 import { Context, Effect, Layer, Predicate, Redacted, type Scope } from "effect"
@@ -11,15 +11,11 @@ export interface Database {
   /** The URL without its password. */
   readonly name: string
   readonly token: Redacted.Redacted
-  /** In milliseconds. */
-  readonly lease: Effect.Effect<number, ClusterError>
-  readonly setLease: (milliseconds: number) => Effect.Effect<void, ClusterError>
 }
 
 /** Of every table, so that the database can hold another Effect Cluster too. */
 export const prefix = "effect_grpo"
 
-const defaultLease = 30_000
 const migrationLock = 0x6772706f
 
 /** No message quotes it: a mistyped URL can still hold a password. */
@@ -98,18 +94,6 @@ export const connect = Effect.fnUntraced(function* (
   const sql = Context.get(yield* guarded(Layer.build(client)), SqlClient.SqlClient)
   yield* guarded(Effect.provideService(migrate, SqlClient.SqlClient, sql))
 
-  const setting = (key: string): Effect.Effect<string | undefined, ClusterError> =>
-    Effect.map(
-      guarded(sql<{ value: string }>`SELECT value FROM effect_grpo_settings WHERE name = ${key}`),
-      ([row]) => row?.value
-    )
-  return {
-    sql,
-    name,
-    token: Redacted.make((yield* setting("token"))!),
-    lease: Effect.map(setting("lease"), (value) => Number(value) || defaultLease),
-    setLease: (milliseconds) =>
-      sql`INSERT INTO effect_grpo_settings VALUES ('lease', ${String(milliseconds)})
-          ON CONFLICT (name) DO UPDATE SET value = EXCLUDED.value`.pipe(guarded, Effect.asVoid)
-  }
+  const [token] = yield* guarded(sql<{ value: string }>`SELECT value FROM effect_grpo_settings WHERE name = 'token'`)
+  return { sql, name, token: Redacted.make(token!.value) }
 })

@@ -30,18 +30,18 @@ import { type Database, prefix } from "./database.ts"
 /** A defect, because Effect Cluster answers every failure of a request by sending it again. */
 export class TokenRefused extends Error {}
 
-const config = (
-  lease: number,
-  more?: Partial<ShardingConfig.ShardingConfig["Service"]>
-): Layer.Layer<ShardingConfig.ShardingConfig> =>
+/** How long a silent worker stays listed, and the least that a driver may take it to be. Drivers differ in their leases. */
+const listedMilliseconds = 30_000
+
+const config = (more: Partial<ShardingConfig.ShardingConfig["Service"]>): Layer.Layer<ShardingConfig.ShardingConfig> =>
   ShardingConfig.layer({
     shardsPerGroup: 1,
     // Advisory locks are numbered by a group's index, which is 0 in every worker.
     shardLockDisableAdvisory: true,
-    shardLockExpiration: lease,
-    shardLockRefreshInterval: lease / 3,
-    refreshAssignmentsInterval: lease / 10,
-    entityMessagePollInterval: lease / 10,
+    shardLockExpiration: listedMilliseconds,
+    // These two set how soon a worker is back after an outage of the database.
+    shardLockRefreshInterval: "2 seconds",
+    entityMessagePollInterval: "1 second",
     entityTerminationTimeout: 0,
     ...more
   })
@@ -75,7 +75,7 @@ const quiet = Layer.mergeAll(
 )
 
 /** How often a driver lists the workers. */
-export const listingInterval = (lease: number): number => Math.min(1000, lease / 10)
+export const listingInterval = "500 millis"
 
 /** It opens no port. */
 export const layerDriver = (
@@ -84,12 +84,14 @@ export const layerDriver = (
 ): Layer.Layer<Sharding.Sharding | RunnerStorage.RunnerStorage> =>
   HttpRunner.layerHttpClientOnly.pipe(
     Layer.provideMerge(base(database)),
-    Layer.provide([config(lease, { refreshAssignmentsInterval: listingInterval(lease) }), quiet]),
+    Layer.provide([
+      config({ refreshAssignmentsInterval: listingInterval, shardLockExpiration: Math.max(lease, listedMilliseconds) }),
+      quiet
+    ]),
     Layer.fresh
   )
 
 export interface Listening {
-  readonly id: string
   readonly host: string
   readonly port: number
   /** The host that a driver connects to. */
@@ -116,23 +118,21 @@ const requiringToken = (token: Redacted.Redacted) => {
 
 export const layerWorker = (
   database: Database,
-  lease: number,
   listening: Listening
 ): Layer.Layer<Sharding.Sharding | ShardingConfig.ShardingConfig, ClusterError> => {
-  const { advertise, host, id, port } = listening
+  const { advertise, host, port } = listening
   const server = Layer.effect(
     HttpServer.HttpServer,
     NodeHttpServer.make(createServer, { host, port, gracefulShutdownTimeout: "1 second" }).pipe(
       Effect.mapError(({ cause }) => cannotListen(listening, cause))
     )
   )
-  const own = Effect.map(HttpServer.HttpServer, ({ address }) =>
-    config(lease, {
-      runnerAddress: Option.some(RunnerAddress.make(advertise, "port" in address ? address.port : port)),
-      availableShardGroups: [id],
-      assignedShardGroups: [id]
-    })
-  )
+  const own = Effect.map(HttpServer.HttpServer, ({ address }) => {
+    const runner = RunnerAddress.make(advertise, "port" in address ? address.port : port)
+    // Effect Cluster knows a runner by its address, and would miss that a restarted one has another group.
+    const groups = [sha256(`${runner.host} ${runner.port}`).slice(0, 32)]
+    return config({ runnerAddress: Option.some(runner), availableShardGroups: groups, assignedShardGroups: groups })
+  })
   const routes = HttpRunner.layerHttpOptions({ path: "/" })
   return HttpRouter.serve(routes, {
     middleware: requiringToken(database.token),

@@ -3,6 +3,7 @@ import { Effect, Exit, Fiber, Logger, Scope } from "effect"
 import { TestClock } from "effect/testing"
 import { seeded } from "../../../test/support/random.ts"
 import { dispatch } from "../src/driver/dispatch.ts"
+import { reasonToStop } from "../src/driver/outlook.ts"
 import { Pool } from "../src/driver/Pool.ts"
 import { sumInOrder } from "../src/driver/sum.ts"
 
@@ -83,3 +84,17 @@ it.live("refuses an answer for an old adapter, and asks another worker", () =>
     expect([member.address, reasons]).toEqual(["holds 7", ["It answered for version 6 of the adapter, and not 7."]])
   }).pipe(Effect.provide(Logger.layer([])))
 )
+
+it("stops waiting once every worker has been turned away for minutes, and says why", () => {
+  const rejected = { address: "a", standing: "turned away", rejection: { reason: "It has no such server.", since: 0 } }
+  expect(reasonToStop([rejected], 200_000)).toMatchObject({
+    reason: "WorkerFailed",
+    message: expect.stringContaining("no such server")
+  })
+  const hopeful = [
+    reasonToStop([], 200_000),
+    reasonToStop([rejected], 60_000),
+    reasonToStop([rejected, { address: "b", standing: "setting up" }], 200_000)
+  ]
+  expect(hopeful).toEqual([undefined, undefined, undefined])
+})

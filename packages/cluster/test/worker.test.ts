@@ -33,13 +33,22 @@ it.effect("refuses work for another adapter, also one that changes meanwhile", (
 
 it.effect("serves one driver for a lease, and forgets an earlier epoch", () =>
   Effect.gen(function* () {
-    const { boardOf, claim } = yield* makeTenancy({ groupsAtOnce: 1, layer: () => mocks }, () => 30_000)
+    const { boardOf, claim, renew } = yield* makeTenancy({ groupsAtOnce: 1, layer: () => mocks })
     const knows = (driver: string, epoch: number) => Effect.isSuccess(boardOf({ driver, epoch }))
-    expect([yield* claim({ driver: "a", epoch: 1 }), yield* claim({ driver: "b", epoch: 1 })]).toEqual([true, false])
-    yield* claim({ driver: "a", epoch: 2 })
-    yield* claim({ driver: "a", epoch: 1 })
+    expect([yield* claim({ driver: "a", epoch: 1 }, 30_000), yield* claim({ driver: "b", epoch: 1 }, 30_000)]).toEqual([
+      true,
+      false
+    ])
+    yield* claim({ driver: "a", epoch: 2 }, 30_000)
+    yield* claim({ driver: "a", epoch: 1 }, 30_000)
     expect([yield* knows("a", 1), yield* knows("a", 2), yield* knows("b", 1)]).toEqual([false, true, false])
-    yield* TestClock.adjust("32 seconds")
-    expect([yield* knows("a", 2), yield* claim({ driver: "b", epoch: 1 })]).toEqual([false, true])
+    yield* TestClock.adjust("20 seconds")
+    expect(yield* claim({ driver: "b", epoch: 1 }, 1000)).toBe(false)
+    expect(yield* Effect.isSuccess(renew({ driver: "a", epoch: 3 }))).toBe(false)
+    yield* renew({ driver: "a", epoch: 2 })
+    yield* TestClock.adjust("20 seconds")
+    expect(yield* knows("a", 2)).toBe(true)
+    yield* TestClock.adjust("12 seconds")
+    expect([yield* knows("a", 2), yield* claim({ driver: "b", epoch: 1 }, 30_000)]).toEqual([false, true])
   }).pipe(quiet)
 )

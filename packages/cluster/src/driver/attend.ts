@@ -65,12 +65,7 @@ const employ = Effect.fnUntraced(function* (
   )
   if (first.release !== release) return `It runs effect-grpo ${first.release}, and the driver runs ${release}.`
   yield* report("setting up")
-  yield* link.claim.pipe(
-    Effect.tap(({ granted }) => (granted ? Effect.void : link.giveUp(new Lost({ why: "forgot" })))),
-    Effect.delay(crew.lease / 4),
-    Effect.forever,
-    Effect.forkScoped
-  )
+  yield* link.renew.pipe(Effect.delay(crew.lease / 4), Effect.forever, Effect.forkScoped)
 
   const introduction = yield* link.ask("SetUp", crew.run)
   const reason = yield* objection(crew, link, introduction)
@@ -80,12 +75,12 @@ const employ = Effect.fnUntraced(function* (
   return yield* link.lost
 })
 
-/** Runs until it is interrupted, or the worker is turned away for good. `onLink` is told each new link. */
+/** Runs until it is interrupted. A worker that is turned away for good is left alone until it restarts. `onLink` is told each new link. */
 export const attend = Effect.fnUntraced(function* (
   crew: Crew,
   listed: Listed,
   onLink: (link: Link) => void
-): Effect.fn.Return<void> {
+): Effect.fn.Return<never> {
   const { address, client, report } = listed
   const { driver, lease, transfers } = crew
 
@@ -101,8 +96,11 @@ export const attend = Effect.fnUntraced(function* (
       Effect.scoped,
       Effect.ensuring(link.giveUp(new Lost({ why: "left" })))
     )
-    if (typeof outcome === "string") return yield* Effect.as(turnAway(outcome), "never")
-    if (outcome.why === "unfit") yield* Effect.andThen(turnAway(outcome.detail!), Effect.sleep(secondChance))
+    if (typeof outcome === "string") {
+      const before = yield* link.identity
+      yield* turnAway(outcome)
+      yield* Effect.repeat(Effect.delay(link.identity, "2 seconds"), { until: (now) => now !== before })
+    } else if (outcome.why === "unfit") yield* Effect.andThen(turnAway(outcome.detail!), Effect.sleep(secondChance))
     else if (outcome.why === "unauthorized") {
       yield* report("refusing the token", `The worker at ${address} refuses the cluster's token.`)
       yield* Effect.sleep(lease)
@@ -113,7 +111,6 @@ export const attend = Effect.fnUntraced(function* (
         outcome.why === "silent" ? `The worker at ${address} does not answer. ${advice}` : undefined
       )
     }
-    return "again"
   })
-  yield* Effect.repeat(Effect.scoped(epoch), { while: (next) => next === "again" })
+  return yield* Effect.forever(Effect.ignore(Effect.scoped(epoch)))
 })

@@ -15,6 +15,9 @@ export class Lost extends Data.TaggedError("Lost")<{
 
 export interface Link {
   readonly claim: Effect.Effect<{ readonly granted: boolean; readonly release: string }, Lost>
+  readonly renew: Effect.Effect<void, Lost>
+  /** Changes when the worker restarts at the same address. */
+  readonly identity: Effect.Effect<string, Lost>
   readonly dismiss: (reason: string | null) => Effect.Effect<void>
   /** Runs a job to its end, and gives what fetches its answer. The worker keeps that until the scope closes. */
   readonly perform: <Kind extends JobKind>(
@@ -73,6 +76,11 @@ export const makeLink = Effect.fnUntraced(function* ({
       Deferred.isDoneUnsafe(ended) ? lost : Effect.raceFirst(Effect.tapError(effect, giveUp), lost)
     )
 
+  const withinLease: typeof persist = (call) =>
+    unlessLost(
+      Effect.timeoutOrElse(persist(call), { duration: lease, orElse: () => Effect.fail(new Lost({ why: "silent" })) })
+    )
+
   const inTurn = (count: number): (<A, E>(effect: Effect.Effect<A, E>) => Effect.Effect<A, E>) =>
     count > 1 ? transfers.withPermits(1) : (effect) => effect
 
@@ -107,12 +115,9 @@ export const makeLink = Effect.fnUntraced(function* ({
   })
 
   return {
-    claim: unlessLost(
-      Effect.timeoutOrElse(
-        persist(() => client.Claim({ ticket })),
-        { duration: lease, orElse: () => Effect.fail(new Lost({ why: "silent" })) }
-      )
-    ),
+    claim: withinLease(() => client.Claim({ ticket, lease })),
+    renew: withinLease(() => client.Renew({ ticket })),
+    identity: persist(() => client.Identify()),
     dismiss: (reason) =>
       persist(() => client.Dismiss({ ticket, reason })).pipe(
         Effect.interruptible,

@@ -1,33 +1,18 @@
 /** Keeps listing the cluster's workers, attends to each, and says what a driver without any is waiting for. */
-import { ClusterError } from "@effect-grpo/core"
-import { Array, Clock, Deferred, Effect, FiberMap, Option, type Scope } from "effect"
+import type { ClusterError } from "@effect-grpo/core"
+import { Clock, Deferred, Effect, FiberMap, Option, type Scope } from "effect"
 import { RunnerStorage, type Sharding } from "effect/cluster"
 import { listingInterval } from "../runners.ts"
 import { Worker } from "../wire/protocol.ts"
 import { attend, type Crew, type Standing } from "./attend.ts"
 import type { Link } from "./link.ts"
+import { describeWait, type Known, reasonToStop } from "./outlook.ts"
 
-interface Entry {
-  readonly address: string
-  standing?: Standing
+interface Entry extends Known {
   link?: Link
 }
 
 const reminderMilliseconds = 60_000
-
-const describe = (entries: ReadonlyArray<Entry>, database: string): string => {
-  const counts = Object.entries(Array.groupBy(entries, ({ standing }) => standing ?? "not answering"))
-  return counts.length === 0
-    ? `Waiting for a worker. Start one with: effect-grpo worker --cluster ${database}`
-    : `Waiting for a worker: ${counts.map(([standing, { length }]) => `${length} ${length === 1 ? "is" : "are"} ${standing}`).join(", ")}.`
-}
-
-const tokenRefused = (addresses: ReadonlyArray<string>): ClusterError =>
-  new ClusterError({
-    reason: "Unauthorized",
-    message: `The cluster's token was refused by ${addresses.join(", ")}, and there is no other worker.`,
-    remedy: "Restart the workers with this database, so that they read its token again."
-  })
 
 /** The result fails if there is no point in waiting. Workers are dismissed when the scope closes. */
 export const keepRoster = Effect.fnUntraced(function* (
@@ -55,6 +40,11 @@ export const keepRoster = Effect.fnUntraced(function* (
     const report = Effect.fnUntraced(function* (standing: Standing, warning?: string) {
       if (entry.standing === standing) return
       entry.standing = standing
+      if (standing === "ready") entry.rejection = undefined
+      if (standing === "turned away")
+        entry.rejection = { reason: warning!, since: entry.rejection?.since ?? (yield* Clock.currentTimeMillis) }
+      // No worker answers while the database does not.
+      if (standing === "not answering" && isDatabaseDown) return
       if (warning) yield* Effect.logWarning(warning)
       else if (standing === "ready")
         yield* Effect.logInfo(`The worker at ${address} is ready; ${crew.pool.size} in all.`)
@@ -89,14 +79,9 @@ export const keepRoster = Effect.fnUntraced(function* (
     const all = [...entries.values()]
     if (crew.pool.size > 0) said = { text: "", at: 0 }
     if (crew.pool.size > 0 || isDatabaseDown) return
-    const refusing = all.filter(({ standing }) => standing === "refusing the token")
-    if (
-      refusing.length > 0 &&
-      all.every(({ standing }) => standing === "refusing the token" || standing === "turned away")
-    ) {
-      yield* Deferred.fail(hopeless, tokenRefused(refusing.map(({ address }) => address)))
-    }
-    const now = { text: describe(all, database), at: yield* Clock.currentTimeMillis }
+    const now = { text: describeWait(all, database), at: yield* Clock.currentTimeMillis }
+    const error = reasonToStop(all, now.at)
+    if (error) return void (yield* Deferred.fail(hopeless, error))
     // One that has only just been listed has had no time to answer.
     if (all.some(({ standing }) => standing === undefined) && said.text === "") return
     if (now.text === said.text && now.at - said.at < reminderMilliseconds) return
@@ -104,9 +89,6 @@ export const keepRoster = Effect.fnUntraced(function* (
     yield* Effect.logInfo(now.text)
   })
 
-  yield* Effect.all([list, sayIfWaiting, Effect.sleep(listingInterval(crew.lease))]).pipe(
-    Effect.forever,
-    Effect.forkScoped
-  )
+  yield* Effect.all([list, sayIfWaiting, Effect.sleep(listingInterval)]).pipe(Effect.forever, Effect.forkScoped)
   return hopeless
 })

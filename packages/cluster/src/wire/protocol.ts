@@ -21,11 +21,15 @@ export class Forgotten extends Schema.TaggedError<Forgotten>()("Forgotten", {}) 
 const job = { ticket: Ticket, job: Schema.Int }
 
 export const Worker = Entity.make("Worker", [
-  /** Takes or keeps the worker for one lease. */
+  /** Takes the worker for one lease, unless another driver has it. */
   Rpc.make("Claim", {
-    payload: { ticket: Ticket },
+    payload: { ticket: Ticket, lease: Schema.Finite },
     success: Schema.Struct({ granted: Schema.Boolean, release: Schema.String })
   }),
+  /** Keeps it for another. It never takes one, since a worker that has restarted has none of the ticket's work. */
+  Rpc.make("Renew", { payload: { ticket: Ticket }, error: Forgotten }),
+  /** Names the worker's process. */
+  Rpc.make("Identify", { success: Schema.String }),
   /** Lets it go. With a reason, it has been turned away. */
   Rpc.make("Dismiss", { payload: { ticket: Ticket, reason: Schema.NullOr(Schema.String) } }),
   /** A chunk of a job's request. The job starts when all have come. */

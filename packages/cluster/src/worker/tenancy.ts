@@ -1,19 +1,21 @@
 /** Which driver a worker serves. It serves one at a time, for as long as that driver keeps claiming it. */
 import { harmless } from "@effect-grpo/core/internal"
-import { Clock, Effect, Exit, Scope, Semaphore } from "effect"
+import { Clock, Duration, Effect, Exit, Scope, Semaphore } from "effect"
 import { Forgotten, type Ticket } from "../wire/protocol.ts"
 import { type Board, makeBoard } from "./board.ts"
 import { makeWork, type Staff, type Work } from "./work.ts"
 
 export interface Tenancy {
   /** False while another driver holds the worker. */
-  readonly claim: (ticket: Ticket) => Effect.Effect<boolean>
+  readonly claim: (ticket: Ticket, lease: number) => Effect.Effect<boolean>
+  readonly renew: (ticket: Ticket) => Effect.Effect<void, Forgotten>
   readonly dismiss: (ticket: Ticket, reason: string | null) => Effect.Effect<void>
   readonly boardOf: (ticket: Ticket) => Effect.Effect<Board, Forgotten>
 }
 
 interface Tenant {
   readonly driver: string
+  readonly lease: number
   readonly scope: Scope.Closeable
   readonly work: Work
   heardAt: number
@@ -23,11 +25,9 @@ interface Tenant {
 
 /** The model and the containers outlast an outage of the database, but not a driver that stays away this long. */
 const longestAbsence = 10 * 60_000
+const watchMilliseconds = 250
 
-export const makeTenancy = Effect.fnUntraced(function* (
-  staff: Staff,
-  lease: () => number
-): Effect.fn.Return<Tenancy, never, Scope.Scope> {
+export const makeTenancy = Effect.fnUntraced(function* (staff: Staff): Effect.fn.Return<Tenancy, never, Scope.Scope> {
   const lifetime = yield* Effect.scope
   const context = yield* Effect.context<never>()
   const lock = yield* Semaphore.make(1)
@@ -49,25 +49,41 @@ export const makeTenancy = Effect.fnUntraced(function* (
     return scope ? Scope.close(scope, Exit.void) : Effect.void
   })
 
-  const watch = Effect.gen(function* () {
+  const watch = Effect.fnUntraced(function* (stall: number) {
+    const now = yield* Clock.currentTimeMillis
     if (tenant === undefined) return
-    const silence = (yield* Clock.currentTimeMillis) - tenant.heardAt
-    if (silence > lease() && tenant.jobs) {
+    if (stall > tenant.lease)
+      yield* Effect.logWarning(
+        `This worker stood still for ${Math.round(stall / 1000)} s, which is longer than its lease.`
+      )
+    const silence = now - tenant.heardAt
+    if (silence > tenant.lease && tenant.jobs) {
       yield* Effect.logWarning("The driver has been silent for longer than the lease, so its groups are stopped.")
       yield* stopJobs(tenant)
     }
-    if (silence > lease() + longestAbsence) yield* evict
+    if (silence > tenant.lease + longestAbsence) yield* evict
   })
-  yield* Effect.forkScoped(Effect.forever(Effect.delay(change(watch), "1 second")))
+  yield* Effect.timed(Effect.sleep(watchMilliseconds)).pipe(
+    Effect.flatMap(([slept]) => change(watch(Duration.toMillis(slept) - watchMilliseconds))),
+    Effect.forever,
+    Effect.forkScoped
+  )
+
+  const boardOf: Tenancy["boardOf"] = ({ driver, epoch }) =>
+    Effect.suspend(() =>
+      tenant?.driver === driver && tenant.epoch === epoch && tenant.jobs
+        ? Effect.succeed(tenant.jobs.board)
+        : Effect.fail(new Forgotten())
+    )
 
   return {
-    claim: Effect.fnUntraced(function* ({ driver, epoch }) {
+    claim: Effect.fnUntraced(function* ({ driver, epoch }, lease) {
       const now = yield* Clock.currentTimeMillis
       if (tenant?.driver !== driver) {
-        if (tenant && now - tenant.heardAt <= lease()) return false
+        if (tenant && now - tenant.heardAt <= tenant.lease) return false
         yield* evict
         const scope = yield* Scope.fork(lifetime)
-        tenant = { driver, scope, work: yield* Scope.provide(makeWork(staff), scope), heardAt: now, epoch: -1 }
+        tenant = { driver, lease, scope, work: yield* Scope.provide(makeWork(staff), scope), heardAt: now, epoch: -1 }
       }
       if (epoch > tenant.epoch) {
         yield* stopJobs(tenant)
@@ -87,11 +103,11 @@ export const makeTenancy = Effect.fnUntraced(function* (
       yield* evict
     }, change),
 
-    boardOf: ({ driver, epoch }) =>
-      Effect.suspend(() =>
-        tenant?.driver === driver && tenant.epoch === epoch && tenant.jobs
-          ? Effect.succeed(tenant.jobs.board)
-          : Effect.fail(new Forgotten())
-      )
+    renew: (ticket) =>
+      Effect.map(Effect.andThen(boardOf(ticket), Clock.currentTimeMillis), (now) => {
+        if (tenant) tenant.heardAt = now
+      }),
+
+    boardOf
   }
 })
