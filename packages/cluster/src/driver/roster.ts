@@ -81,7 +81,7 @@ export const keepRoster = Effect.fnUntraced(function* (
     if (crew.pool.size > 0 || isDatabaseDown) return
     const now = { text: describeWait(all, database), at: yield* Clock.currentTimeMillis }
     const error = reasonToStop(all, now.at)
-    if (error) return void (yield* Deferred.fail(hopeless, error))
+    if (error) return yield* Effect.asVoid(Deferred.fail(hopeless, error))
     // One that has only just been listed has had no time to answer.
     if (all.some(({ standing }) => standing === undefined) && said.text === "") return
     if (now.text === said.text && now.at - said.at < reminderMilliseconds) return
