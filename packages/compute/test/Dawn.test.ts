@@ -37,7 +37,7 @@ it.concurrent("a machine with no device gives a typed error and a one-line remed
     _tag: "ComputeError",
     reason: "NoDevice",
     message: "WebGPU found no device.",
-    remedy: expect.stringMatching(/^Install .*mesa-lavapipe.*$/)
+    remedy: expect.stringMatching(/^Install .*: effect-grpo doctor --install-driver$/)
   })
 })
 
