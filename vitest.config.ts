@@ -1,5 +1,6 @@
 import { fileURLToPath } from "node:url"
 import { defineConfig } from "vitest/config"
+import { BaseSequencer, type TestSpecification } from "vitest/node"
 
 const packages = fileURLToPath(new URL("packages", import.meta.url))
 
@@ -7,6 +8,15 @@ const project = (name: string, include: Array<string>, testTimeout: number, more
   extends: true as const,
   test: { name, include, testTimeout, hookTimeout: testTimeout, ...more }
 })
+
+const endToEnd = ({ moduleId }: TestSpecification): number => Number(!moduleId.startsWith(packages))
+
+/** Where it has no timings, vitest starts the largest files first. The end-to-end tests are small, and take longest. */
+class EndToEndFirst extends BaseSequencer {
+  override async sort(files: Array<TestSpecification>): Promise<Array<TestSpecification>> {
+    return (await super.sort(files)).toSorted((a, b) => endToEnd(b) - endToEnd(a))
+  }
+}
 
 export default defineConfig({
   resolve: {
@@ -19,15 +29,12 @@ export default defineConfig({
     // The Vulkan loader reads process.env, which a worker thread cannot change.
     pool: "forks",
     maxWorkers: 2,
+    sequence: { sequencer: EndToEndFirst },
     projects: [
-      project(
-        "quick",
-        ["packages/*/test/**/*.test.ts", "test/*.test.ts", "test/promises/*.test.ts", "examples/*.test.ts"],
-        180_000
-      ),
+      project("quick", ["packages/*/test/**/*.test.ts", "test/*.test.ts", "examples/*.test.ts"], 180_000),
       project("interop", ["test/interop/*.test.ts"], 900_000),
       project("cluster", ["test/cluster/*.test.ts"], 240_000),
-      project("release", ["test/release/*.test.ts"], 600_000, { globalSetup: "test/release/setup.ts" }),
+      project("release", ["test/{release,promises}/*.test.ts"], 600_000, { globalSetup: "test/release/setup.ts" }),
       // One file at a time, since each checks that the engine is left empty.
       project("containers", ["test/containers/*.test.ts"], 180_000, {
         globalSetup: "test/containers/setup.ts",

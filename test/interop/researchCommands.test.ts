@@ -4,11 +4,11 @@ import { Effect } from "effect"
 import { Gpu } from "effect-grpo"
 import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
-import { gpu } from "../packages/model/test/support.ts"
-import { babble } from "./support/babble.ts"
-import { writeModel } from "./support/babbleModel.ts"
-import { cli, newPath, readRows, serve, startCli, succeed, tinyModel } from "./support/cli.ts"
-import { warmStart } from "./support/warmStart.ts"
+import { gpu } from "../../packages/model/test/support.ts"
+import { babble } from "../support/babble.ts"
+import { writeModel } from "../support/babbleModel.ts"
+import { cli, newPath, readRows, serve, startCli, succeed, tinyModel } from "../support/cli.ts"
+import { warmStart } from "../support/warmStart.ts"
 
 const config = newPath("config.yaml")
 const trained = newPath("trained")

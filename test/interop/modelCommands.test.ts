@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { beforeAll, describe, expect, it } from "vitest"
-import { cli, jsonLines, newPath, readRows, serve, start, startCli, succeed, tinyModel } from "./support/cli.ts"
+import { cli, jsonLines, newPath, readRows, serve, start, startCli, succeed, tinyModel } from "../support/cli.ts"
 
 let model: string
 beforeAll(async () => void (model = await tinyModel()))
