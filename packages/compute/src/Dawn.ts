@@ -1,5 +1,5 @@
-import { type ComputeError, type DeviceInfo, Gpu, type InputError, type KernelVariants } from "@effect-grpo/core"
-import { Effect, Layer, Predicate, Record } from "effect"
+import { type ComputeError, type DeviceInfo, Gpu, InputError, type KernelVariants } from "@effect-grpo/core"
+import { Config, Effect, Layer, Predicate, Record } from "effect"
 import { environmentPins } from "./calibration/pins.ts"
 import { open } from "./device/open.ts"
 
@@ -7,7 +7,18 @@ import { open } from "./device/open.ts"
 export interface Options {
   /** Variants to use without timing them, as `run.json` names them. They take precedence over `EFFECT_GRPO_VARIANTS`. */
   readonly variants?: Partial<KernelVariants> | undefined
+  /** `gpu` takes the kernels that are shaped for a GPU on any device, to test them. `EFFECT_GRPO_KERNELS` by default. */
+  readonly kernels?: "gpu" | undefined
 }
+
+const environmentKernels: Effect.Effect<Options["kernels"], InputError> = Effect.gen(function* () {
+  const name = yield* Effect.orElseSucceed(Config.String("EFFECT_GRPO_KERNELS"), () => "")
+  if (name === "" || name === "gpu") return name || undefined
+  return yield* new InputError({
+    message: `EFFECT_GRPO_KERNELS is "${name}".`,
+    remedy: "Set it to gpu, or leave it unset for the kernels that suit the device."
+  })
+})
 
 const announce = ({ driver, name, software }: DeviceInfo): Effect.Effect<void> =>
   software
@@ -15,7 +26,7 @@ const announce = ({ driver, name, software }: DeviceInfo): Effect.Effect<void> =
     : Effect.logInfo(`Running on ${name} (${driver}).`)
 
 /** `layer`, with options. */
-export const layerWith = ({ variants = {} }: Options): Layer.Layer<Gpu, ComputeError | InputError> =>
+export const layerWith = ({ kernels, variants = {} }: Options): Layer.Layer<Gpu, ComputeError | InputError> =>
   Layer.effect(
     Gpu,
     Effect.gen(function* () {
@@ -23,7 +34,7 @@ export const layerWith = ({ variants = {} }: Options): Layer.Layer<Gpu, ComputeE
         ...(yield* environmentPins),
         ...Record.filter<string, string | undefined>(variants, Predicate.isNotUndefined)
       }
-      const gpu = yield* open({ pins })
+      const gpu = yield* open({ pins, kernels: kernels ?? (yield* environmentKernels) })
       yield* announce(gpu.info)
       return gpu
     })

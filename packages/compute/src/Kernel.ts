@@ -5,7 +5,11 @@
  *   lane     the invocation's number in the workgroup, below LANES
  *   thread   group · LANES + lane
  *   p        its `params`, and `p.rows`: how many rows this dispatch covers
+ *
+ * With `matrices` it also sees the types Left, Right and Sums, and `subgroup`, the number of the invocation's own.
  */
+import type { Matrices } from "./device/features.ts"
+
 export type Element = "f32" | "u32" | "vec2f" | "vec4f" | "vec2u" | "vec4u"
 export type Binding = `read ${Element}` | `write ${Element}` | "texture" | "write texture"
 
@@ -14,6 +18,7 @@ export interface Kernel {
   readonly lanes: number
   readonly params: Readonly<Record<string, "u32" | "f32">>
   readonly bindings: Readonly<Record<string, Binding>>
+  readonly matrices?: Matrices
   readonly declarations?: string
   readonly main: string
 }
@@ -39,8 +44,21 @@ const declare = (name: string, binding: Binding): string => {
   return `var<storage, ${access === "read" ? "read" : "read_write"}> ${name}: array<${element}>`
 }
 
-export const source = (kernel: Kernel): string => `
-${kernel.main.includes("subgroup") ? "enable subgroups; diagnostic(off, subgroup_uniformity);" : ""}
+const subgroupDirectives = "enable subgroups; diagnostic(off, subgroup_uniformity);"
+
+/** A matrix's type names its columns, and then its rows. */
+const matrixDirectives = ({ k, m, n, pinned }: Matrices): string => /* wgsl */ `
+  enable f16;
+  enable chromium_experimental_subgroup_matrix;
+  ${pinned ? "enable subgroup_size_control;" : ""}
+  ${subgroupDirectives}
+  diagnostic(off, chromium.subgroup_matrix_uniformity);
+  alias Left = subgroup_matrix_left<f16, ${k}, ${m}>;
+  alias Right = subgroup_matrix_right<f16, ${n}, ${k}>;
+  alias Sums = subgroup_matrix_result<f32, ${n}, ${m}>;`
+
+export const source = ({ matrices, ...kernel }: Kernel): string => `
+${matrices ? matrixDirectives(matrices) : kernel.main.includes("subgroup") ? subgroupDirectives : ""}
 const LANES = ${kernel.lanes}u;
 struct Params {
   groups: u32, rows: u32,
@@ -53,10 +71,11 @@ ${Object.entries(kernel.bindings)
   .map(([name, binding], index) => `@group(0) @binding(${index}) ${declare(name, binding)};`)
   .join("\n")}
 ${kernel.declarations ?? ""}
-@compute @workgroup_size(LANES)
+@compute @workgroup_size(LANES) ${matrices?.pinned ? `@subgroup_size(${matrices.lanes})` : ""}
 fn main(
   @builtin(workgroup_id) id: vec3u,
   @builtin(num_workgroups) grid: vec3u,
+  ${matrices ? "@builtin(subgroup_id) subgroup: u32," : ""}
   @builtin(local_invocation_index) lane: u32
 ) {
   let group = id.y * grid.x + id.x;

@@ -28,7 +28,7 @@ const gpu = {
     }))
   }
 }
-const scratch = Effect.map(connect, ({ deviceWith }) => deviceWith)
+const scratch = Effect.map(connect(), ({ deviceWith }) => deviceWith)
 const untimed = Effect.die("A device was opened for timing.")
 const calibration = (kind, more = {}) => ({ kind, sizes, identity: "a", folder: newPath("cache"), scratch, ...more })
 const verdicts = ({ folder }) =>

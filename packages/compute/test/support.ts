@@ -1,7 +1,7 @@
 /** Devices for tests, and the measures by which a kernel is compared with float64. A matrix is an array of rows. */
 import { layer } from "@effect/vitest"
 import { Effect, Layer } from "effect"
-import { Gpu } from "effect-grpo"
+import { Gpu, type Precision } from "effect-grpo"
 import { type Random, seeded } from "../../../test/support/random.ts"
 import { Usage } from "../src/device/usage.ts"
 import {
@@ -52,8 +52,8 @@ export const onDevice = (overrides?: Overrides) => layer(deviceLayer(overrides),
 
 export const bothTunings = [tunings.software, tunings.gpu]
 
-export const run = <A>(batch: (arena: Arena) => A | Promise<A>) =>
-  Effect.flatMap(currentDevice, (device) => device.run(batch))
+export const run = <A>(batch: (arena: Arena) => A | Promise<A>, precision?: Precision) =>
+  Effect.flatMap(currentDevice, (device) => device.run(batch, precision))
 
 export const range = (count: number, first = 0) => Array.from({ length: count }, (_, index) => first + index)
 export const sum = (values: ReadonlyArray<number>) => values.reduce((total, value) => total + value, 0)

@@ -8,6 +8,9 @@ export interface KernelVariants {
   readonly delta: string
 }
 
+/** `mixed` multiplies f16 inputs on a GPU's matrix units, and sums in f32. */
+export type Precision = "f32" | "mixed"
+
 /** A device, as `doctor` and `run.json` describe it. */
 export interface DeviceInfo {
   readonly name: string

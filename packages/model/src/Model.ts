@@ -8,7 +8,8 @@ import {
   Learner,
   ModelFiles,
   type ModelFilesError,
-  Policy
+  Policy,
+  type Precision
 } from "@effect-grpo/core"
 import { Context, Effect, Layer, Schema } from "effect"
 import { Adapter, type AdapterShape } from "./adapter/Adapter.ts"
@@ -45,6 +46,8 @@ export interface Options extends MemoryOptions {
   readonly adapter?: string | undefined
   /** Fixes a new adapter's starting values. 42 by default, as for training. */
   readonly seed?: number | undefined
+  /** `auto`, the default, takes `mixed` on a GPU where that is right and faster, and follows a state that is restored. */
+  readonly precision?: Precision | "auto" | undefined
 }
 
 /** Why a model could not be planned or loaded. */
@@ -62,6 +65,7 @@ const Options = Schema.Struct({
   ),
   adapter: Schema.optional(Schema.String),
   seed: Schema.optional(Schema.Int.check(Schema.isBetween({ minimum: 0, maximum: 2 ** 32 - 1 }))),
+  precision: Schema.optional(Schema.Literals(["auto", "f32", "mixed"])),
   contextLength: Count,
   completionLength: Count,
   sequences: Count,

@@ -1,5 +1,6 @@
 /** The variants of each operation that are worth timing on each kind of device. */
 import type { KernelVariants } from "@effect-grpo/core"
+import { Record } from "effect"
 import { gpu, largeProduct, type MatmulTile, software, softwareWide, type Tuning } from "../device/tuning.ts"
 
 export type Operation = keyof KernelVariants
@@ -53,6 +54,9 @@ export const kinds: Readonly<Record<"gpu" | "software" | "softwareWide", DeviceK
     }
   }
 }
+
+export const defaultVariants = ({ candidates }: DeviceKind): KernelVariants =>
+  Record.map(candidates, (named) => Object.keys(named)[0]!)
 
 export const tuningWith = ({ candidates, tuning }: DeviceKind, variants: Partial<KernelVariants>): Tuning =>
   operations.reduce((changed, operation) => {

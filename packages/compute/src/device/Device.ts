@@ -1,10 +1,11 @@
 /** A WebGPU device as the operations see it. `run` is the boundary: inside it, code is plain and errors are thrown. */
-import { ComputeError } from "@effect-grpo/core"
+import { ComputeError, type Precision } from "@effect-grpo/core"
 import { Effect, Schema, Semaphore } from "effect"
 import type { Kernel } from "../Kernel.ts"
 import { byteLength, sliceRows, type Tensor } from "../Tensor.ts"
 import { Arena } from "./Arena.ts"
 import { BufferPool } from "./BufferPool.ts"
+import type { Features } from "./features.ts"
 import { Meter } from "./Meter.ts"
 import { type Limits, rowWindows, tooLarge } from "./plan.ts"
 import { Profiler } from "./Profiler.ts"
@@ -33,9 +34,12 @@ export class Device {
   readonly gpu: GPUDevice
   readonly limits: Limits
   readonly tuning: Tuning
+  readonly features: Features
   readonly recorder: Recorder
   readonly pool: BufferPool
   readonly meter = new Meter()
+  /** Of the batch that is running. `mixed` needs `features.matrices`, and the tuning for a GPU. */
+  precision: Precision = "f32"
 
   readonly software: boolean
   readonly #turn = Semaphore.makeUnsafe(1)
@@ -45,10 +49,11 @@ export class Device {
   #lost: string | undefined
   #paced = { work: 0, done: Promise.resolve<unknown>(undefined) }
 
-  constructor(gpu: GPUDevice, limits: Limits, tuning: Tuning, software: boolean) {
+  constructor(gpu: GPUDevice, limits: Limits, tuning: Tuning, features: Features, software: boolean) {
     this.gpu = gpu
     this.limits = limits
     this.tuning = tuning
+    this.features = features
     this.recorder = new Recorder(gpu, limits)
     this.pool = new BufferPool(gpu, limits.bufferBytes, () => this.recorder.submit())
     this.#staging = new Staging(gpu, this.recorder)
@@ -61,9 +66,10 @@ export class Device {
    * Runs one batch of work, alone on the device, with an arena that lasts as long. Interruption stops it at its next
    * `pace`, and waits for that, so nothing is freed under it.
    */
-  run<A>(batch: (arena: Arena) => A | Promise<A>): Effect.Effect<A, ComputeError> {
+  run<A>(batch: (arena: Arena) => A | Promise<A>, precision: Precision = "f32"): Effect.Effect<A, ComputeError> {
     return this.#turn.withPermit(
       Effect.callback<A, ComputeError>((resume, signal) => {
+        this.precision = precision
         const settled = this.#guarded(batch, signal).then(
           (value) => resume(Effect.succeed(value)),
           (error: unknown) => resume(Schema.is(ComputeError)(error) ? Effect.fail(error) : Effect.die(error))

@@ -40,25 +40,37 @@ export const noDevice = (message: string): ComputeError =>
     remedy: "Install your GPU's Vulkan driver, or a software one with: effect-grpo doctor --install-driver"
   })
 
-export const findAdapter: Effect.Effect<GPUAdapter, ComputeError> = Effect.tryPromise({
-  try: async () => {
-    // Lavapipe uses 256 bits unless told otherwise, and reads this when it loads.
-    if (hasWideVectors()) process.env.LP_NATIVE_VECTOR_WIDTH ??= "512"
-    // It gives each thread an equal share of a dispatch. With two to a core, a core that is held up delays it less.
-    process.env.LP_NUM_THREADS ??= String(Math.min(32, 2 * availableParallelism()))
-    addInstalledDriver()
-    const { create } = await import("webgpu")
-    return withDriverMemory(0.9 * hostMemory(), () => {
-      // Nothing here reads what it has not written, so zeroing each new buffer would be wasted.
-      const instance = create(["disable-dawn-features=timestamp_quantization,lazy_clear_resource_on_first_use"])
-      instances.push(instance)
-      return instance.requestAdapter({ powerPreference: "high-performance" })
-    })
-  },
-  catch: (error) => noDevice(`WebGPU could not start: ${String(error).split("\n")[0]}`)
-}).pipe(
-  Effect.filterOrFail(
-    (adapter) => adapter !== null,
-    () => noDevice("WebGPU found no device.")
+export interface AdapterRequest {
+  /** The kernels that are shaped for a GPU, whatever the device. */
+  readonly kernels?: "gpu" | undefined
+}
+
+const toggles = [
+  // Subgroup matrices are experimental, and without the second NVIDIA's Vulkan driver is given no f16.
+  "enable-dawn-features=allow_unsafe_apis,vulkan_enable_f16_on_nvidia",
+  // Nothing here reads what it has not written, so zeroing each new buffer would be wasted.
+  "disable-dawn-features=timestamp_quantization,lazy_clear_resource_on_first_use"
+]
+
+export const findAdapter = ({ kernels }: AdapterRequest): Effect.Effect<GPUAdapter, ComputeError> =>
+  Effect.tryPromise({
+    try: async () => {
+      // Lavapipe uses 256 bits unless told otherwise, and reads this when it loads. Its matrices need 256.
+      if (kernels !== "gpu" && hasWideVectors()) process.env.LP_NATIVE_VECTOR_WIDTH ??= "512"
+      // It gives each thread an equal share of a dispatch. With two to a core, a core that is held up delays it less.
+      process.env.LP_NUM_THREADS ??= String(Math.min(32, 2 * availableParallelism()))
+      addInstalledDriver()
+      const { create } = await import("webgpu")
+      return withDriverMemory(0.9 * hostMemory(), () => {
+        const instance = create(toggles)
+        instances.push(instance)
+        return instance.requestAdapter({ powerPreference: "high-performance" })
+      })
+    },
+    catch: (error) => noDevice(`WebGPU could not start: ${String(error).split("\n")[0]}`)
+  }).pipe(
+    Effect.filterOrFail(
+      (adapter) => adapter !== null,
+      () => noDevice("WebGPU found no device.")
+    )
   )
-)

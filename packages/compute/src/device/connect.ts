@@ -1,8 +1,9 @@
 /** Asks an adapter for a device with the limits that the kernels need. */
 import type { ComputeError } from "@effect-grpo/core"
 import { Effect, type Scope } from "effect"
-import { findAdapter, noDevice } from "./adapter.ts"
+import { type AdapterRequest, findAdapter, noDevice } from "./adapter.ts"
 import { Device } from "./Device.ts"
+import { featureNames, featuresOf, matrixWorkgroupBytes } from "./features.ts"
 import type { Limits } from "./plan.ts"
 import type { Tuning } from "./tuning.ts"
 
@@ -15,8 +16,10 @@ export interface Connection {
 /** Attention's backward pass has one more than WebGPU guarantees. */
 const mostBindings = 9
 
-export const connect: Effect.Effect<Connection, ComputeError, Scope.Scope> = Effect.gen(function* () {
-  const adapter = yield* findAdapter
+export const connect = Effect.fnUntraced(function* (
+  request: AdapterRequest = {}
+): Effect.fn.Return<Connection, ComputeError, Scope.Scope> {
+  const adapter = yield* findAdapter(request)
   const { maxBufferSize, maxStorageBufferBindingSize, maxTextureDimension2D, minStorageBufferOffsetAlignment } =
     adapter.limits
   const { maxStorageBuffersPerShaderStage } = adapter.limits
@@ -25,16 +28,18 @@ export const connect: Effect.Effect<Connection, ComputeError, Scope.Scope> = Eff
       `"${adapter.info.device}" gives a kernel fewer than the ${mostBindings} buffers that it needs.`
     )
   }
+  const features = featuresOf(adapter)
   const requiredLimits = {
     maxBufferSize,
     maxStorageBufferBindingSize,
     maxTextureDimension2D,
     minStorageBufferOffsetAlignment,
-    maxStorageBuffersPerShaderStage
+    maxStorageBuffersPerShaderStage,
+    ...(features.matrices && { maxComputeWorkgroupStorageSize: matrixWorkgroupBytes })
   }
-  const requiredFeatures = (["timestamp-query", "subgroups"] as const).filter((feature) =>
+  const requiredFeatures = ["timestamp-query", ...featureNames(features)].filter((feature) =>
     adapter.features.has(feature)
-  )
+  ) as Array<GPUFeatureName>
   const handle = yield* Effect.acquireRelease(
     Effect.tryPromise({
       try: () => adapter.requestDevice({ requiredFeatures, requiredLimits }),
@@ -52,14 +57,14 @@ export const connect: Effect.Effect<Connection, ComputeError, Scope.Scope> = Eff
     groupsPerDimension: handle.limits.maxComputeWorkgroupsPerDimension
   }
   const { info } = adapter
-  const subgroupLanes = adapter.features.has("subgroups") ? (info.subgroupMinSize ?? 0) : 0
   return {
     info,
     deviceWith: (tuning, lowered) =>
       new Device(
         handle,
         { ...limits, submissionWork: tuning.submissionWork, ...lowered },
-        !tuning.stages || tuning.lanes <= subgroupLanes ? tuning : { ...tuning, stages: false },
+        !tuning.stages || tuning.lanes <= features.subgroupLanes ? tuning : { ...tuning, stages: false },
+        features,
         info.isFallbackAdapter
       )
   }

@@ -2,11 +2,11 @@ import { type ComputeError, Gpu, type InputError, type KernelVariants } from "@e
 import { Effect, type Scope } from "effect"
 import { join } from "node:path"
 import { calibrate } from "../calibration/calibrate.ts"
-import { kinds, tuningWith } from "../calibration/candidates.ts"
-import type { Pins } from "../calibration/pins.ts"
+import { defaultVariants, kinds, tuningWith } from "../calibration/candidates.ts"
+import { checkPins, type Pins } from "../calibration/pins.ts"
 import { gpuSizes, softwareSizes } from "../calibration/trials.ts"
 import type { Kernel } from "../Kernel.ts"
-import { noDevice } from "./adapter.ts"
+import { type AdapterRequest, noDevice } from "./adapter.ts"
 import { connect } from "./connect.ts"
 import { Device } from "./Device.ts"
 import { limitHeapGrowth } from "./heap.ts"
@@ -15,7 +15,7 @@ import type { Limits } from "./plan.ts"
 import type { Tuning } from "./tuning.ts"
 
 /** Tests lower the limits to reach the splitting code, and run every tuning on whichever device they have. */
-export interface Overrides {
+export interface Overrides extends AdapterRequest {
   readonly limits?: Partial<Limits>
   /** Used as it is, without calibration or pins. */
   readonly tuning?: Tuning
@@ -56,17 +56,22 @@ const given = (tuning: Tuning): Choice => ({
 
 const calibrated = Effect.fnUntraced(function* (
   info: GPUAdapterInfo,
-  pins: Pins
+  { pins = {}, ...request }: Overrides
 ): Effect.fn.Return<Choice, ComputeError | InputError> {
   // On a software driver, a subgroup is one vector.
   const { architecture, description, device, isFallbackAdapter, subgroupMinSize = 0, vendor } = info
+  if (isFallbackAdapter && request.kernels === "gpu") {
+    // Timing a GPU's variants on a CPU would take minutes, and say nothing.
+    const variants = { ...defaultVariants(kinds.gpu), ...(yield* checkPins(kinds.gpu, pins)) }
+    return { tuning: tuningWith(kinds.gpu, variants), variants }
+  }
   const kind = isFallbackAdapter ? (subgroupMinSize >= 16 ? kinds.softwareWide : kinds.software) : kinds.gpu
   const calibration = {
     kind,
     sizes: isFallbackAdapter ? softwareSizes : gpuSizes,
     identity: { vendor, architecture, name: device, driver: description, subgroupMinSize },
     folder: join(cacheHome(), "calibration"),
-    scratch: Effect.map(connect, ({ deviceWith }) => deviceWith)
+    scratch: Effect.map(connect(request), ({ deviceWith }) => deviceWith)
   }
   const variants = yield* calibrate(calibration, pins)
   return { tuning: tuningWith(kind, variants), variants }
@@ -75,11 +80,9 @@ const calibrated = Effect.fnUntraced(function* (
 export const open = Effect.fnUntraced(function* (
   overrides: Overrides = {}
 ): Effect.fn.Return<Gpu["Service"], ComputeError | InputError, Scope.Scope> {
-  const { deviceWith, info } = yield* connect
+  const { deviceWith, info } = yield* connect(overrides)
   limitHeapGrowth()
-  const { tuning, variants } = overrides.tuning
-    ? given(overrides.tuning)
-    : yield* calibrated(info, overrides.pins ?? {})
+  const { tuning, variants } = overrides.tuning ? given(overrides.tuning) : yield* calibrated(info, overrides)
   const device = deviceWith(tuning, overrides.limits)
   if (device.software) yield* checkLoops(device, info.description)
   return {
