@@ -3,6 +3,7 @@ import { ComputeError, type Gpu } from "@effect-grpo/core"
 import { Effect } from "effect"
 import type { Arena } from "./device/Arena.ts"
 import { currentDevice } from "./device/open.ts"
+import { activate } from "./ops/activation.ts"
 import { attention } from "./ops/attention/attention.ts"
 import { attentionLayout } from "./ops/attention/layout.ts"
 import { logSoftmax } from "./ops/logSoftmax.ts"
@@ -20,7 +21,7 @@ const filled = (arena: Arena, rows: number, cols: number, value: number): Tensor
 const problems: Readonly<Record<string, (arena: Arena, twos: Weight) => readonly [Tensor, number]>> = {
   matmul: (arena, twos) => [matmul(arena, filled(arena, 37, twos.cols, 3), twos), 6 * twos.cols],
   "matmul backward": (arena, twos) => [matmulBackward(arena, filled(arena, 37, twos.rows, 3), twos), 6 * twos.rows],
-  "RMS norm": (arena) => [rmsNorm(arena, filled(arena, 3, 200, -5), filled(arena, 1, 200, 2), 0), -2],
+  "RMS norm": (arena) => [activate(arena, rmsNorm(filled(arena, 3, 200, -5), filled(arena, 1, 200, 2), 0)), -2],
   "log-softmax": (arena) => [logSoftmax(arena, filled(arena, 2, 150_000, 0), 1).statistics, Math.log(150_000)],
   rotary: (arena) => [rotaryTable(arena, arena.indices([1601]), filled(arena, 1, 1, Math.PI / 4)), Math.SQRT1_2],
   attention: (arena) => {

@@ -3,9 +3,11 @@ import { type ComputeError, type Gpu, InputError, type RewardScaling } from "@ef
 import { Effect } from "effect"
 import type { Arena } from "./device/Arena.ts"
 import { currentDevice } from "./device/open.ts"
+import { unchanged } from "./ops/activation.ts"
 import { groupAdvantagesOn } from "./ops/advantages.ts"
 import * as lora from "./ops/lora/lora.ts"
-import type { Tensor } from "./Tensor.ts"
+import { matmul } from "./ops/matmul/matmul.ts"
+import { columns } from "./Tensor.ts"
 import { destroyParts, uploadWeight, type Weight } from "./Weight.ts"
 
 /** Every matrix is row-major. */
@@ -54,17 +56,19 @@ const shapeProblem = (input: LoraInput & { readonly dy?: Float32Array }): string
 
 const withOperands = Effect.fnUntraced(function* <A>(
   input: LoraInput,
-  use: (arena: Arena, x: Tensor, weight: Weight, factors: lora.Lora) => Promise<A>
+  use: (arena: Arena, x: lora.Input, weight: Weight, factors: lora.Lora) => Promise<A>
 ): Effect.fn.Return<A, ComputeError | InputError, Gpu> {
   const message = shapeProblem(input)
   if (message) return yield* new InputError({ message, remedy: "Pass row-major matrices of the stated sizes." })
   const { a, alpha, b, inFeatures, rank, x } = input
+  const spans = [{ first: 0, cols: input.outFeatures }]
   const device = yield* currentDevice
   return yield* device.run(async (arena) => {
     const weight = uploadWeight(device, inFeatures, "F32", input.weight)
     try {
-      const factors = { a: arena.upload(a, inFeatures), b: arena.upload(b, rank), scale: alpha / rank }
-      return await use(arena, arena.upload(x, inFeatures), weight, factors)
+      const factors = { a: arena.upload(a, inFeatures), b: arena.upload(b, rank), scale: alpha / rank, spans }
+      const values = unchanged(columns(arena.upload(x, inFeatures)))
+      return await use(arena, lora.loraInput(arena, arena, values, factors), weight, factors)
     } finally {
       destroyParts(device, weight.parts)
     }
@@ -73,7 +77,7 @@ const withOperands = Effect.fnUntraced(function* <A>(
 
 /** y = x·Wᵀ + (alpha / rank)·x·Aᵀ·Bᵀ, as [rows][outFeatures]. */
 export const loraForward = (input: LoraInput): Effect.Effect<Float32Array, ComputeError | InputError, Gpu> =>
-  withOperands(input, (arena, x, weight, factors) => arena.device.read(lora.loraForward(arena, x, weight, factors).y))
+  withOperands(input, (arena, { x, ...extras }, weight) => arena.device.read(matmul(arena, x, weight, extras)))
 
 /** The gradients of `loraForward`'s inputs, given that of its output. The weight is frozen, so it has none. */
 export const loraBackward = (
@@ -81,16 +85,8 @@ export const loraBackward = (
 ): Effect.Effect<LoraGradients, ComputeError | InputError, Gpu> =>
   withOperands(input, async (arena, x, weight, factors) => {
     const { device } = arena
-    const low = lora.project(arena, x, factors, "a")
     const gradient = { a: arena.zeros(input.rank, input.inFeatures), b: arena.zeros(input.outFeatures, input.rank) }
-    const dx = lora.loraBackward(
-      arena,
-      { x, low },
-      weight,
-      factors,
-      arena.upload(input.dy, input.outFeatures),
-      gradient
-    )
+    const dx = lora.loraBackward(arena, x, weight, factors, arena.upload(input.dy, input.outFeatures), gradient)
     return { dx: await device.read(dx), da: await device.read(gradient.a), db: await device.read(gradient.b) }
   })
 

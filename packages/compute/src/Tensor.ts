@@ -9,7 +9,7 @@ export interface Tensor {
 
 export const byteLength = (tensor: Tensor): number => tensor.rows * tensor.cols * 4
 
-export const sliceRows = (tensor: Tensor, first: number, rows: number): Tensor => ({
+export const sliceRows = <T extends Omit<Tensor, "buffer">>(tensor: T, first: number, rows: number): T => ({
   ...tensor,
   offset: tensor.offset + first * tensor.cols * 4,
   rows
@@ -21,5 +21,14 @@ export const reshape = (tensor: Tensor, cols: number): Tensor => ({
   rows: (tensor.rows * tensor.cols) / cols,
   cols
 })
+
+/** Neighbouring columns of a tensor. Projections that share an input leave their results side by side. */
+export interface Columns {
+  readonly of: Tensor
+  readonly first: number
+  readonly cols: number
+}
+
+export const columns = (of: Tensor, first = 0, cols = of.cols - first): Columns => ({ of, first, cols })
 
 export const ceilDiv = (value: number, divisor: number): number => Math.ceil(value / divisor)

@@ -19,6 +19,9 @@ export const bytesPerValue: Readonly<Record<Dtype, number>> = { BF16: 2, F16: 2,
 export interface WeightPart {
   readonly first: number
   readonly rows: number
+  readonly dtype: Dtype
+  /** A power of two that brings the largest value near the top of f16's range. */
+  readonly halfScale: number
   readonly texture: GPUTexture
   readonly view: GPUTextureView
   /** log₂ of the texture's width. */
@@ -28,14 +31,11 @@ export interface WeightPart {
 export interface Weight {
   readonly rows: number
   readonly cols: number
-  readonly dtype: Dtype
   readonly parts: ReadonlyArray<WeightPart>
 }
 
 /** The width of a software driver's tile, so that a workgroup reads one unbroken run of memory. */
 const blockRows = 64
-/** Keeps the host's copy of a part small while it is uploaded: 64 MiB. */
-const largestPartTexels = 2 ** 22
 
 const texelsPerRow = (cols: number, dtype: Dtype): number => (ceilDiv(cols, 8) * bytesPerValue[dtype]) / 2
 
@@ -43,9 +43,13 @@ const texelsPerRow = (cols: number, dtype: Dtype): number => (ceilDiv(cols, 8) *
 export const weightBytes = (rows: number, cols: number, dtype: Dtype): number =>
   16 * ceilDiv(rows, blockRows) * blockRows * texelsPerRow(cols, dtype)
 
-/** How many rows go into each part. */
+/** How many rows go into each part. The host holds a copy of one while it is uploaded. */
 export const rowsPerPart = (device: Device, cols: number, dtype: Dtype): number => {
-  const capacity = Math.min(device.limits.textureSide ** 2, largestPartTexels, device.limits.bufferBytes / 32)
+  const capacity = Math.min(
+    device.limits.textureSide ** 2,
+    device.tuning.chunkBytes / 16,
+    device.limits.bufferBytes / 32
+  )
   const block = blockRows * texelsPerRow(cols, dtype)
   if (block > capacity) throw tooLarge(`A block of weights ${cols} wide`, block * 16, capacity * 16)
   return Math.floor(capacity / block) * blockRows
@@ -62,6 +66,19 @@ const alignedWords = (bytes: Uint8Array, rowBytes: number, paddedRowBytes: numbe
     padded.set(bytes.subarray(row * rowBytes, (row + 1) * rowBytes), row * paddedRowBytes)
   }
   return new Uint32Array(padded.buffer)
+}
+
+const exponentBits = 0x7f800000
+
+const halfScaleOf = (words: Uint32Array, dtype: Dtype): number => {
+  if (dtype === "F16") return 1
+  const lowShift = dtype === "BF16" ? 16 : 0
+  let largest = 0
+  for (let at = 0; at < words.length; at++) {
+    largest = Math.max(largest, words[at]! & exponentBits, (words[at]! << lowShift) & exponentBits)
+  }
+  // Within these bounds, neither the scale nor its product with a row's leaves f32's range.
+  return 2 ** Math.min(40, Math.max(-40, 14 - ((largest >> 23) - 127)))
 }
 
 /** Uploads whole row-major rows, at most `rowsPerPart` of them, as the part that starts at row `first`. */
@@ -90,7 +107,8 @@ export const uploadPart = (
 
   const texture = device.gpu.createTexture({ size, format: "rgba32uint", usage: Usage.texture })
   device.gpu.queue.writeTexture({ texture }, packed, { bytesPerRow: size[0] * 16 }, size)
-  return { first, rows, texture, view: texture.createView(), shift }
+  const halfScale = device.features.matrices ? halfScaleOf(words, dtype) : 1
+  return { first, rows, dtype, halfScale, texture, view: texture.createView(), shift }
 }
 
 /** Uploads a row-major matrix that is already in memory. */
@@ -108,7 +126,7 @@ export const uploadWeight = (device: Device, cols: number, dtype: Dtype, data: A
       bytes.subarray(index * step * rowBytes, (index + 1) * step * rowBytes)
     )
   )
-  return { rows, cols, dtype, parts }
+  return { rows, cols, parts }
 }
 
 export const destroyParts = (device: Device, parts: ReadonlyArray<WeightPart>): void => {
@@ -121,7 +139,7 @@ export const weightParamTypes = { shift: "u32", texelsPerRow: "u32" } as const
 
 export const weightParams = (weight: Weight, part: WeightPart): Readonly<Record<string, number>> => ({
   shift: part.shift,
-  texelsPerRow: texelsPerRow(weight.cols, weight.dtype)
+  texelsPerRow: texelsPerRow(weight.cols, part.dtype)
 })
 
 const widen: Readonly<Record<Dtype, string>> = {

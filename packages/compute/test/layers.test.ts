@@ -1,17 +1,21 @@
-/** The kernels that treat each row of activations alone: RMSNorm, rotary positions and SwiGLU. */
+/** The kernels that treat each row of activations alone: norms, gates and SwiGLU. */
 import { expect } from "@effect/vitest"
 import {
+  activate,
+  columns,
+  gatedNorm,
+  gatedNormBackward,
+  outputGate,
+  outputGateBackward,
   rmsNorm,
   rmsNormBackward,
-  rotaryTable,
-  rotate,
-  rotateBackward,
   swiglu,
   swigluBackward
 } from "../src/internal.ts"
 import {
+  apart,
+  beside,
   bothTunings,
-  dot,
   download,
   error,
   gradientError,
@@ -20,6 +24,7 @@ import {
   onDevice,
   plus,
   range,
+  rmsNormReference,
   run,
   seeded,
   tolerance,
@@ -30,40 +35,17 @@ const shapes = [
   [1, 2],
   [3, 7],
   [70, 33],
-  [5, 577]
+  [5, 577],
+  [9, 600]
 ]
-
-const rmsNormReference = (x, [weight], epsilon) =>
-  x.map((row) => {
-    const root = Math.sqrt(dot(row, row) / row.length + epsilon)
-    return row.map((value, col) => (weight[col] * value) / root)
-  })
-
-/** The angle is rounded to f32, as it was when the model was trained. */
-const rotaryReference = (x, positions, frequencies, size) =>
-  x.map((row, at) =>
-    row.map((value, col) => {
-      const half = frequencies.length
-      const index = col % size
-      if (index >= 2 * half) return value
-      const angle = Math.fround(positions[at] * frequencies[index % half])
-      return value * Math.cos(angle) + (index < half ? -row[col + half] : row[col - half]) * Math.sin(angle)
-    })
-  )
 
 const swigluReference = (gate, up) => gate.map((row, i) => row.map((g, j) => (g / (1 + Math.exp(-g))) * up[i][j]))
 
-const frequenciesOf = (half) => range(half).map((index) => Math.fround(1e5 ** (-index / half)))
-
-const turned = (arena, turn, values, positions, frequencies, size) => {
-  const x = upload(arena, values)
-  turn(arena.device, x, rotaryTable(arena, arena.indices(positions), upload(arena, [frequencies])), size)
-  return download(arena, x)
-}
+const valuesOf = (arena, activation) => download(arena, activate(arena, activation))
 
 for (const tuning of bothTunings) {
   // The larger shapes take several windows, and a grid with a surplus.
-  onDevice({ tuning, limits: { bindingBytes: 2 ** 16, groupsPerDimension: 31 } })(tuning.name, (it) => {
+  onDevice({ tuning, limits: { bindingBytes: 2 ** 17, groupsPerDimension: 31 } })(tuning.name, (it) => {
     for (const [rows, cols] of [...shapes, [300, 65]]) {
       it.effect(`RMSNorm and its gradient on ${rows} × ${cols}`, () =>
         run(async (arena) => {
@@ -71,12 +53,12 @@ for (const tuning of bothTunings) {
           const [x, dy, weight] = [rows, rows, 1].map((count) => matrix(random, count, cols))
           // Large enough to show if it were left out.
           const epsilon = 0.01
-          const operands = [arena, upload(arena, x), upload(arena, weight), epsilon]
-          const dx = await download(arena, rmsNormBackward(...operands, upload(arena, dy)))
-          const added = await download(arena, rmsNormBackward(...operands, upload(arena, dy), upload(arena, x)))
+          const operands = [upload(arena, x), upload(arena, weight), epsilon]
+          const dx = await download(arena, rmsNormBackward(arena, ...operands, upload(arena, dy)))
+          const added = await download(arena, rmsNormBackward(arena, ...operands, upload(arena, dy), upload(arena, x)))
           const reference = (x) => rmsNormReference(x, weight, epsilon)
 
-          expect(error(await download(arena, rmsNorm(...operands)), reference(x))).toBeLessThan(tolerance)
+          expect(error(await valuesOf(arena, rmsNorm(...operands)), reference(x))).toBeLessThan(tolerance)
           expect(gradientError(dx, (x) => inner(reference(x), dy), x)).toBeLessThan(tolerance)
           expect(error(added, plus(dx, x))).toBeLessThan(tolerance)
         })
@@ -86,52 +68,79 @@ for (const tuning of bothTunings) {
         run(async (arena) => {
           const random = seeded(cols)
           const [gate, up, dy] = [6, 1, 1].map((scale) => matrix(random, rows, cols, scale))
-          const operands = [arena, upload(arena, gate), upload(arena, up)]
-          const { dGate, dUp } = swigluBackward(...operands, upload(arena, dy))
+          const both = upload(arena, beside(gate, up))
+          const [dGate, dUp] = apart(await download(arena, swigluBackward(arena, both, upload(arena, dy))), cols, cols)
           const loss = (gate, up) => inner(swigluReference(gate, up), dy)
 
-          expect(error(await download(arena, swiglu(...operands)), swigluReference(gate, up))).toBeLessThan(tolerance)
-          expect(gradientError(await download(arena, dGate), (gate) => loss(gate, up), gate)).toBeLessThan(tolerance)
-          expect(gradientError(await download(arena, dUp), (up) => loss(gate, up), up)).toBeLessThan(tolerance)
+          expect(error(await valuesOf(arena, swiglu(both)), swigluReference(gate, up))).toBeLessThan(tolerance)
+          expect(gradientError(dGate, (gate) => loss(gate, up), gate)).toBeLessThan(tolerance)
+          expect(gradientError(dUp, (up) => loss(gate, up), up)).toBeLessThan(tolerance)
         })
       )
     }
 
     it.effect("RMSNorm leaves a row of zeros as zeros", () =>
       run(async (arena) => {
-        const y = rmsNorm(arena, arena.zeros(1, 3), upload(arena, [[1, 2, 3]]), 1e-6)
-        expect(await download(arena, y)).toEqual([[0, 0, 0]])
+        const y = rmsNorm(arena.zeros(1, 3), upload(arena, [[1, 2, 3]]), 1e-6)
+        expect(await valuesOf(arena, y)).toEqual([[0, 0, 0]])
       })
     )
 
     it.effect("SwiGLU saturates where an exponential would overflow", () =>
       run(async (arena) => {
         const ones = upload(arena, [[1, 1, 1, 1]])
-        const gate = upload(arena, [[-1000, -100, 100, 1000]])
-        const { dGate } = swigluBackward(arena, gate, ones, ones)
-        expect(error(await download(arena, swiglu(arena, gate, ones)), [[0, 0, 100, 1000]])).toBeLessThan(tolerance)
-        expect(error(await download(arena, dGate), [[0, 0, 1, 1]])).toBeLessThan(tolerance)
+        const both = upload(arena, [[-1000, -100, 100, 1000, 1, 1, 1, 1]])
+        const [dGate] = apart(await download(arena, swigluBackward(arena, both, ones)), 4)
+        expect(error(await valuesOf(arena, swiglu(both)), [[0, 0, 100, 1000]])).toBeLessThan(tolerance)
+        expect(error(dGate, [[0, 0, 1, 1]])).toBeLessThan(tolerance)
       })
     )
 
-    for (const [name, heads, size, half, lastPosition] of [
-      ["one pair", 1, 2, 1, 10],
-      ["heads of 6", 3, 6, 3, 500],
-      ["only the start of each head", 2, 16, 2, 500],
-      ["positions up to 32,767", 2, 64, 32, 32_767],
-      ["positions up to 262,143", 1, 130, 65, 262_143]
-    ] as const) {
-      it.effect(`rotary positions and their gradient with ${name}`, () =>
-        run(async (arena) => {
-          const random = seeded(size)
-          const positions = [0, lastPosition, ...range(149).map(() => random.int(0, lastPosition))]
-          const [x, dy] = range(2).map(() => matrix(random, positions.length, heads * size))
-          const setting = [positions, frequenciesOf(half), size]
-          const reference = (x) => rotaryReference(x, ...setting)
-          const dx = await turned(arena, rotateBackward, dy, ...setting)
+    for (const [rows, heads, size] of [
+      [40, 3, 5],
+      [7, 20, 8]
+    ]) {
+      const cols = heads * size
+      const [o, z, other, dy] = range(4).map((seed) => matrix(seeded(seed), rows, cols, 2))
 
-          expect(error(await turned(arena, rotate, x, ...setting), reference(x))).toBeLessThan(tolerance)
-          expect(gradientError(dx, (x) => inner(reference(x), dy), x)).toBeLessThan(tolerance)
+      it.effect(`a gated norm and its gradients with ${heads} heads of ${size}`, () =>
+        run(async (arena) => {
+          const weight = matrix(seeded(5), 1, size)
+          const reference = (o, z) =>
+            swigluReference(
+              z,
+              beside(...apart(o, ...range(heads).fill(size)).map((head) => rmsNormReference(head, weight, 0.01)))
+            )
+          const both = upload(arena, beside(other, z))
+          const norm = { o: upload(arena, o), z: columns(both, cols), weight: upload(arena, weight), epsilon: 0.01 }
+          const dBoth = arena.clone(both)
+          const dO = await download(arena, gatedNormBackward(arena, norm, upload(arena, dy), dBoth))
+          const [untouched, dZ] = apart(await download(arena, dBoth), cols, cols)
+
+          expect(error(await valuesOf(arena, gatedNorm(norm)), reference(o, z))).toBeLessThan(tolerance)
+          expect(gradientError(dO, (o) => inner(reference(o, z), dy), o)).toBeLessThan(tolerance)
+          expect(gradientError(dZ, (z) => inner(reference(o, z), dy), z)).toBeLessThan(tolerance)
+          expect(untouched).toEqual(other)
+        })
+      )
+
+      it.effect(`an output gate and its gradients with ${heads} heads of ${size}`, () =>
+        run(async (arena) => {
+          const all = beside(other, z, dy)
+          const gateAt = (col) => col + (Math.floor(col / size) + 1) * size
+          const reference = (o, all) =>
+            o.map((row, i) => row.map((value, col) => value / (1 + Math.exp(-all[i][gateAt(col)]))))
+          const operands = { o: upload(arena, o), projected: upload(arena, all) }
+          const dAll = arena.zeros(rows, 3 * cols)
+          const dO = await download(arena, outputGateBackward(arena, operands, size, upload(arena, dy), dAll))
+
+          expect(
+            error(await valuesOf(arena, outputGate(operands.o, operands.projected, size)), reference(o, all))
+          ).toBeLessThan(tolerance)
+          expect(gradientError(dO, (o) => inner(reference(o, all), dy), o)).toBeLessThan(tolerance)
+          expect(gradientError(await download(arena, dAll), (all) => inner(reference(o, all), dy), all)).toBeLessThan(
+            tolerance
+          )
         })
       )
     }
@@ -149,13 +158,11 @@ for (const tuning of bothTunings) {
             )
           )
           const tensors = [
-            rmsNorm(arena, x, weight, 1e-6),
+            activate(arena, rmsNorm(x, weight, 1e-6)),
             rmsNormBackward(arena, x, weight, 1e-6, y),
-            swiglu(arena, x, y),
-            ...Object.values(swigluBackward(arena, x, y, x)),
-            x
+            activate(arena, swiglu(x)),
+            swigluBackward(arena, x, activate(arena, swiglu(y)))
           ]
-          rotate(arena.device, x, rotaryTable(arena, arena.indices(rows), upload(arena, [frequenciesOf(25)])), 50)
           const values = []
           for (const tensor of tensors) values.push(await download(arena, tensor))
           return values

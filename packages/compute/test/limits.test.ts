@@ -1,7 +1,7 @@
 /** Work that is larger than one dispatch, one binding or one submission. */
 import { expect } from "@effect/vitest"
 import { Effect } from "effect"
-import { add, attention, attentionLayout, matmul, reshape, rmsNorm, sliceRows } from "../src/internal.ts"
+import { activate, add, attention, attentionLayout, matmul, reshape, rmsNorm, sliceRows } from "../src/internal.ts"
 import {
   bothTunings,
   download,
@@ -43,7 +43,7 @@ for (const tuning of bothTunings) {
     it.effect("a kernel with a workgroup for each of 65,537 rows reaches them all", () =>
       run(async (arena) => {
         const x = range(65_537).map((row) => [row % 3 === 0 ? -2 : 2])
-        const y = await download(arena, rmsNorm(arena, upload(arena, x), upload(arena, [[2]]), 0))
+        const y = await download(arena, activate(arena, rmsNorm(upload(arena, x), upload(arena, [[2]]), 0)))
         expect(error(y, x)).toBeLessThan(tolerance)
       })
     )

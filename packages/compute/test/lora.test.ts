@@ -1,11 +1,12 @@
 import { expect } from "@effect/vitest"
-import { loraBackward, loraForward } from "../src/internal.ts"
+import { loraBackward } from "../src/internal.ts"
 import {
   bothTunings,
   download,
   error,
   gradientError,
   inner,
+  loraForward,
   loraReference,
   matrix,
   onDevice,
@@ -24,17 +25,17 @@ const problem = (arena, [rows, inputs, outputs, rank]) => {
   const { w, weight } = randomWeight(arena, random, outputs, inputs, "F32")
   const a = matrix(random, rank, inputs)
   const b = matrix(random, outputs, rank)
-  const lora = { a: upload(arena, a), b: upload(arena, b), scale }
+  const lora = { a: upload(arena, a), b: upload(arena, b), scale, spans: [{ first: 0, cols: outputs }] }
 
   /** The gradients are added to `start`'s values, or to nothing. */
   const pass = async (x, dy, start) => {
     const input = upload(arena, x)
-    const { low, y } = loraForward(arena, input, weight, lora)
+    const { input: saved, y } = loraForward(arena, input, weight, lora)
     const gradient = start
       ? { a: upload(arena, start.a), b: upload(arena, start.b) }
       : { a: arena.zeros(rank, inputs), b: arena.zeros(outputs, rank) }
     const into = start && upload(arena, start.x)
-    const dx = loraBackward(arena, { x: input, low }, weight, lora, upload(arena, dy), gradient, into)
+    const dx = loraBackward(arena, saved, weight, lora, upload(arena, dy), gradient, into)
     return {
       y: await download(arena, y),
       dx: await download(arena, dx),

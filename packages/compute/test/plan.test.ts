@@ -1,6 +1,6 @@
 import { describe, expect, it } from "@effect/vitest"
 import { foldGrid, rowWindows } from "../src/device/plan.ts"
-import { logitChunkRows } from "../src/internal.ts"
+import { logitChunkRows, tunings } from "../src/internal.ts"
 import { range, seeded, sum } from "./support.ts"
 
 const limits = {
@@ -82,6 +82,6 @@ it("a folded grid stays within the limit, and has less than a row to spare", () 
 })
 
 it("a chunk of logits is bounded by the binding and by 64 MiB", () => {
-  expect(logitChunkRows(2 ** 32, 248_320)).toBe(67)
-  expect(logitChunkRows(2 ** 21, 248_320)).toBe(2)
+  expect(logitChunkRows({ limits: { bindingBytes: 2 ** 32 }, tuning: tunings.software }, 248_320)).toBe(67)
+  expect(logitChunkRows({ limits: { bindingBytes: 2 ** 21 }, tuning: tunings.gpu }, 248_320)).toBe(2)
 })

@@ -1,6 +1,7 @@
 /** The convolution and the gated delta rule, over trees of runs. */
 import { expect } from "@effect/vitest"
 import {
+  columns,
   convolution,
   convolutionBackward,
   deltaInputs,
@@ -11,6 +12,8 @@ import {
   scanLayout
 } from "../src/internal.ts"
 import {
+  apart,
+  beside,
   bothTunings,
   dot,
   download,
@@ -112,8 +115,21 @@ const operands = (heads, logRate, bias, count = rows, random = seeded(heads.keyS
   }
 }
 
-const uploaded = (arena, given) =>
-  Object.fromEntries(Object.entries(given).map(([name, values]) => [name, upload(arena, values)]))
+/** a and b follow a column that is not theirs. */
+const uploaded = (arena, { a, b, ...given }) => ({
+  ...Object.fromEntries(Object.entries(given).map(([name, values]) => [name, upload(arena, values)])),
+  ab: columns(
+    upload(
+      arena,
+      beside(
+        a.map(() => [NaN]),
+        a,
+        b
+      )
+    ),
+    1
+  )
+})
 
 const stateWidth = ({ keySize, values, valueSize }) => values * keySize * valueSize
 const aligned = { keys: 2, values: 4, keySize: 8, valueSize: 20 }
@@ -151,13 +167,14 @@ const expectReference = async (arena, heads, given, runs) => {
   const states = arena.empty(slots, stateWidth(heads))
   const saved = deltaRule(arena, heads, scan, { ...deltaInputs(arena, heads, projections), states })
   const inside = deltaRuleBackward(arena, heads, scan, saved, upload(arena, dO), arena.zeros(slots, states.cols))
-  const gradients = deltaInputsBackward(arena, heads, projections, saved.gates, inside)
+  const dAb = arena.empty(dO.length, projections.ab.of.cols)
+  const dx = await download(arena, deltaInputsBackward(arena, heads, projections, saved.gates, inside, dAb))
+  const [, da, db] = apart(await download(arena, dAb), 1, heads.values, heads.values)
 
   const tree = JSON.stringify(runs)
   expect(error(await download(arena, saved.o), delta(heads, given, runs)), `o over ${tree}`).toBeLessThan(tolerance)
-  for (const name of ["x", "a", "b"]) {
+  for (const [name, gradient] of Object.entries({ x: dx, a: da, b: db })) {
     const loss = (values) => inner(delta(heads, { ...given, [name]: values }, runs), dO)
-    const gradient = await download(arena, gradients[`d${name}`])
     expect(gradientError(gradient, loss, given[name]), `d${name} over ${tree}`).toBeLessThan(tolerance)
   }
 }
@@ -169,11 +186,20 @@ for (const tuning of bothTunings) {
         const random = seeded(width)
         const [x, dy, w] = [matrix(random, rows, 21), matrix(random, rows, 21), matrix(random, 21, width)]
         const scan = scanLayout(arena, runs, true)
-        const y = convolution(arena, scan, upload(arena, x), upload(arena, w), arena.empty(slots, 21 * (width - 1)))
+        const wider = upload(
+          arena,
+          beside(
+            x,
+            x.map(() => [NaN])
+          )
+        )
+        const y = convolution(arena, scan, wider, 21, upload(arena, w), arena.empty(slots, 21 * (width - 1)))
         const dStates = arena.zeros(slots, 21 * (width - 1))
-        const dx = convolutionBackward(arena, scan, upload(arena, dy), upload(arena, w), dStates)
+        const dWider = arena.empty(rows, 22)
+        convolutionBackward(arena.device, scan, upload(arena, dy), upload(arena, w), dStates, dWider)
+        const [dx] = apart(await download(arena, dWider), 21)
         expect(error(await download(arena, y), convolve(x, w))).toBeLessThan(tolerance)
-        expect(gradientError(await download(arena, dx), (x) => inner(convolve(x, w), dy), x)).toBeLessThan(tolerance)
+        expect(gradientError(dx, (x) => inner(convolve(x, w), dy), x)).toBeLessThan(tolerance)
       })
     )
 
@@ -225,7 +251,7 @@ for (const tuning of bothTunings) {
           const scan = scanLayout(arena, [{ first: 0, rows, from: first === 0 ? undefined : 1, to: 1 }], false)
           const own = (values) => values.slice(first, first + rows)
           const projections = uploaded(arena, { ...frozen, a: own(a), b: own(b) })
-          const convolved = convolution(arena, scan, upload(arena, own(x)), taps, history)
+          const convolved = convolution(arena, scan, upload(arena, own(x)), qkvWidth(aligned), taps, history)
           const inputs = deltaInputs(arena, aligned, { ...projections, x: convolved })
           return download(arena, deltaRule(arena, aligned, scan, { ...inputs, states }).o)
         }

@@ -1,8 +1,9 @@
 import { expect } from "@effect/vitest"
-import { loraBackward, loraForward, sliceRows } from "../src/internal.ts"
+import { loraBackward, sliceRows } from "../src/internal.ts"
 import {
   download,
   error,
+  loraForward,
   loraReference,
   matrix,
   plus,
@@ -35,12 +36,12 @@ export const expectProjection = async (arena, [rows, inputs, outputs, rank], ker
   const { w, weight } = randomWeight(arena, random, outputs, inputs, "BF16")
   const [a, b, bias] = [matrix(random, rank, inputs), matrix(random, outputs, rank), matrix(random, 1, outputs)]
   const [x, dy] = [matrix(random, rows, inputs), matrix(random, rows, outputs)]
-  const lora = { a: upload(arena, a), b: upload(arena, b), scale }
+  const lora = { a: upload(arena, a), b: upload(arena, b), scale, spans: [{ first: 0, cols: outputs }] }
   const pass = async (first) => {
     const [input, dOutput] = [x, dy].map((values) => upload(arena, values.slice(first)))
-    const { low, y } = loraForward(arena, input, weight, lora, { bias: upload(arena, bias), plus: dOutput })
+    const { input: saved, y } = loraForward(arena, input, weight, lora, { bias: upload(arena, bias), plus: dOutput })
     const gradient = { a: upload(arena, a), b: upload(arena, b) }
-    const dx = loraBackward(arena, { x: input, low }, weight, lora, dOutput, gradient, arena.clone(input))
+    const dx = loraBackward(arena, saved, weight, lora, dOutput, gradient, arena.clone(input))
     const last = await Promise.all([y, dx].map((tensor) => download(arena, sliceRows(tensor, tensor.rows - 3, 3))))
     return { y, dx, last, ...gradient }
   }

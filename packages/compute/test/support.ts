@@ -6,13 +6,17 @@ import { type Random, seeded } from "../../../test/support/random.ts"
 import { Usage } from "../src/device/usage.ts"
 import {
   type Arena,
+  columns,
   currentDevice,
   type Device,
   type Dtype,
+  loraInput,
+  matmul,
   open,
   type Overrides,
   type Tensor,
   tunings,
+  unchanged,
   uploadWeight
 } from "../src/internal.ts"
 
@@ -33,7 +37,9 @@ const poison = (device: Device) => {
   const take = device.pool.take.bind(device.pool)
   device.pool.take = (bytes) => {
     const buffer = take(bytes)
-    device.recorder.commands().copyBufferToBuffer(source, 0, buffer, 0, Math.min(buffer.size, source.size))
+    device.recorder.transfer((commands) =>
+      commands.copyBufferToBuffer(source, 0, buffer, 0, Math.min(buffer.size, source.size))
+    )
     return buffer
   }
 }
@@ -70,11 +76,23 @@ export const plus = (a: Matrix, b: Matrix, scale = 1) =>
   a.map((row, i) => row.map((value, j) => value + scale * b[i]![j]!))
 export const inner = (a: Matrix, b: Matrix) => sum(a.map((row, i) => dot(row, b[i]!)))
 
+/** Matrices side by side, and the reverse. */
+export const beside = (...parts: ReadonlyArray<Matrix>) =>
+  parts[0]!.map((_, row) => parts.flatMap((part) => part[row]!))
+export const apart = (values: Matrix, ...widths: ReadonlyArray<number>) =>
+  widths.map((_, at) => values.map((row) => row.slice(sum(widths.slice(0, at)), sum(widths.slice(0, at + 1)))))
+
 /** x·Wᵀ. */
 export const product = (x: Matrix, w: Matrix) => x.map((row) => w.map((weights) => dot(row, weights)))
 
 export const loraReference = (x: Matrix, w: Matrix, a: Matrix, b: Matrix, scale: number) =>
   plus(product(x, w), product(product(x, a), b), scale)
+
+export const rmsNormReference = (x: Matrix, [weight]: Matrix, epsilon: number) =>
+  x.map((row) => {
+    const root = Math.sqrt(dot(row, row) / row.length + epsilon)
+    return row.map((value, col) => (weight![col]! * value) / root)
+  })
 
 export const logSoftmaxReference = (logits: ReadonlyArray<number>, temperature = 1) => {
   const highest = logits.reduce((a, b) => Math.max(a, b))
@@ -84,6 +102,12 @@ export const logSoftmaxReference = (logits: ReadonlyArray<number>, temperature =
 
 export const upload = (arena: Arena, values: Matrix) => arena.upload(flat(values), values[0]!.length)
 export const download = async (arena: Arena, tensor: Tensor) => inRows(await arena.device.read(tensor), tensor.cols)
+
+/** A whole projection with LoRA, of a tensor as it is. `input` is what the backward pass takes. */
+export const loraForward = (arena: Arena, x: Tensor, weight, lora, extras = {}) => {
+  const input = loraInput(arena, arena, unchanged(columns(x)), lora)
+  return { input, y: matmul(arena, x, weight, { ...input, ...extras }) }
+}
 
 /** Each format's stored form of some numbers, and the values that the stored form has. */
 const formats = {

@@ -1,6 +1,6 @@
 /** The kernels that read rows of logits: log-softmax, targets' log-probabilities with their gradient, and sampling. */
 import { expect } from "@effect/vitest"
-import { logSoftmax, sample, targetLogprobs, targetLogprobsBackward } from "../src/internal.ts"
+import { logSoftmax, sample, targetLogprobs, targetLogprobsBackward, uploadDraws } from "../src/internal.ts"
 import {
   bothTunings,
   download,
@@ -38,7 +38,7 @@ const score = async (arena, logits, temperature, targets) => {
 }
 
 const draw = (arena, logits, temperature, draws) =>
-  sample(arena, logSoftmax(arena, upload(arena, logits), temperature), draws)
+  sample(arena, logSoftmax(arena, upload(arena, logits), temperature), uploadDraws(arena, draws))
 
 /** Draws from row 0 whose keys differ in one word. */
 const drawsAlong = (word, count) => range(count).map((value) => ({ row: 0, key: [7, 1, 2, 3, 4].with(word, value) }))

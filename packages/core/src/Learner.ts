@@ -1,7 +1,7 @@
 import { Context, type Effect, type Scope } from "effect"
 import type { TokenRow } from "./conversation.ts"
 import type { ModelFormatError, ComputeError, ContextOverflow, InputError, ModelFilesError } from "./errors.ts"
-import type { DeviceInfo } from "./Gpu.ts"
+import type { DeviceInfo, Precision } from "./Gpu.ts"
 import type { GrpoRow, LossSettings } from "./losses.ts"
 
 /** What divides a centred reward: its group's deviation, the whole step's, or nothing. */
@@ -62,6 +62,8 @@ export interface LearnerInfo {
   /** The most tokens that a row can hold. */
   readonly contextLength: number
   readonly device: DeviceInfo
+  /** `f32` where it is left out. */
+  readonly precision?: Precision
 }
 
 /** Why rows could not be scored or differentiated. */

@@ -54,6 +54,8 @@ export const RunFile = JsonCodec.Struct({
   rewards: Schema.optional(JsonCodec.ObjectValue),
   data: Schema.optional(Schema.String),
   versions: JsonCodec.ObjectValue,
+  /** Without it, f32. */
+  precision: Schema.optional(Schema.Literals(["f32", "mixed"])),
   device: Schema.optional(
     JsonCodec.Struct({
       name: Schema.String,
@@ -86,5 +88,6 @@ export const encodeRun = (
   rewards: run.rewards,
   data: run.data,
   versions,
+  precision: run.precision,
   device: run.device && snakeKeys(run.device)
 })

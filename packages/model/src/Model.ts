@@ -17,13 +17,21 @@ import { findAdapter, loadAdapter, readAdapter, type SavedAdapter } from "./adap
 import { selectProjections, targetsFor } from "./adapter/targets.ts"
 import { chooseArchitecture } from "./architectures/choose.ts"
 import type { Decoder } from "./architectures/decoder.ts"
+import { checkPrecision, makeArithmetic } from "./Arithmetic.ts"
 import { checkOptions } from "./checkOptions.ts"
 import { fingerprint } from "./checkpoint/fingerprint.ts"
 import { loadWeights } from "./checkpoint/load.ts"
 import type { Projection } from "./checkpoint/Manifest.ts"
 import { makeLearner } from "./learner/learner.ts"
 import { footprint } from "./memory/footprint.ts"
-import { type Allowances, describePlan, type MemoryOptions, type MemoryPlan, planMemory } from "./memory/plan.ts"
+import {
+  type Allowances,
+  availableBytes,
+  describePlan,
+  type MemoryOptions,
+  type MemoryPlan,
+  planMemory
+} from "./memory/plan.ts"
 import { Recording } from "./reuse/Recording.ts"
 import { makePolicy } from "./sampler/policy.ts"
 
@@ -114,10 +122,12 @@ const prepare = Effect.fnUntraced(function* (
       : yield* readAdapter(findAdapter(options.adapter) ?? options.adapter, projections)
   const shape = yield* adapterShape(projections, options.lora ?? {}, saved?.shape)
   const device = yield* currentDevice
+  yield* checkPrecision(device, options.precision)
+  const available = availableBytes(yield* deviceMemory((yield* Gpu).info), options)
   const setting = {
-    footprint: footprint(decoder, shape, device),
+    footprint: footprint(decoder, shape, device, available),
     modelContext: decoder.contextLength,
-    deviceBytes: yield* deviceMemory((yield* Gpu).info),
+    available,
     software: device.software
   }
   return { decoder, saved, shape, ...(yield* Effect.fromResult(planMemory(setting, options))) }
@@ -135,6 +145,7 @@ export const layer = (options: Options = {}): Layer.Layer<Policy | Learner, Load
       yield* Effect.logInfo(describePlan(plan))
 
       const device = yield* currentDevice
+      const arithmetic = yield* makeArithmetic(device, options.precision)
       const arena = device.arena()
       yield* Effect.addFinalizer(() => Effect.sync(() => arena.release()))
       yield* loadWeights(arena, decoder.manifest)
@@ -148,9 +159,9 @@ export const layer = (options: Options = {}): Layer.Layer<Policy | Learner, Load
       const digests = yield* Effect.cached(Effect.provideService(fingerprint(decoder.manifest), ModelFiles, files))
       const lora = { r: shape.r, alpha: shape.alpha, targets: shape.targets, from: options.adapter ?? null }
       const info = { model, revision, lora, contextLength: plan.contextLength, device: (yield* Gpu).info }
-      const recording = new Recording(device, allowances.recording)
+      const recording = new Recording(device, decoder.manifest, allowances)
       yield* Effect.addFinalizer(() => Effect.sync(() => recording.clear()))
-      const network = { device, decoder, adapter, plan: allowances, recording }
+      const network = { device, decoder, adapter, plan: allowances, recording, arithmetic }
       return Context.make(Policy, yield* makePolicy(network)).pipe(
         Context.add(Learner, makeLearner(network, arena, info, digests))
       )

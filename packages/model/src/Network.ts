@@ -11,11 +11,12 @@ import {
   type Tensor
 } from "@effect-grpo/compute/internal"
 import { ComputeError, ContextOverflow, InputError } from "@effect-grpo/core"
-import { Effect } from "effect"
+import { Array as Arr, Effect } from "effect"
 import type { Adapter } from "./adapter/Adapter.ts"
 import type { Decoder } from "./architectures/decoder.ts"
 import type { Backward, Memory, Pass } from "./blocks/Block.ts"
 import type { Allowances } from "./memory/plan.ts"
+import type { Arithmetic } from "./Arithmetic.ts"
 import type { Recording } from "./reuse/Recording.ts"
 
 export interface Network {
@@ -26,52 +27,65 @@ export interface Network {
   readonly lora?: Pass["lora"]
   readonly plan: Allowances
   readonly recording: Recording
+  readonly arithmetic: Arithmetic
 }
 
 /** The tokens to compute, branch after branch. */
 export interface Batch {
   readonly tokens: ReadonlyArray<number>
-  readonly branches: ReadonlyArray<Branch>
+  /** In the sampler, those in one bank of its cache lie together. */
+  readonly branches: ReadonlyArray<Branch & { readonly bank?: number }>
   /** The same rows, as recurrent layers walk them. */
   readonly runs: ReadonlyArray<Run>
 }
 
-/** Starts a pass, and embeds its tokens. */
+const layoutsOf = (arena: Arena, { heads }: Decoder, { branches, tokens }: Batch): Pass["layouts"] => {
+  const banks = Arr.isReadonlyArrayNonEmpty(branches) ? Arr.groupWith(branches, (a, b) => a.bank === b.bank) : []
+  let first = 0
+  return banks.map((own) => {
+    const layout = attentionLayout(arena, heads, own, { first, rows: tokens.length })
+    for (const { rows } of own) first += rows
+    return layout
+  })
+}
+
+/** Starts a pass, and embeds its tokens. The uploads come first, since one after a dispatch costs a submission. */
 export const begin = (
   { adapter, decoder, lora = (name) => adapter.lora(name) }: Network,
   arena: Arena,
-  { branches, runs, tokens }: Batch,
+  batch: Batch,
   memory: Memory,
   training: boolean
 ): { readonly pass: Pass; readonly x: Tensor } => {
+  const { branches, runs, tokens } = batch
   const positions = branches.flatMap(({ path, rows }) =>
     Array.from({ length: rows }, (_, row) => path.length - rows + row)
   )
   const frequencies = arena.upload(decoder.frequencies, decoder.frequencies.length)
+  const ids = arena.indices(tokens)
   const pass: Pass = {
     ...memory,
     arena,
-    layout: attentionLayout(arena, decoder.heads, branches),
+    layouts: layoutsOf(arena, decoder, batch),
     scan: scanLayout(arena, runs, training),
     rotary: rotaryTable(arena, arena.indices(positions), frequencies),
     lora
   }
-  return { pass, x: embedding(arena, arena.indices(tokens), decoder.embedding()) }
+  return { pass, x: embedding(arena, ids, decoder.embedding()) }
 }
 
-/** Takes `x` through every layer, in place, and keeps nothing. */
-export const infer = async (
-  { decoder, device }: Network,
-  pass: Pass,
-  x: Tensor,
-  purpose: "forward" | "sampler"
-): Promise<void> => {
-  device.meter.count(purpose, x.rows)
+/** Takes `x` through every layer, and keeps only the result. */
+export const infer = async ({ decoder, device }: Network, pass: Pass, x: Tensor): Promise<Tensor> => {
+  const [own, held] = [pass.arena.child(), pass.arena.child()]
+  let y = x
   for (const layer of decoder.layers) {
-    using arena = device.arena()
-    device.copy(layer({ ...pass, arena }, x).y, x)
+    y = layer({ ...pass, arena: own }, y).y
+    held.release()
+    held.adopt(own, y)
+    own.release()
     await device.pace()
   }
+  return y
 }
 
 export interface Trace {
@@ -98,8 +112,8 @@ export const trace = async (
     const recompute = decoder.layers.length - index > keptShare * decoder.layers.length
     const input = y
     const own = { ...pass, arena: pass.arena.child() }
-    const step = layer(own, input)
-    y = recompute ? pass.arena.clone(step.y) : step.y
+    const step = layer({ ...own, forwardOnly: recompute }, input)
+    y = recompute ? pass.arena.adopt(own.arena, step.y) : step.y
     if (recompute) own.arena.release()
     undo.unshift((context, dy) => {
       if (recompute) device.meter.count("recompute", computedRows / decoder.layers.length)

@@ -27,12 +27,9 @@ const network = Effect.fnUntraced(function* (config = tiny) {
   const lora = { ...shape, from: null }
   const info = { model: "tiny", revision: null, lora, contextLength: 0, device: (yield* Gpu).info }
   const holding = (keptTokens: number, batchRows = 512) => {
-    const plan = { contextLength: 1024, cachedTokens: 0, cachedSequences: 0, batchRows, keptTokens }
-    return makeLearner(
-      { adapter, decoder, device, plan, recording: new Recording(device, { rows: 0, pageRows: 0 }) },
-      arena,
-      info
-    )
+    const plan = { contextLength: 1024, batchRows, activationBytes: () => keptTokens, keptTokenBytes: 1 }
+    const recording = new Recording(device, decoder.manifest, plan)
+    return makeLearner({ adapter, decoder, device, plan, recording, arithmetic: { precision: "f32" } }, arena, info)
   }
   return { adapter, values, write, holding, meter: device.meter, learner: holding(4096) }
 })
@@ -177,7 +174,7 @@ layer(gpu, { excludeTestServices: true })((it) => {
     Effect.gen(function* () {
       const vocabulary = 2 ** 16
       const { learner } = yield* network({ ...tiny, vocab_size: vocabulary })
-      const chunk = logitChunkRows((yield* Gpu).info.maxBindingBytes, vocabulary)
+      const chunk = logitChunkRows(yield* currentDevice, vocabulary)
       const { mask, tokens } = wholeRow(randomTokens(seeded(6), chunk + 8, vocabulary))
       const over = (from: number, to: number) =>
         gradientOf(learner, {

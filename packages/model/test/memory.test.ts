@@ -3,11 +3,11 @@ import { Effect, Result, Schema } from "effect"
 import { Model } from "effect-grpo/model"
 import { MockModelFiles } from "effect-grpo/testing"
 import { seeded } from "../../../test/support/random.ts"
-import { currentDevice } from "../../compute/src/internal.ts"
+import { currentDevice, tunings } from "../../compute/src/internal.ts"
 import { qwen35 } from "../src/architectures/qwen35.ts"
 import { Config } from "../src/checkpoint/config.ts"
 import { footprint, totalOf } from "../src/memory/footprint.ts"
-import { planMemory } from "../src/memory/plan.ts"
+import { availableBytes, planMemory } from "../src/memory/plan.ts"
 import { admit } from "../src/sampler/admission.ts"
 import { planBatch } from "../src/sampler/batch.ts"
 import { PrefixCache } from "../src/sampler/PrefixCache.ts"
@@ -35,16 +35,16 @@ const large = {
 
 const sum = (values) => [...values].reduce((a, b) => a + b, 0)
 const decoderOf = (config) => qwen35(Schema.decodeSync(Config)(config))
-const footprintOf = (config, bindingBytes = 2 ** 31, batchRows = 2048) => {
+const footprintOf = (config, bindingBytes = 2 ** 30, available = Infinity) => {
   const decoder = decoderOf(config)
   const shape = { r: 16, alpha: 16, targets: [], projections: decoder.manifest.projections }
-  return footprint(decoder, shape, { limits: { bindingBytes }, tuning: { batchRows } })
+  return footprint(decoder, shape, { limits: { bindingBytes }, tuning: tunings.gpu }, available)
 }
-const planFor = (deviceBytes, options, bindingBytes?: number) =>
-  planMemory(
-    { footprint: footprintOf(large, bindingBytes), modelContext: 262_144, deviceBytes, software: false },
-    options
-  )
+const planFor = (deviceBytes, options, bindingBytes?: number) => {
+  const available = availableBytes(deviceBytes, options)
+  const footprint = footprintOf(large, bindingBytes, available)
+  return planMemory({ footprint, modelContext: 262_144, available, software: false }, options)
+}
 
 it.each([
   ["0.8B", small, 320, 752_393_024, 6144, 18],
@@ -62,7 +62,7 @@ it.each([
 
 it("logits for 32,768 tokens take one chunk, and the rest grows linearly", () => {
   const at = (tokens) => footprintOf(large).use({ tokens, sequences: 1, keptTokens: 0 })
-  expect(at(32_768).logits).toBeLessThanOrEqual(2 ** 26)
+  expect(at(32_768).logits).toBeLessThanOrEqual(2 ** 28)
   expect(totalOf(at(32_768)) - totalOf(at(16_384))).toBeCloseTo(2 * (totalOf(at(16_384)) - totalOf(at(8192))), 0)
 })
 
@@ -90,37 +90,75 @@ it("the length that a refusal offers is the longest that fits", () => {
 
 it("whatever is allowed stays within the memory, and has room for the longest sequence", () => {
   const random = seeded(1)
-  const { recordedTokenBytes, sequenceBytes, tokenBytes, use } = footprintOf(large)
   const plans = Array.from({ length: 200 }, () => {
     const length = { [random.pick(["contextLength", "completionLength"])]: random.int(1, 20_000) }
     return planFor(undefined, { memoryBytes: random.int(9, 80) * GiB, sequences: random.int(1, 256), ...length })
   }).filter(Result.isSuccess)
   expect(plans.length).toBeGreaterThan(150)
   for (const { allowances, plan } of plans.map(({ success }) => success)) {
-    const { cachedSequences, cachedTokens, contextLength, keptTokens, recording } = allowances
-    const [one, all] = [1, cachedSequences].map((sequences) => use({ tokens: contextLength, sequences, keptTokens }))
-    expect(recording.rows * recordedTokenBytes).toBeLessThanOrEqual(all.activations)
-    const worst =
-      totalOf({ ...one, activations: all.activations }) +
-      (cachedTokens - contextLength) * tokenBytes +
-      (cachedSequences - 1) * sequenceBytes
-    expect(cachedTokens).toBeGreaterThanOrEqual(contextLength)
-    expect(Math.max(worst, plan.totalBytes)).toBeLessThanOrEqual(plan.availableBytes)
+    const { activationBytes, banks, bankTokens, cachedSequences, contextLength, keptTokenBytes } = allowances
+    const { tokenBytes, use } = footprintOf(large, undefined, plan.availableBytes)
+    expect(bankTokens).toBeGreaterThanOrEqual(contextLength)
+    expect(plan.totalBytes).toBeLessThanOrEqual(plan.availableBytes)
+    // With the cache full or not, and with the longest sequence or a shorter one.
+    for (const tokens of [contextLength, random.int(1, contextLength)]) {
+      for (const cached of [banks * bankTokens, random.int(tokens, banks * bankTokens)]) {
+        const keptTokens = Math.floor(activationBytes(cached, tokens) / keptTokenBytes)
+        const unshared = totalOf(use({ tokens, sequences: cachedSequences, keptTokens }))
+        expect(unshared + (cached - cachedSequences * tokens) * tokenBytes).toBeLessThanOrEqual(plan.availableBytes)
+      }
+    }
   }
+})
+
+// A group of eight, with 4,400 tokens in common and 937 of its own for each episode.
+const [longest, distinct] = [5337, 11_896]
+
+it.each([
+  {},
+  { completionLength: 1024 },
+  { completionLength: longest },
+  { contextLength: 8192 },
+  { contextLength: 16_384 }
+])("a card of 24 GiB runs a whole group together, with %j", (options) => {
+  const { allowances } = Result.getOrThrow(planFor(24 * GiB, options))
+  expect(allowances.cachedSequences).toBe(8)
+  expect(allowances.bankTokens).toBeGreaterThanOrEqual(distinct)
+})
+
+it("a card of 80 GiB has room to record the whole group, although a sequence may grow far longer", () => {
+  const { activationBytes, contextLength } = Result.getOrThrow(planFor(80 * GiB, {})).allowances
+  expect(contextLength).toBeGreaterThan(10 * longest)
+  expect(activationBytes(distinct, longest)).toBeGreaterThan(distinct * footprintOf(large).recordedTokenBytes)
+})
+
+it("the cache holds more tokens than one binding does", () => {
+  const { allowances, plan } = Result.getOrThrow(planFor(80 * GiB, { sequences: 64, contextLength: 8192 }))
+  expect(plan.sequences).toBe(64)
+  expect(allowances.bankTokens).toBeLessThanOrEqual(footprintOf(large).mostTokens)
+  expect(footprintOf(large).mostTokens).toBeLessThan(64 * 8192)
+})
+
+it("a prompt that a group shares is promised to it once", () => {
+  const plan = { banks: 1, bankTokens: 30, cachedSequences: 8 }
+  const cache = new PrefixCache({ decoder: decoderOf({ ...hybrid }), plan, device: { tuning: {} } } as never)
+  const tokens = randomTokens(seeded(1), 20)
+  const group = Array.from({ length: 8 }, (_, last) => ({ tokens: [...tokens, last], bank: 0, path: [] }))
+  expect(admit(cache, plan, group, () => true)).toEqual(group)
 })
 
 it("sequences take turns within the cache's allowance, resume from their own states, and all finish", () => {
   for (let seed = 0; seed < 200; seed++) {
     const random = seeded(seed)
-    const plan = { cachedTokens: random.int(24, 60), cachedSequences: random.int(1, 5) }
+    const plan = { banks: random.int(1, 3), bankTokens: random.int(24, 60), cachedSequences: random.int(1, 5) }
     const cache = new PrefixCache({ decoder: decoderOf({ ...hybrid }), plan, device: { tuning: {} } } as never)
     const open = new Set(
       Array.from({ length: 6 }, () => {
         const tokens = randomTokens(random, random.int(1, 12), 2)
-        return { tokens, isPrompt: true, path: [], tip: undefined, anchors: [], end: random.int(13, 24) }
+        return { tokens, isPrompt: true, bank: 0, path: [], tip: undefined, anchors: [], end: random.int(13, 24) }
       })
     )
-    const [table, states] = [[], []]
+    const [tables, states] = [[[], [], []], []]
     for (let round = 0; open.size > 0; round++) {
       expect(round).toBeLessThan(2000)
       const waiting = [...open].filter(() => random.next() < 0.8)
@@ -129,16 +167,17 @@ it("sequences take turns within the cache's allowance, resume from their own sta
       const { branches, runs, tokens } = planBatch(cache, admitted, waiting, 5)
       const before = [...states]
       runs.forEach(({ first, from, rows, to }, at) => {
-        const { path } = branches[at]
+        const { bank, path } = branches[at]
+        const table = tables[bank]
         path.slice(-rows).forEach((slot, row) => (table[slot] = tokens[first + row]))
         states[to] = [...(before[from] ?? []), ...tokens.slice(first, first + rows)]
         expect(runs.filter((other) => other.to === to || other.from === to)).toHaveLength(1)
         expect(states[to]).toEqual(path.map((slot) => table[slot]))
       })
-      expect(cache.tokens.used).toBeLessThanOrEqual(plan.cachedTokens)
+      for (const { slots } of cache.banks) expect(slots.used).toBeLessThanOrEqual(plan.bankTokens)
       expect(cache.states.used).toBeLessThanOrEqual(3 * plan.cachedSequences)
       for (const sequence of admitted.filter((sequence) => cache.follow(sequence))) {
-        expect(sequence.path.map(({ slot }) => table[slot])).toEqual(sequence.tokens)
+        expect(sequence.path.map(({ slot }) => tables[sequence.bank][slot])).toEqual(sequence.tokens)
         sequence.isPrompt = false
         sequence.tokens.push(...randomTokens(random, random.pick([1, 1, 1, 4]), 2))
         if (sequence.tokens.length <= sequence.end) continue
@@ -146,7 +185,7 @@ it("sequences take turns within the cache's allowance, resume from their own sta
         open.delete(sequence)
       }
     }
-    expect([cache.tokens.used, cache.states.used]).toEqual([0, 0])
+    expect([cache.isEmpty, cache.states.used]).toEqual([true, 0])
   }
 })
 

@@ -86,7 +86,7 @@ layer(gpu, { excludeTestServices: true })((it) => {
       device.dispatch = (kernel, launch) =>
         dispatch(
           kernel,
-          kernel.name === "lora project" ? { ...launch, params: { ...launch.params, scale: 0 } } : launch
+          kernel.name.startsWith("lora project") ? { ...launch, params: { ...launch.params, scale: 0 } } : launch
         )
       const rows = yield* Effect.ensuring(
         play(policy),

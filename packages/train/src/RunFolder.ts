@@ -36,7 +36,7 @@ const refuseChanges = Effect.fnUntraced(function* (
       remedy: `Resume it as it was, or start a new run from its adapter, with --adapter ${join(folder, "adapter")}.`
     })
   }
-  if (changes.some(({ name }) => /^device\.(name|driver|variants)/.test(name))) {
+  if (changes.some(({ name }) => /^device\.(name|driver|kernels|variants)/.test(name))) {
     yield* Effect.logWarning("The run began on another device or with other kernels, so it will round differently.")
   }
 })
@@ -93,8 +93,9 @@ const make = Effect.fnUntraced(function* (folder: string, { resume = false }: Op
       const record = Json.object(encodeRun(run, versions))
       if (saved) yield* refuseChanges(folder, saved, record, mayChange)
       const checkpoint = saved && (yield* rewind)
-      // The record of where and from what the run began stays.
-      yield* replaceJson("run.json", saved ? new Map([...saved, ["settings", record.get("settings")!]]) : record)
+      // The record of where and from what the run began stays. Without a checkpoint, its precision is chosen anew.
+      const renewed = [...record].filter(([key]) => key === "settings" || (key === "precision" && !checkpoint))
+      yield* replaceJson("run.json", saved ? new Map([...saved, ...renewed]) : record)
       hasBegun = true
       return checkpoint
     }, guarded),

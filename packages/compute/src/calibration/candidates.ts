@@ -1,7 +1,7 @@
 /** The variants of each operation that are worth timing on each kind of device. */
 import type { KernelVariants } from "@effect-grpo/core"
 import { Record } from "effect"
-import { gpu, largeProduct, type MatmulTile, software, softwareWide, type Tuning } from "../device/tuning.ts"
+import { gpu, type MatmulTile, software, softwareWide, tilesUpTo, type Tuning } from "../device/tuning.ts"
 
 export type Operation = keyof KernelVariants
 
@@ -17,10 +17,7 @@ export interface DeviceKind {
 
 const always = (tile: MatmulTile): Partial<Tuning> => ({ matmul: () => tile })
 
-/** A small product keeps its small tile, which is what spreads it over the device. */
-const whenLarge = (tile: MatmulTile): Partial<Tuning> => ({
-  matmul: (rows, cols) => (rows * cols >= largeProduct ? tile : gpu.matmul(rows, cols))
-})
+const whenLarge = (tile: MatmulTile): Partial<Tuning> => ({ matmul: tilesUpTo(tile) })
 
 export const kinds: Readonly<Record<"gpu" | "software" | "softwareWide", DeviceKind>> = {
   software: {

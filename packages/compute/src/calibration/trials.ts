@@ -9,7 +9,7 @@ import { deltaRule, deltaRuleBackward } from "../ops/delta/rule.ts"
 import { matmul, matmulBackward } from "../ops/matmul/matmul.ts"
 import { scanLayout } from "../ops/scan.ts"
 import { fillUniform } from "../ops/uniform.ts"
-import type { Tensor } from "../Tensor.ts"
+import { columns, type Tensor } from "../Tensor.ts"
 import { scrambledWeight } from "../timing.ts"
 import type { Operation } from "./candidates.ts"
 
@@ -76,8 +76,7 @@ const deltaPass: Trial["prepare"] = (operands, { delta: { heads, runRows, runs }
   )
   const projections = {
     x: uniform(operands, rows, qkvWidth(heads), 0),
-    a: uniform(operands, rows, heads.values, 1),
-    b: uniform(operands, rows, heads.values, 2),
+    ab: columns(uniform(operands, rows, 2 * heads.values, 1)),
     logRate: uniform(operands, 1, heads.values, 3),
     bias: uniform(operands, 1, heads.values, 4)
   }
@@ -87,8 +86,8 @@ const deltaPass: Trial["prepare"] = (operands, { delta: { heads, runRows, runs }
     const states = arena.empty(runs, heads.values * heads.keySize * heads.valueSize)
     const saved = deltaRule(arena, heads, scan, { ...inputs, states })
     const inner = deltaRuleBackward(arena, heads, scan, saved, dO, arena.zeros(runs, states.cols))
-    const { da, db, dx } = deltaInputsBackward(arena, heads, projections, saved.gates, inner)
-    return [saved.o, states, dx, da, db]
+    const dAb = arena.empty(rows, 2 * heads.values)
+    return [saved.o, states, deltaInputsBackward(arena, heads, projections, saved.gates, inner, dAb), dAb]
   }
 }
 

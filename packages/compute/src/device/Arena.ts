@@ -51,6 +51,13 @@ export class Arena implements Disposable {
     return copy
   }
 
+  /** Takes over a tensor that `from` made, so that it outlives the rest. */
+  adopt(from: Arena, tensor: Tensor): Tensor {
+    from.#buffers = from.#buffers.filter((buffer) => buffer !== tensor.buffer)
+    this.#buffers.push(tensor.buffer)
+    return tensor
+  }
+
   /** Gives every tensor back. The arena can be used again. */
   release(): void {
     for (const child of this.#children) child.release()

@@ -1,19 +1,19 @@
-/** More than one round of decoding binds, for any model that fits a device. */
-const mostGroups = 2 ** 11
-
 /**
  * Reuses bind groups, which cost the host more than the rest of a dispatch. The pool hands out its buffers in the same
- * order for the same work, so one round of decoding binds what an earlier one did.
+ * order for the same work, so a layer, a round or a gradient binds what an earlier one did.
  */
 export class BindGroups {
   readonly #device: GPUDevice
+  readonly #most: number
   readonly #numbers = new WeakMap<object, number>()
   #next = 0
   #recent = new Map<string, GPUBindGroup>()
   #older = new Map<string, GPUBindGroup>()
 
-  constructor(device: GPUDevice) {
+  /** It keeps at least the `most` that were last used, and at most twice as many. */
+  constructor(device: GPUDevice, most: number) {
     this.#device = device
+    this.#most = most
   }
 
   get(layout: GPUBindGroupLayout, resources: ReadonlyArray<GPUBufferBinding | GPUTextureView>): GPUBindGroup {
@@ -29,7 +29,7 @@ export class BindGroups {
     const group =
       this.#older.get(key) ??
       this.#device.createBindGroup({ layout, entries: resources.map((resource, binding) => ({ binding, resource })) })
-    if (this.#recent.size === mostGroups) [this.#older, this.#recent] = [this.#recent, new Map()]
+    if (this.#recent.size === this.#most) [this.#older, this.#recent] = [this.#recent, new Map()]
     this.#recent.set(key, group)
     return group
   }

@@ -4,9 +4,9 @@
  */
 import { Usage } from "./usage.ts"
 
-/** Sizes go up in eight steps to each doubling. */
+/** Sizes go up in eight steps to each doubling, and in steps of at most 4 MiB. */
 const sizeFor = (bytes: number): number => {
-  const step = Math.max(256, 2 ** Math.floor(Math.log2(Math.max(1, bytes))) / 8)
+  const step = Math.min(2 ** 22, Math.max(256, 2 ** Math.floor(Math.log2(Math.max(1, bytes))) / 8))
   return Math.max(1, Math.ceil(bytes / step)) * step
 }
 
@@ -18,6 +18,8 @@ const surplusBytes = 2 ** 26
 export class BufferPool {
   /** The most bytes that have been in use at once. */
   peakBytes = 0
+  /** While there is one, every buffer that is taken is added to it. */
+  taken: Set<GPUBuffer> | undefined
 
   readonly #device: GPUDevice
   readonly #largest: number
@@ -38,6 +40,7 @@ export class BufferPool {
   take(bytes: number): GPUBuffer {
     const size = Math.max(bytes, Math.min(sizeFor(bytes), this.#largest))
     const buffer = this.#reuse(size) ?? this.#create(size)
+    this.taken?.add(buffer)
     this.#usedBytes += buffer.size
     this.peakBytes = Math.max(this.peakBytes, this.#usedBytes)
     return buffer
@@ -49,6 +52,11 @@ export class BufferPool {
     this.#bySize.get(size)!.push(buffer)
     this.#free.add(buffer)
     this.#usedBytes -= size
+  }
+
+  /** None of them is in use, or has been destroyed. */
+  areFree(buffers: ReadonlySet<GPUBuffer>): boolean {
+    return buffers.isSubsetOf(this.#free)
   }
 
   #reuse(least: number): GPUBuffer | undefined {

@@ -1,7 +1,7 @@
 /** A WebGPU device as the operations see it. `run` is the boundary: inside it, code is plain and errors are thrown. */
 import { ComputeError, type Precision } from "@effect-grpo/core"
 import { Effect, Schema, Semaphore } from "effect"
-import type { Kernel } from "../Kernel.ts"
+import type { Binding, Kernel } from "../Kernel.ts"
 import { byteLength, sliceRows, type Tensor } from "../Tensor.ts"
 import { Arena } from "./Arena.ts"
 import { BufferPool } from "./BufferPool.ts"
@@ -9,7 +9,7 @@ import type { Features } from "./features.ts"
 import { Meter } from "./Meter.ts"
 import { type Limits, rowWindows, tooLarge } from "./plan.ts"
 import { Profiler } from "./Profiler.ts"
-import { dispatchesPerSubmission, Recorder } from "./Recorder.ts"
+import { Recorder } from "./Recorder.ts"
 import { StagedTable } from "./StagedTable.ts"
 import { Staging } from "./Staging.ts"
 import type { Tuning } from "./tuning.ts"
@@ -37,14 +37,17 @@ export class Device {
   readonly features: Features
   readonly recorder: Recorder
   readonly pool: BufferPool
+  readonly staging: Staging
   readonly meter = new Meter()
   /** Of the batch that is running. `mixed` needs `features.matrices`, and the tuning for a GPU. */
   precision: Precision = "f32"
+  /** `mixed` where calibration finds it right, and faster. */
+  fastestPrecision: Effect.Effect<Precision, ComputeError> = Effect.succeed("f32")
 
   readonly software: boolean
   readonly #turn = Semaphore.makeUnsafe(1)
-  readonly #staging: Staging
-  readonly #unused: GPUBuffer
+  /** For bindings that a kernel will not touch. One buffer cannot be both read and written. */
+  readonly #unused: Readonly<Record<"read" | "write", GPUBuffer>>
   #signal: AbortSignal | undefined
   #lost: string | undefined
   #paced = { work: 0, done: Promise.resolve<unknown>(undefined) }
@@ -54,11 +57,12 @@ export class Device {
     this.limits = limits
     this.tuning = tuning
     this.features = features
-    this.recorder = new Recorder(gpu, limits)
+    this.recorder = new Recorder(gpu, limits, tuning, features)
     this.pool = new BufferPool(gpu, limits.bufferBytes, () => this.recorder.submit())
-    this.#staging = new Staging(gpu, this.recorder)
+    this.staging = new Staging(gpu, this.recorder)
     this.software = software
-    this.#unused = gpu.createBuffer({ size: 16, usage: Usage.storage })
+    const unused = (): GPUBuffer => gpu.createBuffer({ size: 16, usage: Usage.storage })
+    this.#unused = { read: unused(), write: unused() }
     void gpu.lost.then(({ message }) => (this.#lost = message))
   }
 
@@ -82,7 +86,7 @@ export class Device {
   /** Also gives the seconds that each kernel took meanwhile. Timing them slows the whole. */
   profile<A, E, R>(effect: Effect.Effect<A, E, R>): Effect.Effect<[A, Map<string, number>], E, R> {
     return Effect.acquireUseRelease(
-      Effect.sync(() => (this.recorder.profiler = new Profiler(this.gpu, dispatchesPerSubmission))),
+      Effect.sync(() => (this.recorder.profiler = new Profiler(this.gpu, this.tuning.submissionDispatches))),
       (profiler) =>
         Effect.zip(
           effect,
@@ -106,24 +110,29 @@ export class Device {
         const resource = name in split ? sliceRows(split[name]!, first, rows) : whole[name]
         if (resource instanceof StagedTable) return resource.view
         const isStaged = binding === "texture" && resource !== undefined && "buffer" in resource
-        return isStaged ? this.#staging.copy(stage++, resource) : this.#bind(resource, kernel)
+        return isStaged ? this.staging.copy(stage++, resource) : this.#bind(resource, kernel, binding)
       })
       this.recorder.dispatch(kernel, resources, params, { groups: groups(rows), rows, work: (work * rows) / total })
     }
   }
 
   write(tensor: Tensor, data: Float32Array | Uint32Array): void {
+    if (this.recorder.captured) throw new Error("An upload cannot be replayed.")
     // The queue would apply this write before commands that are recorded and not yet submitted.
     this.recorder.submit()
     this.gpu.queue.writeBuffer(tensor.buffer, tensor.offset, data.buffer, data.byteOffset, data.byteLength)
   }
 
   clear(tensor: Tensor): void {
-    this.recorder.commands().clearBuffer(tensor.buffer, tensor.offset, byteLength(tensor))
+    this.recorder.transfer((commands) => commands.clearBuffer(tensor.buffer, tensor.offset, byteLength(tensor)))
   }
 
-  copy(from: Tensor, to: Tensor): void {
-    this.recorder.commands().copyBufferToBuffer(from.buffer, from.offset, to.buffer, to.offset, byteLength(from))
+  /** A function is asked again at each replay. */
+  copy(from: Tensor, to: Tensor | (() => Tensor)): void {
+    this.recorder.transfer((commands) => {
+      const { buffer, offset } = typeof to === "function" ? to() : to
+      commands.copyBufferToBuffer(from.buffer, from.offset, buffer, offset, byteLength(from))
+    })
   }
 
   async read(tensor: Tensor): Promise<Float32Array<ArrayBuffer>> {
@@ -155,12 +164,15 @@ export class Device {
     this.#signal?.throwIfAborted()
   }
 
-  #bind(resource: Tensor | GPUTextureView | undefined, kernel: Kernel): GPUBufferBinding | GPUTextureView {
-    if (resource === undefined) return { buffer: this.#unused }
-    if (!("buffer" in resource)) return resource
-    const size = byteLength(resource)
+  #bind(
+    resource: Tensor | GPUTextureView | undefined,
+    kernel: Kernel,
+    binding: Binding
+  ): GPUBufferBinding | GPUTextureView {
+    if (resource && !("buffer" in resource)) return resource
+    const size = resource ? byteLength(resource) : 0
     // WebGPU refuses an empty binding.
-    if (size === 0) return { buffer: this.#unused }
+    if (!resource || size === 0) return { buffer: this.#unused[binding.startsWith("write") ? "write" : "read"] }
     if (size > this.limits.bindingBytes) throw tooLarge(`The ${kernel.name} kernel`, size, this.limits.bindingBytes)
     return { buffer: resource.buffer, offset: resource.offset, size }
   }

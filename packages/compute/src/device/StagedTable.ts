@@ -34,7 +34,8 @@ export class StagedTable implements Disposable {
     if (old && old.height >= height) return
     const { gpu, recorder } = this.#device
     const texture = gpu.createTexture({ size: [width, height], format: "rgba32uint", usage: Usage.table })
-    if (old) recorder.commands().copyTextureToTexture({ texture: old }, { texture }, [width, old.height])
+    if (old)
+      recorder.transfer((commands) => commands.copyTextureToTexture({ texture: old }, { texture }, [width, old.height]))
     this[Symbol.dispose]()
     this.#stage = { texture, view: texture.createView() }
   }

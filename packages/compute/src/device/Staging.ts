@@ -17,6 +17,9 @@ interface Stage {
 
 /** Copies of tensors in textures, for kernels that read them there. Commands run in order, so a few serve them all. */
 export class Staging {
+  /** Rises whenever a texture is replaced. */
+  version = 0
+
   readonly #device: GPUDevice
   readonly #recorder: Recorder
   readonly #stages: Array<Stage> = []
@@ -31,14 +34,12 @@ export class Staging {
     const texels = (rows * cols) / 4
     const { texture, view } = this.#atLeast(stage, Math.max(1, ceilDiv(texels, width)))
     const [lines, rest] = [Math.floor(texels / width), texels % width]
-    const commands = this.#recorder.commands()
-    if (lines > 0)
-      commands.copyBufferToTexture({ buffer, offset, bytesPerRow: 16 * width }, { texture }, [width, lines])
-    if (rest > 0) {
-      commands.copyBufferToTexture({ buffer, offset: offset + 16 * width * lines }, { texture, origin: [0, lines] }, [
-        rest
-      ])
-    }
+    this.#recorder.transfer((commands) => {
+      if (lines > 0)
+        commands.copyBufferToTexture({ buffer, offset, bytesPerRow: 16 * width }, { texture }, [width, lines])
+      const last = { buffer, offset: offset + 16 * width * lines }
+      if (rest > 0) commands.copyBufferToTexture(last, { texture, origin: [0, lines] }, [rest])
+    })
     return view
   }
 
@@ -47,6 +48,7 @@ export class Staging {
     if (current && current.texture.height >= height) return current
     this.#recorder.submit()
     current?.texture.destroy()
+    this.version++
     const size = [width, 2 ** Math.ceil(Math.log2(height))]
     const texture = this.#device.createTexture({ size, format: "rgba32uint", usage: Usage.texture })
     return (this.#stages[stage] = { texture, view: texture.createView() })

@@ -1,4 +1,5 @@
 /** What kernels may use of a device beyond core WebGPU. */
+import type { Tuning } from "./tuning.ts"
 
 /** A subgroup's product of an [m][k] and a [k][n] matrix of f16, summed in f32. */
 export interface Matrices {
@@ -57,6 +58,18 @@ export const featuresOf = (offer: Offer): Features => ({
   subgroupLanes: offer.features.has("subgroups") ? (offer.info.subgroupMinSize ?? 1) : 1,
   matrices: matricesOf(offer)
 })
+
+/** Undefined where the device can compute in `mixed` precision. */
+export const whyNotMixed = ({
+  features,
+  tuning
+}: {
+  readonly features: Features
+  readonly tuning: Tuning
+}): string | undefined => {
+  if (tuning.name !== "gpu") return "a software driver has it only for testing, with EFFECT_GRPO_KERNELS=gpu"
+  return features.matrices ? undefined : "this device offers no subgroup matrices that multiply f16 and sum in f32"
+}
 
 /** The names to ask the adapter for. */
 export const featureNames = ({ matrices, subgroupLanes }: Features): ReadonlyArray<string> => [

@@ -10,7 +10,7 @@ export interface Limits {
   readonly textureSide: number
   readonly groupsPerDimension: number
   /** Floating-point operations in one submission. A desktop resets a GPU that is busy for two seconds. */
-  readonly submissionWork: number
+  submissionWork: number
 }
 
 export interface Window {

@@ -37,6 +37,8 @@ export interface Tuning {
   readonly deltaFamily: Family
   /** How many workgroups keep the device busy. */
   readonly workgroups: number
+  /** A product's sum is cut into slices, which lanes can add side by side. And LoRA's shares a kernel with its input. */
+  readonly splitsSums: boolean
   /** The tile of a product that is not staged. Every kernel adds in the same order, so no choice changes a result. */
   readonly matmul: (rows: number, cols: number) => MatmulTile
   /** Rows that one invocation projects onto a low rank. */
@@ -45,7 +47,16 @@ export interface Tuning {
   readonly slabRows: number
   /** The most tokens that go through the model together. */
   readonly batchRows: number
+  /** The most that a part of a weight, or a chunk of logits, takes. */
+  readonly chunkBytes: number
+  /** From this size, consecutive rows are moved by a copy instead of a kernel. */
+  readonly leastCopyBytes: number
+  /** On a real GPU, a measurement takes its place. */
   readonly submissionWork: number
+  /** Few enough that the device starts while the host is still recording. */
+  readonly submissionDispatches: number
+  /** How many are kept for reuse. */
+  readonly bindGroups: number
 }
 
 /**
@@ -63,11 +74,17 @@ export const software: Tuning = {
   attention: (size) => ({ lanes: 8, tile: size > 128 ? 16 : 32 }),
   deltaFamily: "registers",
   workgroups: availableParallelism(),
+  splitsSums: false,
   matmul: () => ({ family: "registers", rows: 8, across: 8, down: 1 }),
   projectRows: 16,
   slabRows: 512,
   batchRows: 512,
-  submissionWork: 2e10
+  chunkBytes: 2 ** 26,
+  leastCopyBytes: 2 ** 10,
+  submissionWork: 2e10,
+  submissionDispatches: 32,
+  // Lavapipe maps a page for each.
+  bindGroups: 2 ** 11
 }
 
 /** With 512-bit vectors, taller tiles repay the time that they take to compile. */
@@ -80,8 +97,21 @@ export const softwareWide: Tuning = {
   matmul: (rows) => ({ family: "registers", rows: rows <= 16 ? 16 : rows < 128 ? 32 : 64, across: 16, down: 1 })
 }
 
-/** From this many outputs, a product fills a card with large tiles. */
-export const largeProduct = 2 ** 20
+/** A card has about this many multiprocessors. */
+const leastWorkgroups = 128
+
+/** Whether a product has a workgroup for each of them, in tiles of so many rows and columns. */
+export const fillsCard = (rows: number, cols: number, tileRows: number, tileCols: number): boolean =>
+  Math.ceil(rows / tileRows) * Math.ceil(cols / tileCols) >= leastWorkgroups
+
+/** The `large` tile for a product that fills a card with it. A smaller product is spread over the card by smaller tiles. */
+export const tilesUpTo =
+  (large: MatmulTile): Tuning["matmul"] =>
+  (rows, cols) =>
+    [large, mediumTile].find((tile) => fillsCard(rows, cols, tile.rows * tile.down, 8 * tile.across)) ?? smallTile
+
+const mediumTile: MatmulTile = { family: "shared", rows: 4, across: 8, down: 16 }
+const smallTile: MatmulTile = { family: "shared", rows: 1, across: 4, down: 16 }
 
 /** Conventional sizes for a discrete card. They have not been tuned on one. */
 export const gpu: Tuning = {
@@ -95,12 +125,15 @@ export const gpu: Tuning = {
   attention: () => ({ lanes: 32, tile: 32 }),
   deltaFamily: "shared",
   workgroups: 256,
-  matmul: (rows, cols) =>
-    rows * cols >= largeProduct
-      ? { family: "shared", rows: 8, across: 16, down: 16 }
-      : { family: "shared", rows: 1, across: 4, down: 16 },
-  projectRows: 1,
-  slabRows: 64,
-  batchRows: 2048,
-  submissionWork: 1e11
+  splitsSums: true,
+  matmul: tilesUpTo({ family: "shared", rows: 8, across: 16, down: 16 }),
+  projectRows: 2,
+  slabRows: 128,
+  batchRows: 4096,
+  chunkBytes: 2 ** 28,
+  leastCopyBytes: 2 ** 24,
+  submissionWork: 1e11,
+  submissionDispatches: 128,
+  // More than a gradient binds.
+  bindGroups: 2 ** 14
 }

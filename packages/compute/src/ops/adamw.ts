@@ -10,14 +10,13 @@ import type { Arena } from "../device/Arena.ts"
 import { variants } from "../Kernel.ts"
 import { reshape, type Tensor } from "../Tensor.ts"
 import { elementwise } from "./elementwise.ts"
-import { reduction } from "./wgsl.ts"
 
 const rowNormKernel = variants((lanes: number) => ({
   name: "row norms",
   lanes,
   params: { cols: "u32", scale: "f32" },
   bindings: { values: "read f32", norms: "write f32" },
-  declarations: reduction("total", "f32", "a + b"),
+  reductions: { total: ["f32", "a + b"] },
   main: /* wgsl */ `
     var squares = 0.0;
     for (var c = lane; c < p.cols; c += LANES) {

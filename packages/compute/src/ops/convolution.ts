@@ -1,11 +1,13 @@
 /**
- * A causal convolution of each channel by itself. x and y are [m][channels], and w, frozen, is [channels][width].
+ * A causal convolution of each channel by itself. y is [m][channels], x is the first columns of a tensor that may be
+ * wider, and w, frozen, is [channels][width].
  *
  *   y[t] = Σⱼ w[j]·x[t − (width − 1) + j]
  *
  * The state is the last width − 1 rows of x. An invocation carries one channel through one run.
  */
 import type { Arena } from "../device/Arena.ts"
+import type { Device } from "../device/Device.ts"
 import { unroll, variants } from "../Kernel.ts"
 import { ceilDiv, type Tensor } from "../Tensor.ts"
 import { runDeclarations, type Scan, type Wave } from "./scan.ts"
@@ -23,7 +25,7 @@ const kernel = variants(({ forward, lanes, width }: Variant) => {
   const forwardScan = /* wgsl */ `
     if (run.start != NO_SLOT) { ${unroll(past, (j) => `h${j} = ${state("start", j)};`)} }
     for (var row = run.first; row < run.end; row++) {
-      h${past} = input[row * p.channels + channel];
+      h${past} = input[row * p.stride + channel];
       var sum = 0.0;
       ${unroll(width, (j) => `sum = fma(w${j}, h${j}, sum);`)}
       output[row * p.channels + channel] = sum;
@@ -36,13 +38,13 @@ const kernel = variants(({ forward, lanes, width }: Variant) => {
       let dy = input[(row - 1u) * p.channels + channel];
       ${unroll(past, (j) => `h${past - j} = fma(w${past - j}, dy, h${past - j - 1});`)}
       h0 = w0 * dy;
-      output[(row - 1u) * p.channels + channel] = h${past};
+      output[(row - 1u) * p.stride + channel] = h${past};
     }
     if (run.start != NO_SLOT) { ${unroll(past, (j) => `${state("start", j)} += h${j};`)} }`
   return {
     name: forward ? "convolution" : "convolution backward",
     lanes,
-    params: { channels: "u32" },
+    params: { channels: "u32", stride: "u32" },
     bindings: { runs: "read vec4u", weight: "read f32", input: "read f32", states: "write f32", output: "write f32" },
     declarations: runDeclarations,
     main: /* wgsl */ `
@@ -57,29 +59,46 @@ const kernel = variants(({ forward, lanes, width }: Variant) => {
 
 const convolve = (
   forward: boolean,
-  arena: Arena,
+  device: Device,
   waves: ReadonlyArray<Wave>,
-  input: Tensor,
-  weight: Tensor,
-  states: Tensor
-): Tensor => {
-  const { lanes } = arena.device.tuning
-  const output = arena.empty(input.rows, input.cols)
+  whole: Readonly<Record<"input" | "output" | "states" | "weight", Tensor>>
+): void => {
+  const { lanes } = device.tuning
+  const { input, output, weight } = whole
+  const [stride, channels] = forward ? [input.cols, output.cols] : [output.cols, input.cols]
   for (const { runs } of waves) {
-    arena.device.dispatch(kernel({ forward, lanes, width: (weight.rows * weight.cols) / input.cols }), {
+    device.dispatch(kernel({ forward, lanes, width: (weight.rows * weight.cols) / channels }), {
       split: { runs },
-      whole: { weight, input, states, output },
-      params: { channels: input.cols },
-      groups: (count) => count * ceilDiv(input.cols, lanes)
+      whole,
+      params: { channels, stride },
+      groups: (count) => count * ceilDiv(channels, lanes)
     })
   }
-  return output
 }
 
 /** `states` is [slots][(width − 1) · channels]. */
-export const convolution = (arena: Arena, scan: Scan, x: Tensor, weight: Tensor, states: Tensor): Tensor =>
-  convolve(true, arena, scan.waves, x, weight, states)
+export const convolution = (
+  arena: Arena,
+  scan: Scan,
+  x: Tensor,
+  channels: number,
+  weight: Tensor,
+  states: Tensor
+): Tensor => {
+  const output = arena.empty(x.rows, channels)
+  convolve(true, arena.device, scan.waves, { input: x, weight, states, output })
+  return output
+}
 
-/** `dStates` has the gradients of the states that the runs end in, and gains those of the states they start from. */
-export const convolutionBackward = (arena: Arena, scan: Scan, dy: Tensor, weight: Tensor, dStates: Tensor): Tensor =>
-  convolve(false, arena, scan.waves.toReversed(), dy, weight, dStates)
+/**
+ * Fills the first columns of `dx`. `dStates` has the gradients of the states that the runs end in, and gains those of
+ * the states they start from.
+ */
+export const convolutionBackward = (
+  device: Device,
+  scan: Scan,
+  dy: Tensor,
+  weight: Tensor,
+  dStates: Tensor,
+  dx: Tensor
+): void => convolve(false, device, scan.waves.toReversed(), { input: dy, weight, states: dStates, output: dx })

@@ -2,19 +2,27 @@
 import type { Arena } from "../device/Arena.ts"
 import type { Device, Launch } from "../device/Device.ts"
 import { type Kernel, variants } from "../Kernel.ts"
-import { ceilDiv, type Tensor } from "../Tensor.ts"
+import { ceilDiv, sliceRows, type Tensor } from "../Tensor.ts"
 
 type Elementwise = (device: Device, launch: Omit<Launch, "groups">) => void
 
-/** `main` runs once for each element `i` of the first split tensor, whose width is `p.cols`. */
+/** `main` runs once for each element `i` of the first split tensor, which is at `row` and `col`. Its width is `p.cols`. */
 export const elementwise = (definition: Omit<Kernel, "lanes">): Elementwise => {
   const kernel = variants(({ lanes, share }: { lanes: number; share: number }) => ({
     ...definition,
     lanes,
     params: { ...definition.params, cols: "u32" },
     main: /* wgsl */ `
+      let first = group * LANES * ${share}u + lane;
       let end = min(p.rows * p.cols, (group + 1u) * LANES * ${share}u);
-      for (var i = group * LANES * ${share}u + lane; i < end; i += LANES) {${definition.main}
+      // A CPU has no division for vectors, so the place is counted on from the first.
+      let step = vec2u(LANES / p.cols, LANES % p.cols);
+      var place = vec2u(first / p.cols, first % p.cols);
+      for (var i = first; i < end; i += LANES) {
+        let row = place.x;
+        let col = place.y;
+        place += step + select(vec2u(), vec2u(1u, 0u - p.cols), col + step.y >= p.cols);
+        ${definition.main}
       }`
   }))
   return (device, launch) => {
@@ -43,14 +51,18 @@ export const add = (arena: Arena, a: Tensor, b: Tensor): Tensor => {
 
 const addRowsKernel = elementwise({
   name: "add rows",
-  params: { count: "u32" },
+  params: { count: "u32", first: "u32" },
   bindings: { rows: "read f32", total: "write f32" },
   main: /* wgsl */ `
-    var sum = total[i];
-    for (var row = 0u; row < p.count; row++) { sum += rows[row * p.cols + i]; }
-    total[i] = sum;`
+    var sum = total[p.first + i];
+    for (var n = 0u; n < p.count; n++) { sum += rows[n * p.cols + i]; }
+    total[p.first + i] = sum;`
 })
 
-/** Adds every row to `total`, a single row, in order. */
-export const addRows = (device: Device, rows: Tensor, total: Tensor): void =>
-  addRowsKernel(device, { split: { total }, whole: { rows }, params: { count: rows.rows } })
+/** Adds every row, in order, to the values of `total` from its `first`. */
+export const addRows = (device: Device, rows: Tensor, total: Tensor, first: number): void =>
+  addRowsKernel(device, {
+    split: { oneRow: sliceRows(rows, 0, 1) },
+    whole: { rows, total },
+    params: { count: rows.rows, first }
+  })

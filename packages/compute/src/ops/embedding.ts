@@ -36,7 +36,7 @@ export const embedding = (arena: Arena, tokens: Tensor, weight: Weight): Tensor 
   const { lanes } = arena.device.tuning
   const y = arena.empty(tokens.rows, weight.cols)
   for (const part of weight.parts) {
-    arena.device.dispatch(kernel({ dtype: weight.dtype, lanes }), {
+    arena.device.dispatch(kernel({ dtype: part.dtype, lanes }), {
       split: { tokens, y },
       whole: { weight: part.view },
       params: { ...weightParams(weight, part), cols: weight.cols, partFirst: part.first, partRows: part.rows },

@@ -6,9 +6,11 @@
  * A token's log-probability is z − logSum. Sampler and learner both take it from here, so they cannot disagree.
  */
 import type { Arena } from "../device/Arena.ts"
+import type { Limits } from "../device/plan.ts"
+import type { Tuning } from "../device/tuning.ts"
 import { variants } from "../Kernel.ts"
 import type { Tensor } from "../Tensor.ts"
-import { lowest, reduction } from "./wgsl.ts"
+import { lowest } from "./wgsl.ts"
 
 export interface Distribution {
   readonly logits: Tensor
@@ -22,7 +24,7 @@ const kernel = variants((lanes: number) => ({
   lanes,
   params: { cols: "u32", temperature: "f32" },
   bindings: { logits: "read f32", statistics: "write vec2f" },
-  declarations: reduction("greatest", "f32", "max(a, b)") + reduction("total", "vec2f", "a + b"),
+  reductions: { greatest: ["f32", "max(a, b)"], total: ["vec2f", "a + b"] },
   main: /* wgsl */ `
     let start = group * p.cols;
     var own = ${lowest};
@@ -55,6 +57,8 @@ export const logSoftmax = (arena: Arena, logits: Tensor, temperature: number): D
   return { logits, temperature, statistics }
 }
 
-/** How many rows of logits to hold at once: at most 64 MiB, in one binding. */
-export const logitChunkRows = (bindingBytes: number, vocabulary: number): number =>
-  Math.max(1, Math.floor(Math.min(bindingBytes, 2 ** 26) / (4 * vocabulary)))
+/** How many rows of logits to hold at once, in one binding. */
+export const logitChunkRows = (
+  { limits, tuning }: { readonly limits: Pick<Limits, "bindingBytes">; readonly tuning: Pick<Tuning, "chunkBytes"> },
+  vocabulary: number
+): number => Math.max(1, Math.floor(Math.min(limits.bindingBytes, tuning.chunkBytes) / (4 * vocabulary)))

@@ -1,60 +1,53 @@
-/** Gated attention. Each head of `both`[m][heads][2][size] is a query and then a gate, and y = o·σ(gate). */
+/**
+ * Gated attention: y = o·σ(gate), where o is [m][heads · size]. A row of `projected` begins with [heads][2][size], which
+ * is each head's query and then its gate.
+ */
 import type { Arena } from "../device/Arena.ts"
 import type { Tensor } from "../Tensor.ts"
+import { type Activation, defineActivation } from "./activation.ts"
 import { elementwise } from "./elementwise.ts"
-import { sigmoid } from "./wgsl.ts"
+import { inFours, quadElement, sigmoid } from "./wgsl.ts"
 
-const params = { size: "u32" } as const
-const queryAt = /* wgsl */ `let query = i + i / p.size * p.size;`
-
-const queries = elementwise({
-  name: "take queries",
-  params,
-  bindings: { q: "write f32", both: "read f32" },
-  main: /* wgsl */ `${queryAt} q[i] = both[query];`
-})
-
-const forward = elementwise({
+const forward = defineActivation(({ aligned }, size: number) => ({
   name: "output gate",
-  params,
-  bindings: { o: "read f32", both: "read f32", y: "write f32" },
-  declarations: sigmoid,
-  main: /* wgsl */ `${queryAt} y[i] = o[i] * sigmoid(both[query + p.size]);`
-})
+  params: { stride: "u32" },
+  bindings: { o: `read ${quadElement(aligned)}`, projected: `read ${quadElement(aligned)}` },
+  declarations: `const HEAD = ${size}u / WIDTH;`,
+  value: /* wgsl */ `
+    let gate = projected[row * p.stride / WIDTH + at + (at / HEAD + 1u) * HEAD];
+    return o[row * p.vectors + at] * sigmoids(gate);`
+}))
 
-const joined = elementwise({
+const backward = elementwise({
   name: "output gate backward",
-  params,
-  bindings: { y: "read f32", dy: "read f32", dq: "read f32", both: "read f32", dBoth: "write f32" },
+  params: { size: "u32", stride: "u32" },
+  bindings: { o: "read f32", dy: "read f32", projected: "read f32", dO: "write f32", dProjected: "write f32" },
   declarations: sigmoid,
   main: /* wgsl */ `
-    ${queryAt}
-    dBoth[query] = dq[i];
-    dBoth[query + p.size] = dy[i] * y[i] * sigmoid(-both[query + p.size]);`
+    let at = row * p.stride + col + (col / p.size + 1u) * p.size;
+    let gate = projected[at];
+    let d = dy[i] * sigmoid(gate);
+    dO[i] = d;
+    dProjected[at] = d * o[i] * sigmoid(-gate);`
 })
 
-export const takeQueries = (arena: Arena, both: Tensor, size: number): Tensor => {
-  const q = arena.empty(both.rows, both.cols / 2)
-  queries(arena.device, { split: { q, both }, params: { size } })
-  return q
-}
+export const outputGate = (o: Tensor, projected: Tensor, size: number): Activation => ({
+  cols: o.cols,
+  aligned: inFours(size),
+  kernel: forward(size),
+  split: { o, projected },
+  params: { stride: projected.cols }
+})
 
-/** It is linear in o, so given dy it gives do. */
-export const gateOutput = (arena: Arena, o: Tensor, both: Tensor, size: number): Tensor => {
-  const y = arena.empty(o.rows, o.cols)
-  forward(arena.device, { split: { o, both, y }, params: { size } })
-  return y
-}
-
-/** The gradient of `both`, from those of the gated output and of the queries. */
-export const queriesAndGatesBackward = (
+/** Gives do, and fills the gates' columns of `dProjected`. */
+export const outputGateBackward = (
   arena: Arena,
-  { both, y }: { readonly both: Tensor; readonly y: Tensor },
+  { o, projected }: { readonly o: Tensor; readonly projected: Tensor },
   size: number,
   dy: Tensor,
-  dq: Tensor
+  dProjected: Tensor
 ): Tensor => {
-  const dBoth = arena.empty(both.rows, both.cols)
-  joined(arena.device, { split: { y, dy, dq, both, dBoth }, params: { size } })
-  return dBoth
+  const dO = arena.empty(o.rows, o.cols)
+  backward(arena.device, { split: { o, dy, projected, dO, dProjected }, params: { size, stride: projected.cols } })
+  return dO
 }

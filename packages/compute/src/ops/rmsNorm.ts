@@ -6,33 +6,31 @@
 import type { Arena } from "../device/Arena.ts"
 import { variants } from "../Kernel.ts"
 import type { Tensor } from "../Tensor.ts"
-import { reduction } from "./wgsl.ts"
+import { type Activation, defineActivation } from "./activation.ts"
+import { inFours, quadElement } from "./wgsl.ts"
 
-const params = { cols: "u32", epsilon: "f32", accumulate: "u32" } as const
-
-const forward = variants((lanes: number) => ({
+const forward = defineActivation(({ aligned }) => ({
   name: "rms norm",
-  lanes,
-  params,
-  bindings: { x: "read f32", weight: "read f32", y: "write f32" },
-  declarations: reduction("total", "f32", "a + b"),
-  main: /* wgsl */ `
-    let start = group * p.cols;
-    var squares = 0.0;
-    for (var c = lane; c < p.cols; c += LANES) {
-      let value = x[start + c];
-      squares = fma(value, value, squares);
+  params: { epsilon: "f32" },
+  bindings: { source: `read ${quadElement(aligned)}`, weight: `read ${quadElement(aligned)}` },
+  reductions: { total: ["f32", "a + b"] },
+  declarations: "var<private> scales: array<f32, ROWS>;",
+  prepare: /* wgsl */ `
+    var squares = V();
+    for (var at = lane; at < p.vectors; at += LANES) {
+      let own = source[row * p.vectors + at];
+      squares = fma(own, own, squares);
     }
-    let scale = inverseSqrt(total(lane, squares) / f32(p.cols) + p.epsilon);
-    for (var c = lane; c < p.cols; c += LANES) { y[start + c] = weight[c] * (x[start + c] * scale); }`
-}))
+    scales[slot] = inverseSqrt(total(lane, sumOf(squares)) / f32(p.vectors * WIDTH) + p.epsilon);`,
+  value: /* wgsl */ `return weight[at] * (source[row * p.vectors + at] * scales[slot]);`
+}))(undefined)
 
 const backward = variants((lanes: number) => ({
   name: "rms norm backward",
   lanes,
-  params,
+  params: { cols: "u32", epsilon: "f32", accumulate: "u32" },
   bindings: { x: "read f32", weight: "read f32", dy: "read f32", dx: "write f32" },
-  declarations: reduction("total", "vec2f", "a + b"),
+  reductions: { total: ["vec2f", "a + b"] },
   main: /* wgsl */ `
     let start = group * p.cols;
     var sums = vec2f();
@@ -49,16 +47,14 @@ const backward = variants((lanes: number) => ({
     }`
 }))
 
-export const rmsNorm = (arena: Arena, x: Tensor, weight: Tensor, epsilon: number): Tensor => {
-  const y = arena.empty(x.rows, x.cols)
-  arena.device.dispatch(forward(arena.device.tuning.lanes), {
-    split: { x, y },
-    whole: { weight },
-    params: { cols: x.cols, epsilon, accumulate: 0 },
-    groups: (rows) => rows
-  })
-  return y
-}
+export const rmsNorm = (x: Tensor, weight: Tensor, epsilon: number): Activation => ({
+  cols: x.cols,
+  aligned: inFours(x.cols),
+  kernel: forward,
+  split: { source: x },
+  whole: { weight },
+  params: { epsilon }
+})
 
 /** Gives dx, added to `into` if there is one. */
 export const rmsNormBackward = (

@@ -1,67 +1,79 @@
 /** Moves rows by index. `indices` is [count][1], `rows` is [count][cols], and `table` has any number of rows. */
 import type { Arena } from "../device/Arena.ts"
 import type { Device, Launch } from "../device/Device.ts"
-import type { StagedTable } from "../device/StagedTable.ts"
-import { type Binding, type Element, variants } from "../Kernel.ts"
+import { type Binding, type Element, unroll, variants } from "../Kernel.ts"
 import type { Tensor } from "../Tensor.ts"
-import { texelOf } from "./staged.ts"
 import { quadElement } from "./wgsl.ts"
 
-/** A workgroup moves one row. `ends` is WGSL for its number in `source` and in `sink`. */
+/** The tables that one dispatch of `moveRows` can read. */
+export const mostSources = 7
+
+/** A workgroup moves one row. `ends` is WGSL for its number in the source and in the sink, and for which source. */
 const mover = (
   name: string,
   indices: Binding,
-  ends: string
-): ((device: Device, cols: number, launch: Pick<Launch, "split" | "whole">) => void) => {
+  ends: string,
+  sources = 1
+): ((device: Device, cols: number, launch: Omit<Launch, "groups">) => void) => {
   const kernel = variants(({ element, lanes }: { element: Element; lanes: number }) => ({
     name,
     lanes,
-    params: { width: "u32" },
-    bindings: { source: `read ${element}`, indices, sink: `write ${element}` },
+    params: { width: "u32", first: "u32", count: "u32" },
+    bindings: {
+      ...Object.fromEntries(Array.from({ length: sources }, (_, n) => [`source${n}`, `read ${element}` as const])),
+      indices,
+      sink: `write ${element}`
+    },
     main: /* wgsl */ `
-      let starts = ${ends} * p.width;
-      for (var i = lane; i < p.width; i += LANES) { sink[starts.y + i] = source[starts.x + i]; }`
+      let ends = ${ends};
+      let starts = ends.xy * p.width;
+      ${unroll(
+        sources,
+        (n) => /* wgsl */ `
+          if (ends.z == ${n}u) {
+            for (var i = lane; i < p.width; i += LANES) { sink[starts.y + i] = source${n}[starts.x + i]; }
+          }`
+      )}`
   }))
   return (device, cols, launch) =>
     device.dispatch(kernel({ element: quadElement(cols % 4 === 0), lanes: device.tuning.lanes }), {
       ...launch,
-      params: { width: cols % 4 === 0 ? cols / 4 : cols },
+      params: { ...launch.params, width: cols % 4 === 0 ? cols / 4 : cols },
       groups: (rows) => rows
     })
 }
 
-const gather = mover("gather rows", "read u32", "vec2u(indices[group], group)")
-const scatter = mover("scatter rows", "read u32", "vec2u(group, indices[group])")
-const move = mover("move rows", "read vec2u", "indices[group]")
+// An index before the table's first wraps around, and one outside the table names a source that is not there.
+const [inTable, isOutside] = ["indices[group] - p.first", "u32(indices[group] - p.first >= p.count)"]
+const gather = mover("gather rows", "read u32", `vec3u(${inTable}, group, ${isOutside})`)
+const scatter = mover("scatter rows", "read u32", `vec3u(group, ${inTable}, ${isOutside})`)
+const move = mover("move rows", "read vec4u", "indices[group]", mostSources)
+
+/** Fills those of `rows` whose index the table holds. Its first row has the index `first`. */
+export const gatherInto = (device: Device, table: Tensor, indices: Tensor, rows: Tensor, first: number): void =>
+  gather(device, table.cols, {
+    split: { sink: rows, indices },
+    whole: { source0: table },
+    params: { first, count: table.rows }
+  })
 
 export const gatherRows = (arena: Arena, table: Tensor, indices: Tensor): Tensor => {
   const rows = arena.empty(indices.rows, table.cols)
-  gather(arena.device, table.cols, { split: { sink: rows, indices }, whole: { source: table } })
+  gatherInto(arena.device, table, indices, rows, 0)
   return rows
 }
 
-const scatterStaged = variants((lanes: number) => ({
-  name: "scatter rows",
-  lanes,
-  params: { width: "u32" },
-  bindings: { source: "read vec4u", indices: "read u32", sink: "write texture" },
-  main: /* wgsl */ `
-    for (var i = lane; i < p.width; i += LANES) {
-      textureStore(sink, ${texelOf("indices[group] * p.width + i")}, source[group * p.width + i]);
-    }`
-}))
-
-/** The indices must be distinct. */
-export const scatterRows = (device: Device, rows: Tensor, indices: Tensor, table: Tensor | StagedTable): void => {
-  const launch = { split: { source: rows, indices }, whole: { sink: table } }
-  if ("buffer" in table) return scatter(device, table.cols, launch)
-  device.dispatch(scatterStaged(device.tuning.lanes), {
-    ...launch,
-    params: { width: table.cols / 4 },
-    groups: (count) => count
+/** The indices must be distinct. The table's first row has the index `first`, and a row outside it is left out. */
+export const scatterRows = (device: Device, rows: Tensor, indices: Tensor, table: Tensor, first = 0): void =>
+  scatter(device, table.cols, {
+    split: { source0: rows, indices },
+    whole: { sink: table },
+    params: { first, count: table.rows }
   })
-}
 
-/** Each row of `pairs` has a row of `source`, and the row of `sink` that it goes to. */
-export const moveRows = (device: Device, source: Tensor, pairs: Tensor, sink: Tensor): void =>
-  move(device, source.cols, { split: { indices: pairs }, whole: { source, sink } })
+/** Each row of `moves` has a source's row, the row of `sink` that it goes to, the source's number, and padding. */
+export const moveRows = (device: Device, sources: ReadonlyArray<Tensor>, moves: Tensor, sink: Tensor): void =>
+  move(device, sink.cols, {
+    split: { indices: moves },
+    whole: { ...Object.fromEntries(sources.map((source, n) => [`source${n}`, source])), sink }
+  })

@@ -4,8 +4,9 @@
  */
 import type { Arena } from "../device/Arena.ts"
 import { variants } from "../Kernel.ts"
+import type { Tensor } from "../Tensor.ts"
 import type { Distribution } from "./logSoftmax.ts"
-import { hashing, lowest, reduction } from "./wgsl.ts"
+import { hashing, lowest } from "./wgsl.ts"
 
 export interface Draw {
   /** The row of the logits. Draws may share one. */
@@ -28,9 +29,9 @@ const kernel = variants((lanes: number) => ({
   lanes,
   params: { cols: "u32", temperature: "f32" },
   bindings: { draws: "read u32", logits: "read f32", statistics: "read vec2f", drawn: "write vec4f" },
+  reductions: { best: ["vec2f", "select(a, b, b.x > a.x)"] },
   declarations: /* wgsl */ `
     ${hashing}
-    ${reduction("best", "vec2f", "select(a, b, b.x > a.x)")}
     // −log(1 − u). Unlikely tokens win when u is tiny, where only the series keeps its precision.
     fn exponential(bits: u32) -> f32 {
       let u = min((f32(bits) + 0.5) / 4294967296.0, 0.99999994);
@@ -53,21 +54,27 @@ const kernel = variants((lanes: number) => ({
     }`
 }))
 
+/** Apart from `sample`, because an upload in the middle of a round would cost a submission. */
+export const uploadDraws = (arena: Arena, draws: ReadonlyArray<Draw>): Tensor =>
+  arena.indices(
+    draws.flatMap(({ key, row }) => [row, ...key]),
+    drawWords
+  )
+
 export const sample = async (
   arena: Arena,
   { logits, statistics, temperature }: Distribution,
-  draws: ReadonlyArray<Draw>
+  draws: Tensor
 ): Promise<ReadonlyArray<Drawn>> => {
-  const drawn = arena.empty(draws.length, 4)
-  const words = draws.flatMap(({ key, row }) => [row, ...key])
+  const drawn = arena.empty(draws.rows, 4)
   arena.device.dispatch(kernel(arena.device.tuning.vocabularyLanes), {
-    split: { draws: arena.indices(words, drawWords), drawn },
+    split: { draws, drawn },
     whole: { logits, statistics },
     params: { cols: logits.cols, temperature },
     groups: (rows) => rows
   })
   const values = await arena.device.read(drawn)
-  return draws.map((_, index) => ({
+  return Array.from({ length: draws.rows }, (_, index) => ({
     token: values[4 * index]!,
     logprob: values[4 * index + 1]!,
     entropy: values[4 * index + 2]!

@@ -1,46 +1,42 @@
-/** y = silu(gate)·up, where silu(g) = g·σ(g). All three have one shape. */
+/** y = silu(gate)·up, where silu(g) = g·σ(g). `both` is [m][gate, then up], and y is half as wide. */
 import type { Arena } from "../device/Arena.ts"
 import type { Tensor } from "../Tensor.ts"
+import { type Activation, defineActivation } from "./activation.ts"
 import { elementwise } from "./elementwise.ts"
-import { sigmoid } from "./wgsl.ts"
+import { inFours, quadElement, sigmoid } from "./wgsl.ts"
 
-const forward = elementwise({
+const forward = defineActivation(({ aligned }) => ({
   name: "swiglu",
   params: {},
-  bindings: { gate: "read f32", up: "read f32", y: "write f32" },
-  declarations: sigmoid,
-  main: /* wgsl */ `
-    let g = gate[i];
-    y[i] = g * sigmoid(g) * up[i];`
-})
+  bindings: { both: `read ${quadElement(aligned)}` },
+  value: /* wgsl */ `
+    let g = both[2u * row * p.vectors + at];
+    return g * sigmoids(g) * both[(2u * row + 1u) * p.vectors + at];`
+}))(undefined)
 
 const backward = elementwise({
   name: "swiglu backward",
   params: {},
-  bindings: { gate: "read f32", up: "read f32", dy: "read f32", dGate: "write f32", dUp: "write f32" },
+  bindings: { dy: "read f32", both: "read f32", dBoth: "write f32" },
   declarations: sigmoid,
   main: /* wgsl */ `
-    let g = gate[i];
+    let gate = i + row * p.cols;
+    let g = both[gate];
     let s = sigmoid(g);
     let d = dy[i];
-    dGate[i] = d * up[i] * s * (1.0 + g * (1.0 - s));
-    dUp[i] = d * g * s;`
+    dBoth[gate] = d * both[gate + p.cols] * s * (1.0 + g * (1.0 - s));
+    dBoth[gate + p.cols] = d * g * s;`
 })
 
-export const swiglu = (arena: Arena, gate: Tensor, up: Tensor): Tensor => {
-  const y = arena.empty(gate.rows, gate.cols)
-  forward(arena.device, { split: { gate, up, y } })
-  return y
-}
+export const swiglu = (both: Tensor): Activation => ({
+  cols: both.cols / 2,
+  aligned: inFours(both.cols / 2),
+  kernel: forward,
+  split: { both }
+})
 
-export const swigluBackward = (
-  arena: Arena,
-  gate: Tensor,
-  up: Tensor,
-  dy: Tensor
-): { readonly dGate: Tensor; readonly dUp: Tensor } => {
-  const dGate = arena.empty(gate.rows, gate.cols)
-  const dUp = arena.empty(gate.rows, gate.cols)
-  backward(arena.device, { split: { gate, up, dy, dGate, dUp } })
-  return { dGate, dUp }
+export const swigluBackward = (arena: Arena, both: Tensor, dy: Tensor): Tensor => {
+  const dBoth = arena.empty(both.rows, both.cols)
+  backward(arena.device, { split: { dy, both, dBoth } })
+  return dBoth
 }

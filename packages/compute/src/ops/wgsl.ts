@@ -15,19 +15,42 @@ export const quadReader = (name: string, width: string, aligned: boolean): strin
     }
   }`
 
-/** `NAME(lane, value)`: every lane's value combined, in lane order. The whole workgroup must call it. */
-export const reduction = (name: string, type: string, combine: string): string => /* wgsl */ `
-  var<workgroup> ${name}Parts: array<${type}, LANES>;
-  fn ${name}(lane: u32, value: ${type}) -> ${type} {
-    ${name}Parts[lane] = value;
-    workgroupBarrier();
-    var a = ${name}Parts[0];
-    for (var i = 1u; i < LANES; i++) {
-      let b = ${name}Parts[i];
-      a = ${combine};
-    }
-    return a;
-  }`
+/** `V` is the widest element that rows can be bound as, `WIDTH` its count of values, and `sumOf` adds them up. */
+export const vectorTerms = (aligned: boolean): string => /* wgsl */ `
+  alias V = ${quadElement(aligned)};
+  const WIDTH = ${aligned ? 4 : 1}u;
+  fn sumOf(v: V) -> f32 { return ${aligned ? "(v.x + v.y) + (v.z + v.w)" : "v"}; }
+  fn sigmoids(x: V) -> V { return 1.0 / (1.0 + exp(min(-x, V(80.0)))); }`
+
+export const inFours = (...sizes: ReadonlyArray<number>): boolean => sizes.every((size) => size % 4 === 0)
+
+export interface HeadSums {
+  readonly declarations: string
+  /** Adds up `term` for each `head`, over its vectors `at`, and runs `finish` with each `sum`. Every lane must reach it. */
+  readonly each: (term: string, finish: string) => string
+}
+
+/** Sums over each of a row's heads, for which a workgroup's lanes are shared out. `vectors` is WGSL for a head's length. */
+export const headSums = (lanes: number, heads: number, vectors: string, type: Element): HeadSums => {
+  const parts = Math.max(1, Math.floor(lanes / heads))
+  return {
+    declarations: `var<workgroup> headParts: array<${type}, ${heads * parts}>;`,
+    each: (term, finish) => /* wgsl */ `
+      for (var part = lane; part < ${heads * parts}u; part += LANES) {
+        let head = part / ${parts}u;
+        var sum = ${type}();
+        for (var at = part % ${parts}u; at < ${vectors}; at += ${parts}u) { sum += ${term}; }
+        headParts[part] = sum;
+      }
+      workgroupBarrier();
+      for (var head = lane; head < ${heads}u; head += LANES) {
+        var sum = ${type}();
+        for (var part = 0u; part < ${parts}u; part++) { sum += headParts[head * ${parts}u + part]; }
+        ${finish}
+      }
+      workgroupBarrier();`
+  }
+}
 
 /** A run of values as named vectors, which stay in registers where an array would not. */
 export interface Registers {
@@ -78,6 +101,12 @@ export const fenced = (number: number, body: string): string => `if (p.groups !=
 
 /** WGSL leaves an overflowing `exp` undefined. */
 export const sigmoid = /* wgsl */ `fn sigmoid(x: f32) -> f32 { return 1.0 / (1.0 + exp(min(-x, 80.0))); }`
+
+/** Rounds to the nearest f16 by itself, because a driver may cut the bits off instead. */
+export const toHalves = /* wgsl */ `
+  fn toHalves(values: vec4f) -> vec4<f16> {
+    return vec4<f16>(bitcast<vec4f>((bitcast<vec4u>(values) + 0x1000u) & vec4u(0xffffe000u)));
+  }`
 
 /** Stands for −∞, which WGSL may assume never occurs. */
 export const lowest = "-3e38"

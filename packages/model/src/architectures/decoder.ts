@@ -1,9 +1,9 @@
 /** The pre-norm decoder that Llama and Qwen share. An architecture says only how it departs from this. */
 import type { Dtype, Heads, Weight } from "@effect-grpo/compute/internal"
-import type { Adding, Block } from "../blocks/Block.ts"
-import { chain, residual } from "../blocks/compose.ts"
+import type { Block, Sublayer } from "../blocks/Block.ts"
+import { chain, residual, rowByRow } from "../blocks/compose.ts"
 import { mlp } from "../blocks/mlp.ts"
-import { norm } from "../blocks/norm.ts"
+import { type Norm, norm } from "../blocks/norm.ts"
 import { selfAttention } from "../blocks/selfAttention.ts"
 import type { Config } from "../checkpoint/config.ts"
 import { Manifest } from "../checkpoint/Manifest.ts"
@@ -21,7 +21,7 @@ export interface Decoder {
   readonly embedding: () => Weight
   /** Each one's backward works in place, as `residual` does. */
   readonly layers: ReadonlyArray<Block>
-  readonly finalNorm: Block
+  readonly finalNorm: Norm
   readonly head: () => Weight
 }
 
@@ -36,7 +36,7 @@ export interface Departures {
   /** How much of each head is rotated; all of it by default. */
   readonly rotaryShare?: number
   /** What takes attention's place in a layer, if anything does. */
-  readonly mixer?: (manifest: Manifest, layer: string, index: number) => Adding | undefined
+  readonly mixer?: (manifest: Manifest, layer: string, index: number) => Sublayer | undefined
 }
 
 export const normEpsilon = (config: Config): number => config.rms_norm_eps ?? 1e-6
@@ -71,7 +71,10 @@ export const decoder = (config: Config, departures: Departures): Decoder => {
     manifest.passesThrough(2 * hidden)
     return chain(
       residual(norm(manifest, `${name}.input_layernorm`, hidden, norms), mixer),
-      residual(norm(manifest, `${name}.post_attention_layernorm`, hidden, norms), feedForward)
+      rowByRow(
+        `${name}.mlp.down_proj`,
+        residual(norm(manifest, `${name}.post_attention_layernorm`, hidden, norms), feedForward)
+      )
     )
   }
 

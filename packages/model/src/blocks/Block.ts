@@ -1,25 +1,45 @@
-import type { Arena, AttentionLayout, Factors, KeyTable, Lora, Scan, Tensor } from "@effect-grpo/compute/internal"
+import type {
+  Activation,
+  Arena,
+  AttentionLayout,
+  Extras,
+  Factors,
+  KeysAndValues,
+  Lora,
+  Scan,
+  Tensor
+} from "@effect-grpo/compute/internal"
 
 /** Tensors with a row for each row of a batch. */
 export type Results = Readonly<Record<string, Tensor>>
 
-/**
- * Gives `compute(inputs)`, for an operation that is costly enough to be recorded under a name. `compute` may be given only
- * some of the rows, with their own layout, or not be called at all.
- */
-export type Reuse = <X extends Results, R extends Results>(
-  pass: Pick<Pass, "arena" | "layout">,
-  name: string,
-  inputs: X,
-  compute: (inputs: X, layout: AttentionLayout) => R
-) => R
+/** How the results that are costly enough to be recorded under a name are had: computed, also recorded, or recalled. */
+export interface Reuse {
+  /** Most results will be recalled. */
+  readonly recalls: boolean
+  /** A product's. `compute` passes its argument on to `matmul`, and may not be called at all. */
+  readonly product: (arena: Arena, name: string, compute: (rows: Pick<Extras, "kept" | "only">) => Tensor) => Tensor
+  /** Any other. `compute` may be given only some rows of `x`, with their own layouts, or not be called at all. */
+  readonly results: <R extends Results>(
+    pass: Pick<Pass, "arena" | "layouts">,
+    name: string,
+    x: Tensor,
+    compute: (x: Tensor, layouts: Pass["layouts"]) => R
+  ) => R
+}
 
-export const computeAll: Reuse = ({ layout }, _, inputs, compute) => compute(inputs, layout)
+export const computeAll: Reuse = {
+  recalls: false,
+  product: (_, __, compute) => compute({}),
+  results: ({ layouts }, _, x, compute) => compute(x, layouts)
+}
 
 /** What a batch knows of the tokens before it, and leaves for those after it. */
 export interface Memory {
-  /** Takes this batch's rows of a named table, such as a layer's keys. Gives the table, which paths index. */
-  readonly remember: (name: string, rows: Tensor) => KeyTable
+  /** [m][1]: where each row's keys and values go. */
+  readonly slots: Tensor
+  /** The tables of these names, which paths index: a pair for each of the batch's layouts. */
+  readonly tables: (keys: string, values: string) => ReadonlyArray<KeysAndValues>
   /** A named table of recurrent states, which runs index. */
   readonly states: (name: string) => Tensor
   readonly reuse: Reuse
@@ -28,33 +48,37 @@ export interface Memory {
 /** One batch of tokens on its way through the model. Prefill, decode and training differ only in this. */
 export interface Pass extends Memory {
   readonly arena: Arena
-  readonly layout: AttentionLayout
+  /** One for each bank of the cache that the batch uses. The learner has a single one. */
+  readonly layouts: ReadonlyArray<AttentionLayout>
   readonly scan: Scan
   readonly rotary: Tensor
-  /** A projection's adapter, if it has one. */
+  /** A product's adapter, if it has one. */
   readonly lora: (name: string) => Lora | undefined
+  /** No backward pass will use this pass's activations. */
+  readonly forwardOnly?: boolean
 }
 
 /** What only the backward pass needs. Later batches have already been through it. */
 export interface Backward {
   readonly viewers: Tensor
-  /** Where an adapted projection's gradient is summed. */
+  /** Where an adapted product's gradient is summed. */
   readonly gradient: (name: string) => Factors
-  /** Where the gradient of a remembered table is summed. */
-  readonly dRemembered: (name: string) => Tensor
-  /** A copy of this batch's rows of such a table. */
-  readonly ownRows: (arena: Arena, table: Tensor) => Tensor
+  /** Where the gradient of a table of keys or values is summed. */
+  readonly dTable: (name: string) => Tensor
   readonly dStates: (name: string) => Tensor
 }
 
 export interface Step {
   readonly y: Tensor
-  /** Gives dx, added to `into` if there is one. A block writes `into` only after its last read of `dy`. */
-  readonly backward: (context: Backward, dy: Tensor, into?: Tensor) => Tensor
+  /** Gives dx. */
+  readonly backward: (context: Backward, dy: Tensor) => Tensor
 }
 
 /** A function of activations that knows its own derivative. */
 export type Block = (pass: Pass, x: Tensor) => Step
 
-/** A block that ends in a projection, which adds `plus` as it stores its result. Its derivative is by `x` alone. */
-export type Adding = (pass: Pass, x: Tensor, plus?: Tensor) => Step
+/**
+ * A block that begins and ends with a product. The first computes its input `x`, and the last adds `plus` as it stores
+ * its result. Its derivative is by `x` alone.
+ */
+export type Sublayer = (pass: Pass, x: Activation, plus?: Tensor) => Step

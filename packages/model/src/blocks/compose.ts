@@ -1,10 +1,5 @@
-import { add } from "@effect-grpo/compute/internal"
-import type { Adding, Block } from "./Block.ts"
-
-export const identity: Block = ({ arena }, x) => ({
-  y: x,
-  backward: (_, dy, into) => (into ? add(arena, into, dy) : dy)
-})
+import { type Block, computeAll, type Sublayer } from "./Block.ts"
+import type { Norm } from "./norm.ts"
 
 /** second(first(x)). */
 export const chain =
@@ -12,13 +7,22 @@ export const chain =
   (pass, x) => {
     const inner = first(pass, x)
     const outer = second(pass, inner.y)
-    return { y: outer.y, backward: (context, dy, into) => inner.backward(context, outer.backward(context, dy), into) }
+    return { y: outer.y, backward: (context, dy) => inner.backward(context, outer.backward(context, dy)) }
   }
 
-/** x + block(norm(x)). Its dx takes the place of `dy`, so one tensor carries the gradient down the whole stack. */
+/** x + sublayer(norm(x)). Its dx takes the place of `dy`, so one tensor carries the gradient down the whole stack. */
 export const residual =
-  (norm: Block, block: Adding): Block =>
+  (norm: Norm, sublayer: Sublayer): Block =>
   (pass, x) => {
-    const { backward, y } = chain(norm, (_, normed) => block(pass, normed, x))(pass, x)
-    return { y, backward: (context, dy, into) => backward(context, dy, into ? add(pass.arena, into, dy) : dy) }
+    const { backward, y } = sublayer(pass, norm.of(x), x)
+    return { y, backward: (context, dy) => norm.backward(pass.arena, x, backward(context, dy), dy) }
+  }
+
+/** For a block that treats each row alone, and whose result is recorded as `name`. Only a backward pass needs its insides. */
+export const rowByRow =
+  (name: string, block: Block): Block =>
+  (pass, x) => {
+    if (!pass.forwardOnly || !pass.reuse.recalls) return block(pass, x)
+    const { y } = pass.reuse.results(pass, name, x, (rows) => ({ y: block({ ...pass, reuse: computeAll }, rows).y }))
+    return { y, backward: (context, dy) => block(pass, x).backward(context, dy) }
   }

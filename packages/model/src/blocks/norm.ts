@@ -1,6 +1,5 @@
-import { reshape, rmsNorm, rmsNormBackward } from "@effect-grpo/compute/internal"
+import { type Activation, type Arena, rmsNorm, rmsNormBackward, type Tensor } from "@effect-grpo/compute/internal"
 import type { Manifest } from "../checkpoint/Manifest.ts"
-import type { Block } from "./Block.ts"
 
 export interface NormOptions {
   readonly epsilon: number
@@ -8,15 +7,17 @@ export interface NormOptions {
   readonly zeroCentred?: boolean | undefined
 }
 
-/** RMSNorm over each run of `size` values: a whole row, or one head of it. */
-export const norm = (manifest: Manifest, name: string, size: number, { epsilon, zeroCentred }: NormOptions): Block => {
+export interface Norm {
+  readonly of: (x: Tensor) => Activation
+  /** Gives dx, added to `into` if there is one. */
+  readonly backward: (arena: Arena, x: Tensor, dy: Tensor, into?: Tensor) => Tensor
+}
+
+/** RMSNorm over each row. */
+export const norm = (manifest: Manifest, name: string, size: number, { epsilon, zeroCentred }: NormOptions): Norm => {
   const weight = manifest.vector(`${name}.weight`, [size], zeroCentred)
-  return ({ arena }, x) => {
-    const runs = reshape(x, size)
-    return {
-      y: reshape(rmsNorm(arena, runs, weight(), epsilon), x.cols),
-      backward: (_, dy, into) =>
-        reshape(rmsNormBackward(arena, runs, weight(), epsilon, reshape(dy, size), into && reshape(into, size)), x.cols)
-    }
+  return {
+    of: (x) => rmsNorm(x, weight(), epsilon),
+    backward: (arena, x, dy, into) => rmsNormBackward(arena, x, weight(), epsilon, dy, into)
   }
 }

@@ -2,20 +2,18 @@ import {
   type Attended,
   attention,
   attentionBackward,
-  gateOutput,
+  columns,
   type Heads,
-  queriesAndGatesBackward,
-  rotate,
-  rotateBackward,
-  takeQueries,
-  type Tensor
+  outputGate,
+  outputGateBackward,
+  queriesAndKeys,
+  queriesAndKeysBackward,
+  unchanged
 } from "@effect-grpo/compute/internal"
-import { Struct } from "effect"
 import type { Manifest } from "../checkpoint/Manifest.ts"
-import type { Adding, Block, Step } from "./Block.ts"
-import { chain, identity } from "./compose.ts"
+import type { Step, Sublayer } from "./Block.ts"
 import { linear } from "./linear.ts"
-import { norm, type NormOptions } from "./norm.ts"
+import type { NormOptions } from "./norm.ts"
 
 export interface AttentionOptions {
   readonly hidden: number
@@ -28,55 +26,45 @@ export interface AttentionOptions {
   readonly gated: boolean
 }
 
-export const selfAttention = (manifest: Manifest, name: string, options: AttentionOptions): Adding => {
+export const selfAttention = (manifest: Manifest, block: string, options: AttentionOptions): Sublayer => {
   const { gated, headNorm, heads, hidden, inputBias, outputBias } = options
   const [wide, narrow] = [heads.queries * heads.size, heads.keyValues * heads.size]
-  const project = (letter: string, outputs: number): Block =>
-    linear(manifest, `${name}.${letter}_proj`, hidden, outputs, inputBias)
-  const normalise = (letter: string): Block =>
-    headNorm ? norm(manifest, `${name}.${letter}_norm`, heads.size, headNorm) : identity
-  const projectionOf = project("q", gated ? 2 * wide : wide)
-  const queryOf = normalise("q")
-  const keyOf = chain(project("k", narrow), normalise("k"))
-  const valueOf = project("v", narrow)
-  const outputOf = linear(manifest, `${name}.o_proj`, wide, hidden, outputBias)
-  const keys = manifest.table(`${name}.keys`, narrow)
-  const values = manifest.table(`${name}.values`, narrow)
-  manifest.records(wide + heads.queries)
-  manifest.keeps((headNorm ? wide + narrow : 0) + (gated ? 2 * wide : 0))
-  manifest.passesThrough(2 * (wide + narrow + heads.queries) + (headNorm ? wide + narrow : 0) + (gated ? 3 * wide : 0))
+  const outputs = { q_proj: gated ? 2 * wide : wide, k_proj: narrow, v_proj: narrow }
+  const inputsOf = linear(manifest, { block, inputs: hidden, outputs, bias: inputBias })
+  const [queryWeight, keyWeight] = (headNorm ? ["q", "k"] : []).map((letter) =>
+    manifest.vector(`${block}.${letter}_norm.weight`, [heads.size], headNorm?.zeroCentred)
+  )
+  const outputOf = linear(manifest, { block, inputs: wide, outputs: { o_proj: hidden }, bias: outputBias })
+  const keys = manifest.table(`${block}.keys`, narrow)
+  const values = manifest.table(`${block}.values`, narrow)
+  manifest.records(block, { o: wide, logSums: heads.queries })
+  manifest.keeps(gated ? 2 * wide : wide)
+  manifest.passesThrough((gated ? 5 : 3) * wide + 2 * (narrow + heads.queries))
 
   return (pass, x, plus) => {
-    const { arena, layout, remember, reuse, rotary } = pass
-    const projected = projectionOf(pass, x)
-    const q = queryOf(pass, gated ? takeQueries(arena, projected.y, heads.size) : projected.y)
-    const k = keyOf(pass, x)
-    const v = valueOf(pass, x)
-    for (const { y } of [q, k]) rotate(arena.device, y, rotary, heads.size)
-    const seen = { k: remember(keys, k.y), v: remember(values, v.y) }
-    const attended = {
-      ...seen,
-      q: q.y,
-      ...reuse(pass, name, { q: q.y }, (rows, own) =>
-        Struct.pick(attention(arena, own, rows.q, seen.k, seen.v), ["o", "logSums"])
-      )
-    }
-    const gate = (o: Tensor): Tensor => (gated ? gateOutput(arena, o, projected.y, heads.size) : o)
-    const result = gate(attended.o)
-    const output = outputOf(pass, result, plus)
+    const { arena, layouts, reuse, rotary, slots } = pass
+    const inputs = inputsOf(pass, x)
+    const norm = headNorm && { queryWeight: queryWeight!(), keyWeight: keyWeight!(), epsilon: headNorm.epsilon }
+    const projected = { heads, gated, projected: inputs.y, rotary, slots, norm }
+    const tables = pass.tables(keys, values)
+    const q = queriesAndKeys(arena, projected, tables)
+    const { logSums, o } = reuse.results(pass, block, q, (rows, own) => {
+      const into = { o: arena.empty(rows.rows, wide), logSums: arena.empty(rows.rows, heads.queries) }
+      tables.forEach(({ k, v }, bank) => attention(arena, own[bank]!, rows, k, v, into))
+      return into
+    })
+    const output = outputOf(pass, gated ? outputGate(o, inputs.y, heads.size) : unchanged(columns(o)), plus)
 
-    const backward: Step["backward"] = (context, dy, into) => {
+    const backward: Step["backward"] = (context, dy) => {
+      const dInputs = arena.empty(inputs.y.rows, inputs.y.cols)
       const dResult = output.backward(context, dy)
-      const tables = { dK: context.dRemembered(keys), dV: context.dRemembered(values) }
-      // Only the sampler has staged tables, and it never goes backward.
-      const { dQ } = attentionBackward(arena, layout, context.viewers, attended as Attended, gate(dResult), tables)
-      const [dK, dV] = [context.ownRows(arena, tables.dK), context.ownRows(arena, tables.dV)]
-      for (const turned of [dQ, dK]) rotateBackward(arena.device, turned, rotary, heads.size)
-      const dQueries = q.backward(context, dQ)
-      const dProjected = gated
-        ? queriesAndGatesBackward(arena, { both: projected.y, y: result }, heads.size, dResult, dQueries)
-        : dQueries
-      return v.backward(context, dV, k.backward(context, dK, projected.backward(context, dProjected, into)))
+      const dO = gated ? outputGateBackward(arena, { o, projected: inputs.y }, heads.size, dResult, dInputs) : dResult
+      // Only the sampler has staged tables or several banks, and it never goes backward.
+      const attended = { q, k: tables[0]!.k, v: tables[0]!.v, o, logSums } as Attended
+      const dTables = { dK: context.dTable(keys), dV: context.dTable(values) }
+      const gradients = attentionBackward(arena, layouts[0]!, context.viewers, attended, dO, dTables)
+      queriesAndKeysBackward(arena.device, projected, gradients, dInputs)
+      return inputs.backward(context, dInputs)
     }
     return { y: output.y, backward }
   }

@@ -1,10 +1,32 @@
 import type { Tensor, Weight } from "@effect-grpo/compute/internal"
+import { Number } from "effect"
 
 export interface Projection {
   /** The module's name, without `.weight`. */
   readonly name: string
   readonly inputs: number
   readonly outputs: number
+  /** The product that computes it, and its first column there. */
+  readonly product: string
+  readonly first: number
+}
+
+/** Up to four projections of one input. */
+export interface Product {
+  /** The module that holds them. */
+  readonly block: string
+  readonly inputs: number
+  /** Each one's, by its name in the block. */
+  readonly outputs: Readonly<Record<string, number>>
+  readonly bias?: boolean
+  /** Its result is the first to be left out of a recording that is short of memory. */
+  readonly expendable?: boolean
+}
+
+export interface Recorded {
+  /** Of each of its tensors. */
+  readonly widths: Readonly<Record<string, number>>
+  readonly expendable: boolean
 }
 
 /**
@@ -14,6 +36,8 @@ export interface Projection {
 export class Manifest {
   /** In the order of declaration. Those of two dimensions are matrices. */
   readonly shapes = new Map<string, ReadonlyArray<number>>()
+  /** What is loaded as one matrix or vector: under the first's name, tensors that follow one another. */
+  readonly stacks = new Map<string, Array<string>>()
   /** Vectors that are stored less 1. */
   readonly zeroCentred = new Set<string>()
   /** The matrices that LoRA can adapt. */
@@ -26,27 +50,46 @@ export class Manifest {
   /** The values that one token leaves behind, over all the layers, for the backward pass. */
   activations = 0
   /** Those of them that the sampler records. */
-  recorded = 0
+  readonly recorded = new Map<string, Recorded>()
   /** The most values that one token takes in one layer on the way back, its activations included. */
   working = 0
+  /** The most values that one token has in one tensor. */
+  widest = 1
   #layer = 0
 
   matrix(name: string, rows: number, cols: number): () => Weight {
-    this.shapes.set(name, [rows, cols])
+    this.#declare(name, [rows, cols], name)
     return () => this.matrices.get(name)!
   }
 
   /** A small tensor, which is loaded as one row of f32. */
   vector(name: string, shape: ReadonlyArray<number>, zeroCentred = false): () => Tensor {
-    this.shapes.set(name, shape)
+    this.#declare(name, shape, name)
     if (zeroCentred) this.zeroCentred.add(name)
     return () => this.vectors.get(name)!
   }
 
-  projection(projection: Projection): () => Weight {
-    this.projections.push(projection)
-    this.records(projection.outputs)
-    return this.matrix(`${projection.name}.weight`, projection.outputs, projection.inputs)
+  /** A product goes by the name of its first projection. */
+  product({ bias = false, block, expendable = false, inputs, outputs }: Product): {
+    readonly name: string
+    readonly weight: () => Weight
+    readonly bias: (() => Tensor) | undefined
+  } {
+    const product = `${block}.${Object.keys(outputs)[0]}`
+    let first = 0
+    for (const [member, rows] of Object.entries(outputs)) {
+      const name = `${block}.${member}`
+      this.projections.push({ name, inputs, outputs: rows, product, first })
+      this.#declare(`${name}.weight`, [rows, inputs], `${product}.weight`)
+      if (bias) this.#declare(`${name}.bias`, [rows], `${product}.bias`)
+      first += rows
+    }
+    this.records(product, { y: first }, expendable)
+    return {
+      name: product,
+      weight: () => this.matrices.get(`${product}.weight`)!,
+      bias: bias ? () => this.vectors.get(`${product}.bias`)! : undefined
+    }
   }
 
   table(name: string, cols: number): string {
@@ -59,10 +102,11 @@ export class Manifest {
     return name
   }
 
-  /** A block declares the results that it makes for each token through `reuse`. A projection's are counted already. */
-  records(values: number): void {
-    this.recorded += values
-    this.keeps(values)
+  /** A block declares the results that it makes for each token through `reuse`. A product's are declared already. */
+  records(name: string, widths: Recorded["widths"], expendable = false): void {
+    this.recorded.set(name, { widths, expendable })
+    this.keeps(Number.sumAll(Object.values(widths)))
+    this.hasRowsOf(Math.max(...Object.values(widths)))
   }
 
   /** And whatever else its forward pass makes. */
@@ -77,7 +121,17 @@ export class Manifest {
     this.working = Math.max(this.working, this.#layer)
   }
 
+  /** And any tensor that is wider than what it records. */
+  hasRowsOf(values: number): void {
+    this.widest = Math.max(this.widest, values)
+  }
+
   startLayer(): void {
     this.#layer = 0
+  }
+
+  #declare(name: string, shape: ReadonlyArray<number>, stack: string): void {
+    this.shapes.set(name, shape)
+    this.stacks.set(stack, [...(this.stacks.get(stack) ?? []), name])
   }
 }

@@ -13,7 +13,10 @@ const names = {
   optimizer: "optimizer.json"
 }
 
-const OptimizerFile = Schema.fromJsonString(Schema.Struct({ steps: Schema.Int }))
+/** Without a precision, it is f32. */
+const OptimizerFile = Schema.fromJsonString(
+  Schema.Struct({ steps: Schema.Int, precision: Schema.optional(Schema.Literal("mixed")) })
+)
 
 const malformed = (name: string): ModelFormatError =>
   new ModelFormatError({
@@ -73,30 +76,32 @@ export class TrainingState {
     base: BaseModel,
     { withOptimizer }: { readonly withOptimizer: boolean }
   ): Promise<ReadonlyMap<string, Uint8Array>> {
-    const { adapter, device } = this.#network
+    const { adapter, arithmetic, device } = this.#network
     const files = new Map(encodeAdapter(adapter, await device.read(adapter.values), base))
     const tensors = { ...(withOptimizer ? this.#optimizer : undefined), reference: this.#reference }
     for (const part of ["first", "second", "reference"] as const) {
       const tensor = tensors[part]
       if (tensor) files.set(names[part], encodeFactors(adapter, await device.read(tensor)))
     }
-    return files.set(names.optimizer, new TextEncoder().encode(`${JSON.stringify({ steps: tensors.steps ?? 0 })}\n`))
+    const optimizer = { steps: tensors.steps ?? 0, precision: arithmetic.precision === "mixed" ? "mixed" : undefined }
+    return files.set(names.optimizer, new TextEncoder().encode(`${JSON.stringify(optimizer)}\n`))
   }
 
   /** Nothing changes unless every file can be read. */
   restore(files: ReadonlyMap<string, Uint8Array>): Effect.Effect<void, ModelFormatError | ComputeError> {
-    const { adapter, device } = this.#network
+    const { adapter, arithmetic, device } = this.#network
     const read = (name: string): Effect.Effect<Float32Array, ModelFormatError> =>
       Effect.filterOrFail(decodeFactors(adapter, files.get(name) ?? new Uint8Array()), Predicate.isNotUndefined, () =>
         malformed(name)
       )
     return Effect.gen({ self: this }, function* () {
-      const { steps } = yield* Schema.decodeEffect(OptimizerFile)(
+      const { precision = "f32", steps } = yield* Schema.decodeEffect(OptimizerFile)(
         new TextDecoder().decode(files.get(names.optimizer))
       ).pipe(Effect.mapError(() => malformed(names.optimizer)))
       const values = yield* read(weightsFile)
       const moments = steps > 0 ? { first: yield* read(names.first), second: yield* read(names.second) } : undefined
       const reference = files.has(names.reference) ? yield* read(names.reference) : undefined
+      yield* arithmetic.follow(precision)
       yield* device.run(() => {
         const { cols } = adapter.values
         const moment = (data: Float32Array): Tensor => this.#momentsArena.upload(data, cols)

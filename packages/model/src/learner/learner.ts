@@ -47,7 +47,7 @@ export const makeLearner = (
   info: LearnerInfo,
   fingerprint: Replication["fingerprint"]
 ): Learner["Service"] => {
-  const { adapter, device, recording } = network
+  const { adapter, arithmetic, device, recording } = network
   const gradients = makeGradients(network)
   const state = new TrainingState(network, arena)
 
@@ -63,19 +63,21 @@ export const makeLearner = (
       const { known, unknown } = recordedScores(recording, idle, scoring.temperature, trained.length === 0)
       const learned = await trainTree(network, scratch, prefixTree(trained), scoring, values)
       return [...learned, ...known, ...(await scoreTree(network, prefixTree(unknown), scoring))]
-    })
+    }, arithmetic.precision)
     return { ...sumTokens(objective.rows, scored), handle: values }
   })
 
   return {
-    info,
+    get info() {
+      return { ...info, precision: arithmetic.precision }
+    },
     gradient,
     advantages: (rewards, scaling) => groupAdvantagesOn(device, rewards, scaling),
 
     score: Effect.fn("Learner.score")(function* (tokens, temperature = 1) {
       yield* Effect.andThen(checkTokens(network, tokens), checkTemperature(temperature))
       const row = { tokens, mask: tokens.map((_, at) => Math.min(at, 1)) }
-      return (yield* device.run(() => logprobsOf(network, [row], temperature)))[0]!
+      return (yield* device.run(() => logprobsOf(network, [row], temperature), arithmetic.precision))[0]!
     }),
 
     apply: Effect.fn("Learner.apply")(function* ({ handle }, update) {

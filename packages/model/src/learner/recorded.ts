@@ -10,19 +10,22 @@ const freshRows = 4
 
 /** By node. `tallest` is the most tokens that the learner could want to keep at once. */
 export const recordedPlaces = (
-  { plan, recording }: Network,
+  { recording }: Network,
   { branches, tokens }: PrefixTree,
   tallest: number
 ): ReadonlyArray<Place | undefined> => {
+  recording.makeRoom(tallest)
   const places = branches.flatMap(({ path, rows }) => {
     const entries = recording.follow(path.map((node) => tokens[node]!))
-    return path
-      .slice(-rows)
-      .map((_, row) => (row < rows - freshRows ? entries[path.length - rows + row]?.place : undefined))
+    return path.slice(-rows).map((_, row) => {
+      const place = row < rows - freshRows ? entries[path.length - rows + row]?.place : undefined
+      return place?.page.isHeld ? place : undefined
+    })
   })
-  // A token that is neither recorded nor kept is computed twice, so a recording of under half of them is a poor use.
-  const isCramped = plan.keptTokens * (1 - recording.fullness) < tallest
-  if (!isCramped || 2 * places.filter(Boolean).length >= places.length) return places
+  // A token goes forward once more for not being recorded, and once more for not being kept.
+  const keptShare = (recordedBytes?: number): number =>
+    Math.min(1, recording.keptTokens(tallest, recordedBytes) / tallest)
+  if ((keptShare(0) - keptShare()) * places.length <= places.filter(Boolean).length) return places
   recording.clear()
   return []
 }

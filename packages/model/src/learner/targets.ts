@@ -1,5 +1,6 @@
 /** The output head and the loss, in chunks, and only on the rows that predict a target. */
 import {
+  activate,
   gatherRows,
   logitChunkRows,
   logSoftmax,
@@ -12,7 +13,6 @@ import {
 } from "@effect-grpo/compute/internal"
 import type { ScoredToken, TokenLoss } from "@effect-grpo/core/internal"
 import { Array as Arr } from "effect"
-import type { Backward, Pass } from "../blocks/Block.ts"
 import { type Network, notANumber } from "../Network.ts"
 import type { Piece } from "./pieces.ts"
 import type { RowTarget } from "./prefixTree.ts"
@@ -22,22 +22,22 @@ export interface Scoring {
   readonly temperature: number
 }
 
-/** With `backward`, the gradient of `y` goes into the same rows of `dy`. */
+/** The gradient of `y` goes into the same rows of `dy`, if there is one. */
 export const scoreTargets = async (
   { decoder, device }: Network,
-  pass: Pass,
   y: Tensor,
   piece: Piece,
   { loss, temperature }: Scoring,
-  backward?: { readonly context: Backward; readonly dy: Tensor }
+  dy?: Tensor
 ): Promise<ReadonlyArray<ScoredToken>> => {
   const scored: Array<ScoredToken> = []
-  for (const chunk of Arr.chunksOf(piece.targets, logitChunkRows(device.limits.bindingBytes, decoder.vocabulary))) {
+  for (const chunk of Arr.chunksOf(piece.targets, logitChunkRows(device, decoder.vocabulary))) {
     using arena = device.arena()
     const rows = arena.indices(chunk.map(([row]) => row))
     const targets = chunk.map(([, own]) => own)
-    const normed = decoder.finalNorm({ ...pass, arena }, gatherRows(arena, y, rows))
-    const distribution = logSoftmax(arena, matmul(arena, normed.y, decoder.head()), temperature)
+    const x = gatherRows(arena, y, rows)
+    const normed = activate(arena, decoder.finalNorm.of(x))
+    const distribution = logSoftmax(arena, matmul(arena, normed, decoder.head()), temperature)
     const picked = targetLogprobs(
       arena,
       distribution,
@@ -49,7 +49,7 @@ export const scoreTargets = async (
       const logprob = results[2 * at]!
       return { ...target, logprob, entropy: results[2 * at + 1]!, ...loss(logprob, target) }
     })
-    if (backward) {
+    if (dy) {
       const dLogits = targetLogprobsBackward(
         arena,
         distribution,
@@ -57,7 +57,7 @@ export const scoreTargets = async (
         own.map(({ slope }) => slope)
       )
       const dNormed = matmulBackward(arena, dLogits, decoder.head())
-      scatterRows(device, normed.backward(backward.context, dNormed), rows, backward.dy)
+      scatterRows(device, decoder.finalNorm.backward(arena, x, dNormed), rows, dy)
     }
     for (const target of own) scored.push(target)
   }

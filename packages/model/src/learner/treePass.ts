@@ -1,6 +1,7 @@
 /** One prefix tree through the model, piece by piece: its targets' losses and, if asked for, the adapter's gradient. */
-import { type Arena, sliceRows, type Tensor, viewerTiles } from "@effect-grpo/compute/internal"
+import { type Arena, type Tensor, viewerTiles } from "@effect-grpo/compute/internal"
 import type { ScoredToken } from "@effect-grpo/core/internal"
+import { Array as Arr } from "effect"
 import { type Backward, computeAll, type Memory } from "../blocks/Block.ts"
 import { begin, infer, type Network, trace } from "../Network.ts"
 import { recall } from "../reuse/recall.ts"
@@ -24,14 +25,10 @@ const stackFor = ({ decoder: { manifest }, device }: Network, pieces: ReadonlyAr
   return { tokens, states, [Symbol.dispose]: () => [tokens, states].forEach((tables) => tables[Symbol.dispose]()) }
 }
 
-const rowsOf = (table: Tensor, { slots }: Piece): Tensor => sliceRows(table, slots.first, slots.count)
-
-const memoryOf = ({ device }: Network, { states, tokens }: Stack, piece: Piece, reuse = computeAll): Memory => ({
+const memoryOf = (arena: Arena, { states, tokens }: Stack, { slots }: Piece, reuse = computeAll): Memory => ({
   reuse,
-  remember: (name, rows) => {
-    device.copy(rows, rowsOf(tokens.get(name), piece))
-    return tokens.get(name)
-  },
+  slots: arena.indices(Arr.range(slots.first, spanEnd(slots) - 1)),
+  tables: (keys, values) => [{ k: tokens.get(keys), v: tokens.get(values), firstSlot: 0 }],
   states: (name) => states.get(name)
 })
 
@@ -45,9 +42,9 @@ export const scoreTree = async (
   const scored: Array<ReadonlyArray<ScoredToken>> = []
   for (const piece of pieces) {
     using arena = network.device.arena()
-    const { pass, x } = begin(network, arena, piece, memoryOf(network, stack, piece), false)
-    await infer(network, pass, x, "forward")
-    scored.push(await scoreTargets(network, pass, x, piece, scoring))
+    const { pass, x } = begin(network, arena, piece, memoryOf(arena, stack, piece), false)
+    network.device.meter.count("forward", x.rows)
+    scored.push(await scoreTargets(network, await infer(network, pass, x), piece, scoring))
   }
   return scored.flat()
 }
@@ -64,7 +61,7 @@ export const trainTree = async (
   const pieces = cutIntoPieces(tree, plan.batchRows)
   const tallest = pieces.reduce((most, { slots }) => Math.max(most, spanEnd(slots)), 0)
   const places = recordedPlaces(network, tree, tallest)
-  const keptTokens = plan.keptTokens * (1 - recording.fullness)
+  const keptTokens = recording.keptTokens(tallest)
   using stack = stackFor(network, pieces)
   using gradients = stackFor(network, pieces)
   const scored: Array<ReadonlyArray<ScoredToken>> = []
@@ -74,23 +71,22 @@ export const trainTree = async (
     const arena = owner.child()
     const rows = piece.tokens.length
     const own = places.slice(piece.firstNode, piece.firstNode + rows)
-    const recalled = recall(arena, recording.pages, decoder.heads, piece.branches, own)
+    const recalled = recall(arena, decoder, piece.branches, own)
     const computed = recalled?.computed ?? rows
-    const { pass, x } = begin(network, arena, piece, memoryOf(network, stack, piece, recalled?.reuse), true)
+    const { pass, x } = begin(network, arena, piece, memoryOf(arena, stack, piece, recalled?.reuse), true)
     // Recalling a layer again costs little, so it is not worth much memory.
     const room = computed < rows / 2 ? Math.min(keptTokens, plan.batchRows) : keptTokens
     // Whatever is stacked on it has the first claim, since a prompt is recomputed once for all of its branches.
     const { backward, y } = await trace(network, pass, x, (room - load) / rows, computed)
     return async () => {
       const context: Backward = {
-        viewers: viewerTiles(arena, pass.layout),
-        gradient: (name) => adapter.factors(gradient, name),
-        dRemembered: (name) => gradients.tokens.get(name),
-        ownRows: (into, table) => into.clone(rowsOf(table, piece)),
+        viewers: viewerTiles(arena, pass.layouts[0]!),
+        gradient: (name) => adapter.lora(name, gradient)!,
+        dTable: (name) => gradients.tokens.get(name),
         dStates: (name) => gradients.states.get(name)
       }
       const dy = arena.zeros(y.rows, y.cols)
-      scored.push(await scoreTargets(network, pass, y, piece, scoring, { context, dy }))
+      scored.push(await scoreTargets(network, y, piece, scoring, dy))
       await backward(context, dy)
       gradients.tokens.clear(piece.slots.first, piece.slots.count)
       gradients.states.clear(piece.states.first, piece.states.count)

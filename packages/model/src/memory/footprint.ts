@@ -3,10 +3,11 @@ import { ceilDiv, type Limits, logitChunkRows, weightBytes } from "@effect-grpo/
 import { Number } from "effect"
 import type { AdapterShape } from "../adapter/Adapter.ts"
 import type { Decoder } from "../architectures/decoder.ts"
+import { recordedBytes } from "../reuse/Pages.ts"
 
 export interface MemoryUse {
   readonly weights: number
-  /** With its gradient and the optimiser's two moments. */
+  /** With its gradient, the optimiser's two moments and the KL term's reference. */
   readonly adapter: number
   /** Keys and values: the sampler's, and the learner's with their gradients. */
   readonly cache: number
@@ -47,7 +48,7 @@ export interface Footprint {
 
 export interface DeviceFacts {
   readonly limits: Pick<Limits, "bindingBytes">
-  readonly tuning: { readonly batchRows: number }
+  readonly tuning: { readonly batchRows: number; readonly chunkBytes: number }
 }
 
 /** A sequence's own, its prompt's, and that of the place where its prompt leaves the others'. */
@@ -55,25 +56,33 @@ export const statesPerSequence = 3
 
 const bytesOf = (widths: Iterable<number>): number => 4 * Number.sumAll(widths)
 
-export const footprint = (decoder: Decoder, { projections, r }: AdapterShape, device: DeviceFacts): Footprint => {
+/** Below this, a shorter piece saves little memory and costs much time. */
+const leastBatchRows = 512
+
+/** Pieces are shorter where one would take over a quarter of what the weights leave of the `available` bytes. */
+export const footprint = (
+  decoder: Decoder,
+  { projections, r }: AdapterShape,
+  device: DeviceFacts,
+  available: number
+): Footprint => {
   const { dtype, hidden, layers, manifest, vocabulary } = decoder
   const { bindingBytes } = device.limits
   const fitting = (widths: Iterable<number>): number => Math.floor(bindingBytes / 4 / Math.max(1, ...widths))
-  // The delta rule's gradient is up to four times as wide as any projection.
-  const widest = 4 * Math.max(...manifest.projections.map(({ outputs }) => outputs))
-  const batchRows = Math.max(1, Math.min(device.tuning.batchRows, 2 ** Math.floor(Math.log2(fitting([widest])))))
-
   const weights = Number.sumAll(
     [...manifest.shapes.values()].map((shape) =>
       shape.length === 2 ? weightBytes(shape[0]!, shape[1]!, dtype) : 4 * Number.multiplyAll(shape)
     )
   )
-  const adapter = 4 * bytesOf(projections.map(({ inputs, outputs }) => r * (inputs + outputs)))
+  const affordable = Math.max(leastBatchRows, (available - weights) / 4 / (4 * manifest.working))
+  const mostRows = Math.min(device.tuning.batchRows, fitting([manifest.widest]), affordable)
+  const batchRows = Math.max(1, 2 ** Math.floor(Math.log2(mostRows)))
+  const adapter = 5 * bytesOf(projections.map(({ inputs, outputs }) => r * (inputs + outputs)))
   const tableBytes = bytesOf(manifest.tables.values())
   const stateBytes = bytesOf(manifest.states.values())
   const tokenBytes = tableBytes + 4 * hidden
   const keptTokenBytes = 4 * (manifest.activations + r * projections.length)
-  const recordedTokenBytes = 4 * (manifest.recorded + r * projections.length)
+  const recordedTokenBytes = recordedBytes(manifest.recorded, false) + recordedBytes(manifest.recorded, true)
   const mostTokens = fitting([hidden, ...manifest.tables.values()])
   const mostStates = stateBytes === 0 ? Infinity : fitting(manifest.states.values())
 
@@ -95,7 +104,7 @@ export const footprint = (decoder: Decoder, { projections, r }: AdapterShape, de
       cache: sequences * tokens * tokenBytes + 2 * stacked * tableBytes,
       state: (statesPerSequence * sequences + 2 * ceilDiv(tokens, batchRows)) * stateBytes,
       activations: held + (stacked - kept) * 4 * hidden * layers.length + working,
-      logits: 4 * vocabulary * Math.min(rows, logitChunkRows(bindingBytes, vocabulary)),
+      logits: 4 * vocabulary * Math.min(rows, logitChunkRows(device, vocabulary)),
       runtime: 2 ** 29
     }
   }
@@ -106,7 +115,7 @@ export const footprint = (decoder: Decoder, { projections, r }: AdapterShape, de
     keptTokenBytes,
     recordedTokenBytes,
     mostTokens,
-    mostPageRows: fitting([widest / 4]),
+    mostPageRows: fitting([manifest.widest]),
     mostSequences: Math.floor(mostStates / statesPerSequence),
     longestSequence: mostStates < statesPerSequence ? 0 : Math.min(mostTokens, mostStates * batchRows),
     use

@@ -1,7 +1,7 @@
 /** Shares a device's memory between sampler and learner, or says which setting keeps the model from fitting. */
 import { ComputeError, InputError } from "@effect-grpo/core"
 import { Result } from "effect"
-import type { PageLimits } from "../reuse/Pages.ts"
+import type { PageRows } from "../reuse/Pages.ts"
 import { type Footprint, type MemoryUse, totalOf } from "./footprint.ts"
 
 export interface MemoryOptions {
@@ -21,11 +21,17 @@ export interface MemoryOptions {
 export interface Allowances {
   readonly contextLength: number
   readonly batchRows: number
-  readonly cachedTokens: number
+  /** The cache has so many banks, each with room for so many distinct tokens. */
+  readonly banks: number
+  readonly bankTokens: number
   readonly cachedSequences: number
-  /** These two share one allowance: the fuller the recording, the smaller the share of these tokens that is kept. */
-  readonly keptTokens: number
-  readonly recording: PageLimits
+  /**
+   * What the sampler's recording and the learner's kept activations share, while the cache holds so many tokens and the
+   * longest sequence has so many. So memory that is set aside for a long sequence is not idle while there is none.
+   */
+  readonly activationBytes: (cachedTokens: number, longest: number) => number
+  readonly keptTokenBytes: number
+  readonly pageRows: PageRows
 }
 
 /** What a model will take of its device. */
@@ -44,7 +50,8 @@ export interface MemoryPlan {
 export interface Setting {
   readonly footprint: Footprint
   readonly modelContext: number
-  readonly deviceBytes: number | undefined
+  /** From `availableBytes`. */
+  readonly available: number
   readonly software: boolean
 }
 
@@ -52,7 +59,14 @@ export interface Setting {
 const modestActivationBytes = 2 ** 30
 /** A CPU's is shared with the environments and everything else, so activations get what the weights leave of this. */
 const hostBytes = 8 * 2 ** 30
+/** Nor more than it takes to record so many tokens whole. On a CPU, what is left out then costs little time. */
+const hostTokens = 6144
 const usualLength = 4096
+/** So that a device whose memory is unknown is not given banks without end. */
+const mostBanks = 16
+
+export const availableBytes = (deviceBytes: number | undefined, { memoryBytes }: MemoryOptions): number =>
+  memoryBytes ?? 0.9 * (deviceBytes ?? Infinity)
 
 const size = (bytes: number): string =>
   bytes >= 2 ** 30 ? `${(bytes / 2 ** 30).toFixed(2)} GiB` : `${Math.ceil(bytes / 2 ** 20)} MiB`
@@ -79,7 +93,7 @@ const largest = (most: number, passes: (value: number) => boolean): number => {
 }
 
 export const planMemory = (
-  { deviceBytes, footprint, modelContext, software }: Setting,
+  { available, footprint, modelContext, software }: Setting,
   options: MemoryOptions
 ): Result.Result<{ readonly plan: MemoryPlan; readonly allowances: Allowances }, ComputeError | InputError> => {
   const { activationBytes, completionLength, contextLength: chosen, sequences = 8 } = options
@@ -91,7 +105,6 @@ export const planMemory = (
       })
     )
   }
-  const available = options.memoryBytes ?? 0.9 * (deviceBytes ?? Infinity)
   const keeping = (bytes: number): number => Math.floor(bytes / footprint.keptTokenBytes)
   /** One sequence at a time, with nothing kept that could be recomputed unless that was asked for. */
   const least = (tokens: number, kept = activationBytes ?? 0): MemoryUse =>
@@ -131,24 +144,37 @@ export const planMemory = (
   const contextLength =
     chosen ?? Math.max(Math.min(longest, 2 * tokens), longestWithin((totalOf(least(1)) + available) / 2))
   const spare = available - totalOf(least(contextLength))
-  const onHost = Math.max(modestActivationBytes, hostBytes - least(1).weights)
-  const extraKept = spare === Infinity ? modestActivationBytes : software ? Math.min(spare / 2, onHost) : spare / 3
-  const keptTokens = keeping(activationBytes ?? extraKept)
-  const totalFor = (count: number): number =>
-    totalOf(footprint.use({ tokens: contextLength, sequences: count, keptTokens })) -
-    (count - 1) * (contextLength - tokens) * footprint.tokenBytes
-  const atOnce = Math.max(
-    1,
-    largest(Math.min(sequences, footprint.mostSequences), (count) => totalFor(count) <= available)
+  const { recordedTokenBytes, sequenceBytes, tokenBytes } = footprint
+  const onHost = Math.min(
+    spare / 2,
+    Math.max(modestActivationBytes, hostBytes - least(1).weights),
+    Math.max(modestActivationBytes / 2, hostTokens * recordedTokenBytes)
   )
-  const left = Math.max(0, available - totalFor(atOnce))
-  const moreTokens = Math.floor(left / footprint.tokenBytes)
-  const cachedTokens = Math.min(footprint.mostTokens, contextLength + (atOnce - 1) * tokens + moreTokens)
+  // A card's activations are given whatever is free at the time, and so nothing is set aside for them.
+  const reserved = activationBytes ?? (spare === Infinity ? modestActivationBytes : software ? onHost : undefined)
+  /** One sequence is the longest, and each of the others adds so many tokens to the cache. */
+  const totalFor = (count: number, own: number): number =>
+    totalOf(footprint.use({ tokens: contextLength, sequences: count, keptTokens: keeping(reserved ?? 0) })) -
+    (count - 1) * (contextLength - own) * tokenBytes
+  // The cache holds a prompt once, however many share it. So sequences may run if half the spare memory has their states.
+  const canRun = (count: number): boolean =>
+    totalFor(count, tokens) <= available || totalFor(count, 0) + (count - 1) * sequenceBytes <= available
+  const atOnce = Math.max(1, largest(Math.min(sequences, footprint.mostSequences), canRun))
+  const cachedTokens = contextLength + Math.floor(Math.max(0, available - totalFor(atOnce, 0)) / tokenBytes)
+  const wantedBanks = Math.min(mostBanks, Math.ceil(cachedTokens / footprint.mostTokens))
+  const bankTokens = Math.min(footprint.mostTokens, Math.max(contextLength, Math.floor(cachedTokens / wantedBanks)))
+  const banks = Math.min(wantedBanks, Math.floor(cachedTokens / bankTokens))
 
-  const recordable = Math.floor((keptTokens * footprint.keptTokenBytes) / footprint.recordedTokenBytes)
-
-  const planned = Math.min(atOnce, Math.floor(cachedTokens / tokens))
-  const bytes = footprint.use({ tokens, sequences: planned, keptTokens })
+  const activationRoom: Allowances["activationBytes"] = (cached, length) => {
+    const others = totalOf(footprint.use({ tokens: length, sequences: atOnce, keptTokens: 0 }))
+    return Math.min(reserved ?? Infinity, Math.max(0, available - others - (cached - atOnce * length) * tokenBytes))
+  }
+  const planned = Math.min(atOnce, banks * Math.floor(bankTokens / tokens))
+  const bytes = footprint.use({
+    tokens,
+    sequences: planned,
+    keptTokens: keeping(activationRoom(planned * tokens, tokens))
+  })
   return Result.succeed({
     plan: {
       tokens,
@@ -161,13 +187,12 @@ export const planMemory = (
     allowances: {
       contextLength,
       batchRows: footprint.batchRows,
-      cachedTokens,
-      cachedSequences: footprint.sequenceBytes === 0 ? Infinity : atOnce,
-      keptTokens,
-      recording: {
-        rows: Math.min(recordable, atOnce * contextLength),
-        pageRows: footprint.mostPageRows
-      }
+      banks,
+      bankTokens,
+      cachedSequences: sequenceBytes === 0 ? Infinity : atOnce,
+      activationBytes: activationRoom,
+      keptTokenBytes: footprint.keptTokenBytes,
+      pageRows: { least: Math.min(footprint.batchRows / 2, atOnce * contextLength), most: footprint.mostPageRows }
     }
   })
 }

@@ -3,9 +3,11 @@
  * sequences, and is found by tokens alone: an entry stands for a token after the very same tokens. Whatever it lacks
  * is computed, to the same bits, so it changes how long a step takes and never its result.
  */
-import type { Device, Drawn } from "@effect-grpo/compute/internal"
-import type { Reuse } from "../blocks/Block.ts"
-import { type PageLimits, Pages, type Place } from "./Pages.ts"
+import { type Arena, type Device, type Drawn, notKept, sliceRows, type Tensor } from "@effect-grpo/compute/internal"
+import { computeAll, type Reuse } from "../blocks/Block.ts"
+import type { Manifest } from "../checkpoint/Manifest.ts"
+import type { Allowances } from "../memory/plan.ts"
+import { Pages, type Place } from "./Pages.ts"
 
 /** A token, and through `parent` those before it. */
 export interface Link {
@@ -21,24 +23,50 @@ export interface Entry {
   drawn?: Drawn & { readonly temperature: number }
 }
 
+/** How one batch is recorded. */
+export interface BatchRecording {
+  readonly reuse: Reuse
+  /** What its commands depend on. */
+  readonly replayInputs: unknown
+}
+
+export const notRecorded: BatchRecording = { reuse: computeAll, replayInputs: undefined }
+
 /** Bounds the host's memory, since draws are recorded even when the pages are full. */
 const mostEntries = 2 ** 19
 
 export class Recording {
-  readonly pages: Pages
-  readonly #limits: PageLimits
+  /** The rows that the sampler's cache has taken. With the longest sequence, they say what is left for activations. */
+  cachedTokens = 0
+
+  readonly #pages: Pages
+  readonly #plan: Allowances
+  #limit = 0
+  /** Where the latest batch begins in its page. A replayed copy looks it up. */
+  #row = 0
   #root: Entry = { children: new Map() }
   #known = new WeakMap<Link, Entry>()
   #entries = 0
 
-  constructor(device: Device, limits: PageLimits) {
-    this.pages = new Pages(device, limits)
-    this.#limits = limits
+  constructor(device: Device, { recorded }: Manifest, plan: Allowances) {
+    this.#pages = new Pages(device, recorded, plan.pageRows)
+    this.#plan = plan
   }
 
-  /** How much of its allowance it has taken, from 0 to 1. */
-  get fullness(): number {
-    return this.pages.rows / Math.max(1, this.#limits.rows)
+  /** Gives up whatever stands in the way of training on a sequence of so many tokens. */
+  makeRoom(tokens: number): void {
+    const { activationBytes, batchRows, keptTokenBytes } = this.#plan
+    const allowance = activationBytes(this.cachedTokens, tokens)
+    // A piece that the learner can keep is recalled once instead of twice, which is worth a small share.
+    const piece = batchRows * keptTokenBytes
+    this.#limit = piece <= allowance / 4 ? allowance - piece : allowance
+    this.#pages.trim(this.#limit)
+  }
+
+  /** The tokens whose activations the learner can keep beside the recording, while it trains on so many. */
+  keptTokens(tokens: number, recordedBytes = this.#pages.bytes): number {
+    const { activationBytes, keptTokenBytes } = this.#plan
+    return Math.floor(Math.max(0, activationBytes(this.cachedTokens, tokens) - recordedBytes) / keptTokenBytes)
   }
 
   /** The entry for each token, as far as there are any. */
@@ -51,14 +79,29 @@ export class Recording {
   }
 
   /** For a batch that computes `links`, one in each row. If that batch fails, the recording must be cleared. */
-  record(links: ReadonlyArray<Link>): Reuse {
-    const { places, store } = this.pages.claim(this.#entries > mostEntries ? 0 : links.length)
-    places.forEach((place, row) => (this.#entryOf(links[row]!).place = place))
-    return ({ layout }, name, inputs, compute) => {
-      const results = compute(inputs, layout)
-      store(name, results)
-      return results
+  record(arena: Arena, links: ReadonlyArray<Link>): BatchRecording {
+    const claim = this.#entries > mostEntries ? undefined : this.#pages.claim(links.length, this.#limit)
+    if (claim === undefined) return notRecorded
+    const { page, row, rows } = claim
+    const { tables } = page
+    links.slice(0, rows).forEach((link, at) => (this.#entryOf(link).place = { page, row: row + at }))
+    this.#row = row
+    const places = arena.indices(links.map((_, at) => (at < rows ? row + at : notKept)))
+    const copy = (result: Tensor, table: Tensor): void =>
+      arena.device.copy(sliceRows(result, 0, rows), () => sliceRows(table, this.#row, rows))
+    const reuse: Reuse = {
+      recalls: false,
+      product: (_, name, compute) => {
+        const table = tables.get(name)?.y
+        return compute({ kept: table && { table, places, copy: (result) => copy(result, table) } })
+      },
+      results: ({ layouts }, name, x, compute) => {
+        const results = compute(x, layouts)
+        for (const [part, table] of Object.entries(tables.get(name)!)) copy(results[part]!, table)
+        return results
+      }
     }
+    return { reuse, replayInputs: [tables, places, rows] }
   }
 
   recordDraw(parent: Link, drawn: Drawn, temperature: number): void {
@@ -67,7 +110,7 @@ export class Recording {
   }
 
   clear(): void {
-    this.pages.clear()
+    this.#pages.clear()
     this.#root = { children: new Map() }
     this.#known = new WeakMap()
     this.#entries = 0

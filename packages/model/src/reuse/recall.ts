@@ -4,15 +4,16 @@ import {
   attentionLayout,
   type Branch,
   gatherRows,
-  type Heads,
+  mostSources,
   moveRows,
   scatterRows,
   sliceRows,
   type Tensor
 } from "@effect-grpo/compute/internal"
-import { Record } from "effect"
+import { Array as Arr, Record } from "effect"
+import type { Decoder } from "../architectures/decoder.ts"
 import type { Reuse } from "../blocks/Block.ts"
-import type { Pages, Place } from "./Pages.ts"
+import type { Page, Place } from "./Pages.ts"
 
 export interface Recall {
   /** How many rows are still computed. */
@@ -20,72 +21,87 @@ export interface Recall {
   readonly reuse: Reuse
 }
 
-type Move = readonly [from: number, to: number]
-
-/** From this many consecutive rows, a copy is cheaper than the kernel. */
-const leastCopiedRows = 24
-
-const runsOf = (moves: ReadonlyArray<Move>): ReadonlyArray<ReadonlyArray<Move>> => {
-  const starts = moves.flatMap(([from, to], at) =>
-    moves[at - 1]?.[0] === from - 1 && moves[at - 1]![1] === to - 1 ? [] : [at]
-  )
-  return starts.map((start, run) => moves.slice(start, starts[run + 1]))
+/** A recorded row, and the batch's row that it goes `to`. */
+interface Move extends Place {
+  readonly to: number
 }
 
-/** What brings these rows of one page's table into a batch. */
-const mover = (arena: Arena, moves: ReadonlyArray<Move>): ((table: Tensor, rows: Tensor) => void) => {
+/** Some of a batch's rows come from the pages, and the `missing` ones do not. */
+interface Selection {
+  readonly missing: Tensor | undefined
+  /** A tensor for the whole batch, with the recorded rows filled in. */
+  readonly fetch: (into: Arena, name: string, part: string) => Tensor
+}
+
+const follows = (before: Move | undefined, { page, row, to }: Move): boolean =>
+  before?.page === page && before.row === row - 1 && before.to === to - 1
+
+const select = (arena: Arena, rows: number, moves: ReadonlyArray<Move>): Selection => {
   const { device } = arena
-  const runs = runsOf(moves)
-  const copied = runs.filter((run) => run.length >= leastCopiedRows)
-  const scattered = runs.filter((run) => run.length < leastCopiedRows).flat(2)
-  const pairs = scattered.length > 0 ? arena.indices(scattered, 2) : undefined
-  return (table, rows) => {
-    for (const run of copied) {
-      const [from, to] = run[0]!
-      device.copy(sliceRows(table, from, run.length), sliceRows(rows, to, run.length))
+  const recorded = new Set(moves.map(({ to }) => to))
+  const missing = Arr.range(0, rows - 1).filter((row) => !recorded.has(row))
+  const starts = moves.flatMap((move, at) => (follows(moves[at - 1], move) ? [] : [at]))
+  const runs = starts.map((start, run) => ({ ...moves[start]!, rows: (starts[run + 1] ?? moves.length) - start }))
+  const gathers = Arr.chunksOf(new Set(moves.map(({ page }) => page)), mostSources).map((pages) => {
+    const own = moves.flatMap(({ page, row, to }) => (pages.includes(page) ? [row, to, pages.indexOf(page), 0] : []))
+    return { pages, moves: arena.indices(own, 4) }
+  })
+  return {
+    missing: missing.length > 0 ? arena.indices(missing) : undefined,
+    fetch: (into, name, part) => {
+      const tableOf = ({ tables }: Page): Tensor => tables.get(name)![part]!
+      const output = into.empty(rows, tableOf(moves[0]!.page).cols)
+      if (4 * output.cols * moves.length >= runs.length * device.tuning.leastCopyBytes) {
+        for (const { page, row, rows, to } of runs)
+          device.copy(sliceRows(tableOf(page), row, rows), sliceRows(output, to, rows))
+      } else for (const { moves, pages } of gathers) moveRows(device, pages.map(tableOf), moves, output)
+      return output
     }
-    if (pairs) moveRows(device, table, pairs, rows)
   }
 }
 
 /** `places` has one for each row that was recorded. Attention computes the end of a branch, so a gap ends its reuse. */
 export const recall = (
   arena: Arena,
-  pages: Pages,
-  heads: Heads,
+  { heads, layers, manifest }: Decoder,
   branches: ReadonlyArray<Branch>,
   places: ReadonlyArray<Place | undefined>
 ): Recall | undefined => {
-  const byPage = new Map<number, Array<Move>>()
-  const missing: Array<number> = []
+  const moves: Array<Move> = []
   const ends: Array<Branch> = []
-  let row = 0
+  let first = 0
   for (const { path, rows } of branches) {
-    const end = row + rows
-    for (let place; row < end && (place = places[row]); row++) {
-      if (!byPage.has(place.page)) byPage.set(place.page, [])
-      byPage.get(place.page)!.push([place.row, row])
-    }
-    if (row < end) ends.push({ path, rows: end - row })
-    while (row < end) missing.push(row++)
+    let to = first
+    first += rows
+    for (let place; to < first && (place = places[to]); to++) moves.push({ ...place, to })
+    if (to < first) ends.push({ path, rows: first - to })
   }
-  if (byPage.size === 0) return undefined
+  if (moves.length === 0) return undefined
 
-  const movers = [...byPage].map(([page, moves]) => ({ page, move: mover(arena, moves) }))
-  const rest =
-    missing.length > 0 ? { rows: arena.indices(missing), layout: attentionLayout(arena, heads, ends) } : undefined
-  return {
-    computed: missing.length,
-    reuse: ({ arena: into }, name, inputs, compute) => {
-      const gather = (rows: Tensor): typeof inputs =>
-        Record.map(inputs, (x) => gatherRows(into, x, rows)) as typeof inputs
-      const computed = rest && compute(gather(rest.rows), rest.layout)
-      return Record.map(pages.tables(movers[0]!.page, name), ({ cols }, part) => {
-        const rows = into.empty(places.length, cols)
-        for (const { move, page } of movers) move(pages.tables(page, name)[part]!, rows)
-        if (computed) scatterRows(into.device, computed[part]!, rest.rows, rows)
-        return rows
+  const all = select(arena, places.length, moves)
+  const whole = moves.filter(({ page }) => page.isWhole)
+  // Picking out most of the rows costs more than computing them all.
+  const some = whole.length < moves.length / 4 ? [] : whole
+  const expendable =
+    some.length === moves.length ? all : some.length > 0 ? select(arena, places.length, some) : undefined
+  const layouts = all.missing ? [attentionLayout(arena, heads, ends)] : []
+  const reuse: Reuse = {
+    recalls: true,
+    product: (into, name, compute) => {
+      const own = manifest.recorded.get(name)!.expendable ? expendable : all
+      if (own !== all) arena.device.meter.count("gate and up", (moves.length - some.length) / layers.length)
+      if (own === undefined) return compute({})
+      const output = own.fetch(into, name, "y")
+      return own.missing ? compute({ only: { rows: own.missing, output } }) : output
+    },
+    results: ({ arena: into }, name, x, compute) => {
+      const computed = all.missing && compute(gatherRows(into, x, all.missing), layouts)
+      return Record.map(manifest.recorded.get(name)!.widths, (_, part) => {
+        const output = all.fetch(into, name, part)
+        if (computed) scatterRows(into.device, computed[part]!, all.missing, output)
+        return output
       }) as ReturnType<typeof compute>
     }
   }
+  return { computed: places.length - moves.length, reuse }
 }

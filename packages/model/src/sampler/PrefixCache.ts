@@ -1,13 +1,15 @@
 /**
  * What the sampler has computed for its open sequences. They form a trie, so a token that several of them share, after
  * the same tokens, is computed and stored once. Each node has a slot: its row in every table of keys and values.
+ * Each bank of those tables has a trie of its own.
  *
  * A recurrent state cannot be wound back, and is too large to keep for every token. Only the nodes that a sequence
  * holds have one.
  */
-import { type KeyTable, readsStagedTables, StagedTable } from "@effect-grpo/compute/internal"
+import { Array as Arr, Number } from "effect"
 import { statesPerSequence } from "../memory/footprint.ts"
 import type { Network } from "../Network.ts"
+import { Bank } from "./Bank.ts"
 import { Slots } from "./Slots.ts"
 
 export interface Node {
@@ -28,6 +30,8 @@ export interface Cursor {
   readonly tokens: ReadonlyArray<number>
   /** No token has been sampled yet. */
   readonly isPrompt: boolean
+  /** It changes only while the path is empty. */
+  bank: number
   /** The nodes of the tokens that have been computed. */
   readonly path: Array<Node>
   /** The last node on the path that has a state. */
@@ -36,35 +40,33 @@ export interface Cursor {
   readonly anchors: Array<Node>
 }
 
-/** The table of each token's last hidden state, from which the next token is drawn. */
-export const finalStates = "final"
-
 export class PrefixCache implements Disposable {
-  readonly tokens: Slots
+  readonly banks: ReadonlyArray<Bank>
   readonly states: Slots
   readonly isRecurrent: boolean
-  readonly #roots = new Map<number, Node>()
-  readonly #staged: ReadonlyMap<string, StagedTable>
+  readonly #roots: ReadonlyArray<Map<number, Node>>
 
-  constructor({ decoder: { heads, hidden, manifest }, device, plan }: Network) {
-    this.tokens = new Slots(device, new Map([...manifest.tables, [finalStates, hidden]]), plan.cachedTokens)
-    this.states = new Slots(device, manifest.states, statesPerSequence * plan.cachedSequences)
-    this.isRecurrent = manifest.states.size > 0
-    const staged = readsStagedTables(device, heads) ? [...manifest.tables] : []
-    this.#staged = new Map(staged.map(([name, cols]) => [name, new StagedTable(device, cols)]))
+  constructor(network: Network) {
+    const { decoder, device, plan } = network
+    this.banks = Arr.makeBy(plan.banks, (index) => new Bank(network, index))
+    this.#roots = this.banks.map(() => new Map())
+    this.states = new Slots(device, decoder.manifest.states, statesPerSequence * plan.cachedSequences)
+    this.isRecurrent = decoder.manifest.states.size > 0
   }
 
-  /** A table with a row for each slot. */
-  table(name: string): KeyTable {
-    const staged = this.#staged.get(name)
-    staged?.grow(this.tokens.tables.rows)
-    return staged ?? this.tokens.tables.get(name)
+  get isEmpty(): boolean {
+    return this.banks.every(({ slots }) => slots.used === 0)
+  }
+
+  /** The slots that have memory, whether or not they are used. */
+  get rows(): number {
+    return Number.sumAll(this.banks.map(({ slots }) => slots.tables.rows))
   }
 
   /** How many of a sequence's tokens the cache lacks. */
-  missing({ path, tokens }: Cursor): number {
+  missing({ bank, path, tokens }: Pick<Cursor, "bank" | "path" | "tokens">): number {
     let [node, length] = [path.at(-1), path.length]
-    while (length < tokens.length && (node = this.#childrenOf(node).get(tokens[length]!))) length++
+    while (length < tokens.length && (node = this.#childrenOf(bank, node).get(tokens[length]!))) length++
     return tokens.length - length
   }
 
@@ -76,13 +78,13 @@ export class PrefixCache implements Disposable {
   }
 
   /** Lengthens a path. Whatever the cache did not have, the caller must compute in the next batch. */
-  extend({ path, tokens }: Cursor, length: number): void {
+  extend({ bank, path, tokens }: Cursor, length: number): void {
     while (path.length < length) {
       const [parent, token] = [path.at(-1), tokens[path.length]!]
-      const siblings = this.#childrenOf(parent)
+      const siblings = this.#childrenOf(bank, parent)
       const node = siblings.get(token) ?? {
         token,
-        slot: this.tokens.take(),
+        slot: this.banks[bank]!.slots.take(),
         parent,
         children: new Map(),
         depth: path.length + 1,
@@ -123,17 +125,16 @@ export class PrefixCache implements Disposable {
     cursor.tip = undefined
     for (const node of cursor.path.splice(0)) {
       if (--node.users > 0) continue
-      this.#childrenOf(node.parent).delete(node.token)
-      this.tokens.give(node.slot)
+      this.#childrenOf(cursor.bank, node.parent).delete(node.token)
+      this.banks[cursor.bank]!.slots.give(node.slot)
     }
   }
 
   [Symbol.dispose](): void {
-    for (const { tables } of [this.tokens, this.states]) tables[Symbol.dispose]()
-    for (const table of this.#staged.values()) table[Symbol.dispose]()
+    for (const tables of [...this.banks, this.states.tables]) tables[Symbol.dispose]()
   }
 
-  #childrenOf(node: Node | undefined): Map<number, Node> {
-    return node?.children ?? this.#roots
+  #childrenOf(bank: number, node: Node | undefined): Map<number, Node> {
+    return node?.children ?? this.#roots[bank]!
   }
 }

@@ -1,11 +1,13 @@
 /** Chooses the tokens that a round computes, and claims their slots and states. */
-import type { Branch, Run } from "@effect-grpo/compute/internal"
+import type { Run } from "@effect-grpo/compute/internal"
 import type { Batch } from "../Network.ts"
 import { sharedLength } from "../tokens.ts"
 import type { Cursor, Node, PrefixCache } from "./PrefixCache.ts"
 
 export interface Round extends Batch {
   readonly nodes: ReadonlyArray<Node>
+  /** Each node's, among those of all the banks. */
+  readonly slots: ReadonlyArray<number>
 }
 
 /** Where a run must stop, so that a state is left at the first place where another sequence parts from this one. */
@@ -22,7 +24,7 @@ const nextFork = (sequence: Cursor, start: number, others: ReadonlyArray<Cursor>
 
 /**
  * A long prompt is taken in pieces of `mostRows`, which bounds a round's memory and how long it holds up the others.
- * `waiting` has every sequence that wants a token, and `admitted` those that there is memory for.
+ * `waiting` has every sequence that wants a token, and `admitted` those that there is memory for, bank after bank.
  */
 export const planBatch = (
   cache: PrefixCache,
@@ -31,7 +33,8 @@ export const planBatch = (
   mostRows: number
 ): Round => {
   const nodes: Array<Node> = []
-  const branches: Array<Branch> = []
+  const slots: Array<number> = []
+  const branches: Array<Round["branches"][number]> = []
   const runs: Array<Run> = []
   const claimed = new Set<Node | undefined>()
   const left: Array<Node | undefined> = []
@@ -51,7 +54,7 @@ export const planBatch = (
 
   for (const sequence of admitted) {
     if (cache.follow(sequence)) continue
-    const { path } = sequence
+    const { bank, path } = sequence
     const start = cache.isRecurrent ? (sequence.tip?.depth ?? 0) : path.length
     // Another sequence is computing its next tokens, and it can take over the state in the next round.
     if (claimed.has(path[start])) continue
@@ -64,9 +67,12 @@ export const planBatch = (
       runs.push({ first: nodes.length, rows, ...moveTip(sequence, path[end - 1]!) })
       if (end === fork && (fork < sequence.tokens.length ? rows > 1 : sequence.isPrompt)) cache.anchor(sequence)
     }
-    for (const node of path.slice(start, end)) nodes.push(node)
-    branches.push({ path: path.slice(0, end).map(({ slot }) => slot), rows })
+    for (const node of path.slice(start, end)) {
+      nodes.push(node)
+      slots.push(cache.banks[bank]!.firstSlot + node.slot)
+    }
+    branches.push({ path: path.slice(0, end).map(({ slot }) => slot), rows, bank })
   }
   for (const node of left) cache.letGo(node)
-  return { nodes, tokens: nodes.map(({ token }) => token), branches, runs }
+  return { nodes, slots, tokens: nodes.map(({ token }) => token), branches, runs }
 }

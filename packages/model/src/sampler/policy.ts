@@ -1,5 +1,5 @@
 /** `Policy` on the device. One fiber plays rounds for whichever sequences are waiting for a token. */
-import type { Drawn } from "@effect-grpo/compute/internal"
+import { type Arena, type Drawn, Replay } from "@effect-grpo/compute/internal"
 import {
   type ComputeError,
   InputError,
@@ -19,14 +19,21 @@ interface Request extends SampleOptions {
   readonly result: Deferred.Deferred<Sample, ComputeError>
 }
 
+interface Served {
+  readonly sequence: SequenceState
+  readonly request: Request
+  readonly next: Drawn
+}
+
 /** How long sequences wait for the memory of others that are between turns, while the device has nothing to do. */
 const patience = "10 seconds"
 
 export const makePolicy = Effect.fnUntraced(function* (
   network: Network
 ): Effect.fn.Return<Policy["Service"], never, Scope.Scope> {
-  const { adapter, device, plan, recording } = network
+  const { adapter, arithmetic, device, plan, recording } = network
   const cache = new PrefixCache(network)
+  const sampler = { network, cache, replay: new Replay(device) }
   const open = new Set<SequenceState>()
   const waiting = new Map<SequenceState, Request>()
   /** Opens when a sequence asks for a turn or gives up its memory. */
@@ -60,7 +67,7 @@ export const makePolicy = Effect.fnUntraced(function* (
     settle(sequence, Exit.succeed(sample))
   }
 
-  const round = device.run(async (arena) => {
+  const round = async (arena: Arena): Promise<ReadonlyArray<Served> | undefined> => {
     if (cachedVersion !== adapter.version) forgetAll()
     cachedVersion = adapter.version
     const requests = new Map(waiting)
@@ -71,15 +78,15 @@ export const makePolicy = Effect.fnUntraced(function* (
     const { temperature } = requests.get(first)!
     // A step that made no update leaves its recording behind, in the way of the next.
     const step = `${first.key.seed} ${first.key.step}`
-    if (step !== recordedStep && cache.tokens.used === 0) recording.clear()
+    if (step !== recordedStep && cache.isEmpty) recording.clear()
     recordedStep = step
     // Neighbours in a batch read the keys that they share together.
     const sequences = queue
       .filter((one) => admitted.has(one) && requests.get(one)!.temperature === temperature)
-      .sort((a, b) => a.key.group - b.key.group)
-    const drawn = await playRound(network, cache, arena, sequences, queue, temperature)
+      .sort((a, b) => a.bank - b.bank || a.key.group - b.key.group)
+    const drawn = await playRound(sampler, arena, sequences, queue, temperature)
     return [...drawn].map(([sequence, next]) => ({ sequence, request: requests.get(sequence)!, next }))
-  })
+  }
 
   /** Whoever holds the memory may be waiting for this very turn, so the wait has an end. */
   const waitForMemory = Effect.timeoutOrElse(changed.await, {
@@ -96,7 +103,7 @@ export const makePolicy = Effect.fnUntraced(function* (
     if (waiting.size === 0) yield* changed.await
     changed.closeUnsafe()
     if (waiting.size === 0) return
-    const outcome = yield* Effect.exit(round)
+    const outcome = yield* Effect.exit(device.run(round, arithmetic.precision))
     if (Exit.isSuccess(outcome)) {
       if (outcome.value === undefined) return yield* waitForMemory
       for (const { next, request, sequence } of outcome.value) {
@@ -175,7 +182,15 @@ export const makePolicy = Effect.fnUntraced(function* (
     open: (key) =>
       Effect.acquireRelease(
         Effect.sync(() => {
-          const sequence: SequenceState = { key, tokens: [], isPrompt: true, path: [], tip: undefined, anchors: [] }
+          const sequence: SequenceState = {
+            key,
+            tokens: [],
+            isPrompt: true,
+            bank: 0,
+            path: [],
+            tip: undefined,
+            anchors: []
+          }
           open.add(sequence)
           return sequence
         }),

@@ -1,19 +1,26 @@
 /** One round of the sampler: compute what the waiting sequences lack, and draw a token for each that is ready. */
 import {
+  activate,
   type Arena,
+  ceilDiv,
   type Drawn,
-  gatherRows,
+  gatherInto,
   logitChunkRows,
   logSoftmax,
   matmul,
+  type Replay,
+  replayInputs,
   sample,
-  scatterRows
+  scatterRows,
+  uploadDraws
 } from "@effect-grpo/compute/internal"
 import type { SampleKey } from "@effect-grpo/core"
-import { computeAll, type Memory, type Reuse } from "../blocks/Block.ts"
+import type { Memory } from "../blocks/Block.ts"
 import { begin, infer, type Network } from "../Network.ts"
+import { type BatchRecording, notRecorded } from "../reuse/Recording.ts"
+import { type Bank, finalStates } from "./Bank.ts"
 import { planBatch, type Round } from "./batch.ts"
-import { type Cursor, finalStates, type PrefixCache } from "./PrefixCache.ts"
+import type { Cursor, PrefixCache } from "./PrefixCache.ts"
 
 export interface SequenceState extends Cursor {
   readonly key: SampleKey
@@ -21,62 +28,93 @@ export interface SequenceState extends Cursor {
   isPrompt: boolean
 }
 
-const compute = async (
-  network: Network,
-  cache: PrefixCache,
-  arena: Arena,
-  batch: Round,
-  reuse: Reuse
-): Promise<void> => {
-  const slots = arena.indices(batch.nodes.map(({ slot }) => slot))
-  const memory: Memory = {
-    remember: (name, rows) => {
-      const table = cache.table(name)
-      scatterRows(network.device, rows, slots, table)
-      return table
-    },
-    states: (name) => cache.states.tables.get(name),
-    reuse
-  }
-  const { pass, x } = begin(network, arena, batch, memory, false)
-  await infer(network, pass, x, "sampler")
-  pass.remember(finalStates, network.decoder.finalNorm(pass, x).y)
+export interface Sampler {
+  readonly network: Network
+  readonly cache: PrefixCache
+  /** Of the last round in which every sequence had one token to compute. */
+  readonly replay: Replay
 }
 
-/** `sequences` are those of `waiting` that there is memory for. Each has followed the cache. */
+/** The recording makes way for a growing sequence in steps of this many tokens, and not in every round. */
+const lengthStep = 512
+
+const banksOf = (cache: PrefixCache, users: ReadonlyArray<{ readonly bank?: number }>): ReadonlyArray<Bank> =>
+  Array.from(new Set(users.map(({ bank }) => bank)), (bank) => cache.banks[bank!]!)
+
+const compute = async (
+  { cache, network, replay }: Sampler,
+  arena: Arena,
+  batch: Round,
+  recording: BatchRecording
+): Promise<void> => {
+  const { decoder, device } = network
+  const banks = banksOf(cache, batch.branches)
+  const memory: Memory = {
+    slots: arena.indices(batch.slots),
+    tables: (keys, values) =>
+      banks.map((bank) => ({ k: bank.table(keys), v: bank.table(values), firstSlot: bank.firstSlot })),
+    states: (name) => cache.states.tables.get(name),
+    reuse: recording.reuse
+  }
+  const { pass, x } = begin(network, arena, batch, memory, false)
+  const throughLayers = async (): Promise<void> => {
+    using scratch = device.arena()
+    const final = activate(scratch, decoder.finalNorm.of(await infer(network, { ...pass, arena: scratch }, x)))
+    for (const bank of banks) scatterRows(device, final, pass.slots, bank.slots.tables.get(finalStates), bank.firstSlot)
+  }
+  device.meter.count("sampler", x.rows)
+  if (x.rows > batch.branches.length) return throughLayers()
+
+  // Asking for a table makes it grow, which must not be replayed.
+  const { states, tables } = decoder.manifest
+  const held = [
+    banks.flatMap((bank) => [...tables.keys(), finalStates].map((name) => bank.table(name))),
+    banks.map(({ firstSlot, slots }) => [firstSlot, slots.tables.rows]),
+    [...states.keys()].map(memory.states)
+  ]
+  const layouts = pass.layouts.map((layout) => replayInputs(layout, x.rows))
+  await replay.run([x, pass.slots, pass.rotary, pass.scan, layouts, held, recording.replayInputs], throughLayers)
+}
+
+/** `sequences` are those of `waiting` that there is memory for, bank after bank. Each has followed the cache. */
 export const playRound = async (
-  network: Network,
-  cache: PrefixCache,
+  sampler: Sampler,
   arena: Arena,
   sequences: ReadonlyArray<SequenceState>,
   waiting: ReadonlyArray<SequenceState>,
   temperature: number
 ): Promise<ReadonlyMap<SequenceState, Drawn>> => {
-  const { decoder, device, plan } = network
+  const { cache, network } = sampler
+  const { decoder, device, plan, recording } = network
   if (cache.isRecurrent) for (const sequence of sequences) cache.advanceTip(sequence)
   // Sequences that trail another need only the output head. Serving them first lets them catch up and share its rows.
   const someTrail = sequences.some((sequence) => cache.follow(sequence))
   const batch = someTrail ? undefined : planBatch(cache, sequences, waiting, plan.batchRows)
   const ready = sequences
     .filter((sequence) => cache.follow(sequence))
-    .slice(0, logitChunkRows(device.limits.bindingBytes, decoder.vocabulary))
+    .slice(0, logitChunkRows(device, decoder.vocabulary))
   // Read before anything is awaited, since a sequence can be closed at any time.
   const tips = ready.map(({ path }) => path.at(-1)!)
-  const slots = [...new Set(tips.map(({ slot }) => slot))]
-  const draws = ready.map(({ key, path }) => ({
-    row: slots.indexOf(path.at(-1)!.slot),
-    key: [key.seed, key.step, key.group, key.episode, path.length] as const
-  }))
-
-  const recording = sequences.some(({ key }) => key.step > 0) ? network.recording : undefined
-  if (batch) await compute(network, cache, arena, batch, recording?.record(batch.nodes) ?? computeAll)
-  if (ready.length === 0) return new Map()
-  const logits = matmul(
+  const tipSlots = ready.map(({ bank }, at) => cache.banks[bank]!.firstSlot + tips[at]!.slot)
+  const distinct = [...new Set(tipSlots)]
+  const [banks, slots] = [banksOf(cache, ready), arena.indices(distinct)]
+  const draws = uploadDraws(
     arena,
-    gatherRows(arena, cache.tokens.tables.get(finalStates), arena.indices(slots)),
-    decoder.head()
+    ready.map(({ key, path }, at) => ({
+      row: distinct.indexOf(tipSlots[at]!),
+      key: [key.seed, key.step, key.group, key.episode, path.length]
+    }))
   )
-  const drawn = await sample(arena, logSoftmax(arena, logits, temperature), draws)
-  drawn.forEach((next, index) => recording?.recordDraw(tips[index]!, next, temperature))
+
+  recording.cachedTokens = cache.rows
+  recording.makeRoom(lengthStep * ceilDiv(Math.max(...waiting.map(({ tokens }) => tokens.length)), lengthStep))
+  const records = sequences.some(({ key }) => key.step > 0)
+  if (batch) await compute(sampler, arena, batch, records ? recording.record(arena, batch.nodes) : notRecorded)
+  if (ready.length === 0) return new Map()
+
+  const final = arena.empty(slots.rows, decoder.hidden)
+  for (const bank of banks) gatherInto(device, bank.slots.tables.get(finalStates), slots, final, bank.firstSlot)
+  const drawn = await sample(arena, logSoftmax(arena, matmul(arena, final, decoder.head()), temperature), draws)
+  if (records) drawn.forEach((next, index) => recording.recordDraw(tips[index]!, next, temperature))
   return new Map(ready.map((sequence, index) => [sequence, drawn[index]!]))
 }

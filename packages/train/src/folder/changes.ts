@@ -3,8 +3,12 @@ import { leaves } from "@effect-grpo/core/internal"
 import { Json } from "@effect-grpo/core"
 import { resolve } from "node:path"
 
-/** Where and on what a run is played may change. `data` vouches for the tasks, and the checkpoint for the adapter. */
-const incidental = /^(versions|device|lora\.from|environment\.(url|urls|image|image_id|engine|container_ids))(\.|$)/
+/**
+ * Where and on what a run is played may change. `data` vouches for the tasks, and the checkpoint for the adapter and the
+ * precision, which the learner takes from it.
+ */
+const incidental =
+  /^(versions|device|precision|lora\.from|environment\.(url|urls|image|image_id|engine|container_ids))(\.|$)/
 
 /** By dotted name, each value as JSON. Null counts as absent. */
 const valuesOf = (run: Json.JsonObject): Map<string, string> =>

@@ -35,14 +35,21 @@ const statisticsKernel = variants((lanes: number) => ({
     statistics[thread] = vec2f(logSums[thread], delta);`
 }))
 
+/** With several tables, each has a layout for its own rows, and they all fill one `into`. */
 export const attention = <Table extends KeyTable>(
   arena: Arena,
   layout: AttentionLayout,
   q: Tensor,
   k: Table,
-  v: Table
+  v: Table,
+  into?: Pick<Attended, "logSums" | "o">
 ): Attended<Table> => {
-  const attended = { q, k, v, o: arena.empty(q.rows, q.cols), logSums: arena.empty(q.rows, layout.heads.queries) }
+  const attended = {
+    ...(into ?? { o: arena.empty(q.rows, q.cols), logSums: arena.empty(q.rows, layout.heads.queries) }),
+    q,
+    k,
+    v
+  }
   families[arena.device.tuning.attentionFamily].forward(arena, layout, attended)
   return attended
 }

@@ -6,7 +6,7 @@ import { Array as Arr } from "effect"
 import type { Arena } from "../../device/Arena.ts"
 import { ceilDiv, sliceRows, type Tensor } from "../../Tensor.ts"
 import { cutQueries, type Range } from "./queryTiles.ts"
-import { keyShape } from "./shared/shape.ts"
+import { keyShape, segment } from "./shared/shape.ts"
 
 export interface Heads {
   readonly queries: number
@@ -50,14 +50,14 @@ interface KeyList {
 }
 
 /** What a branch shares with the one before it is listed once, so neighbours read those keys together. */
-const listKeys = (branches: ReadonlyArray<Branch>): KeyList => {
+const listKeys = (branches: ReadonlyArray<Branch>, firstRow: number): KeyList => {
   const keys = new Uint32Array(4 * branches.reduce((total, { path }) => total + path.length, 0))
   const rows: Array<KeyList["rows"][number]> = []
   const shared: Array<number> = []
   let count = 0
   let before: { readonly path: ReadonlyArray<number>; readonly ranges: ReadonlyArray<Range> } = { path: [], ranges: [] }
   for (const { path, rows: own } of branches) {
-    const [start, first, end] = [path.length - own, rows.length, rows.length + own]
+    const [start, first, end] = [path.length - own, firstRow + rows.length, firstRow + rows.length + own]
     const ranges: Array<Range> = []
     let position = 0
     for (const [from, to] of before.ranges) {
@@ -81,8 +81,18 @@ const listKeys = (branches: ReadonlyArray<Branch>): KeyList => {
   return { keys: keys.subarray(0, 4 * count), rows, shared }
 }
 
-export const attentionLayout = (arena: Arena, heads: Heads, branches: ReadonlyArray<Branch>): AttentionLayout => {
-  const { keys, rows, shared } = listKeys(branches)
+/** The list grows in steps of this many keys, so that one round of decoding has the tensors of the round before. */
+const keyStep = 2048
+
+/** Going forward, the branches may be only some of a `batch`: those from its row `first`, of `rows` in all. */
+export const attentionLayout = (
+  arena: Arena,
+  heads: Heads,
+  branches: ReadonlyArray<Branch>,
+  batch?: { readonly first: number; readonly rows: number }
+): AttentionLayout => {
+  const firstRow = batch?.first ?? 0
+  const { keys, rows, shared } = listKeys(branches, firstRow)
   const share = heads.queries / heads.keyValues
   const ranges: Array<number> = []
   const describe = ([first, end]: Range): ReadonlyArray<number> => {
@@ -91,22 +101,30 @@ export const attentionLayout = (arena: Arena, heads: Heads, branches: ReadonlyAr
     ranges.push(
       ...rows[Math.floor(first / share)]!.ranges.flat().with(-1, rows[Math.floor((end - 1) / share)]!.key + 1)
     )
-    return [first, end, firstRange, ranges.length / 2]
+    return [firstRow * share + first, firstRow * share + end, firstRange, ranges.length / 2]
   }
   const cuts = cutQueries(arena.device.tuning, heads, branches, shared)
   const [full, decoding] = [cuts.full.flatMap(describe), cuts.decoding.flatMap(describe)]
   const tiles = arena.indices([...full, ...decoding], 4)
+  const table = arena.empty(keyStep * ceilDiv(keys.length / 4, keyStep), 4)
+  arena.device.write(table, keys)
   return {
     heads,
-    keys: arena.upload(keys, 4),
+    keys: table,
     keyList: keys,
     ranges: arena.indices(ranges, 2),
     tiles,
     fullTiles: sliceRows(tiles, 0, cuts.full.length),
     decodingTiles: full.length === 0 ? tiles : arena.indices(decoding, 4),
-    pairs: rows.length * branches.reduce((most, { path }) => Math.max(most, path.length), 0)
+    pairs: (batch?.rows ?? rows.length) * branches.reduce((most, { path }) => Math.max(most, path.length), 0)
   }
 }
+
+/** What the commands of a forward pass over so many rows depend on. */
+export const replayInputs = ({ keyList: _, pairs, ...tensors }: AttentionLayout, rows: number): unknown => [
+  tensors,
+  ceilDiv(pairs / rows, segment)
+]
 
 /**
  * For the backward pass, whose branches are in depth-first order, so that no key is listed twice. One row of the result

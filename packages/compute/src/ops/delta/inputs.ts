@@ -6,9 +6,9 @@
  */
 import type { Arena } from "../../device/Arena.ts"
 import { variants } from "../../Kernel.ts"
-import { ceilDiv, type Tensor } from "../../Tensor.ts"
+import { ceilDiv, type Columns, type Tensor } from "../../Tensor.ts"
 import { elementwise } from "../elementwise.ts"
-import { sigmoid } from "../wgsl.ts"
+import { headSums, inFours, quadElement, sigmoid, vectorTerms } from "../wgsl.ts"
 import { deltaConstants, type DeltaHeads } from "./heads.ts"
 import type { Delta, DeltaGradients } from "./rule.ts"
 
@@ -17,35 +17,57 @@ interface Variant {
   readonly lanes: number
 }
 
+/** Where a row has a, and after it b. */
+const gateParams = { first: "u32", stride: "u32" } as const
+
+/** A workgroup takes a row. */
+const activateKernel = variants(({ heads, lanes }: Variant) => {
+  const aligned = inFours(heads.keySize, heads.valueSize)
+  const sums = headSums(lanes, 2 * heads.keys, "KEY / WIDTH", "f32")
+  return {
+    name: "delta activate",
+    lanes,
+    params: gateParams,
+    bindings: {
+      x: `read ${quadElement(aligned)}`,
+      ab: "read f32",
+      logRate: "read f32",
+      bias: "read f32",
+      qkv: `write ${quadElement(aligned)}`,
+      gates: "write vec2f"
+    },
+    declarations: /* wgsl */ `
+      ${deltaConstants(heads)}
+      ${vectorTerms(aligned)}
+      ${sigmoid}
+      ${sums.declarations}
+      var<workgroup> scales: array<f32, 2u * KEY_HEADS>;
+      fn silu(at: u32) -> V { return x[at] * sigmoids(x[at]); }
+      fn squares(value: V) -> f32 { return sumOf(value * value); }
+      // A head with a long memory has a tiny rate, of which log(1 + e) would keep too few digits.
+      fn softplus(value: f32) -> f32 {
+        let e = exp(max(-abs(value), -80.0));
+        return max(value, 0.0) + select(log(1.0 + e), e * (1.0 - e * (0.5 - e * (1.0 / 3.0 - e * 0.25))), e < 0.03);
+      }`,
+    main: /* wgsl */ `
+      let start = group * (QKV / WIDTH);
+      ${sums.each(
+        "squares(silu(start + head * (KEY / WIDTH) + at))",
+        "scales[head] = select(1.0, inverseSqrt(f32(KEY)), head < KEY_HEADS) * inverseSqrt(sum + 1e-6);"
+      )}
+      for (var at = lane; at < QKV / WIDTH; at += LANES) {
+        let head = at / (KEY / WIDTH);
+        qkv[start + at] = silu(start + at) * select(1.0, scales[min(head, 2u * KEY_HEADS - 1u)], head < 2u * KEY_HEADS);
+      }
+      for (var head = lane; head < HEADS; head += LANES) {
+        let a = group * p.stride + p.first + head;
+        let rate = exp(logRate[head]) * softplus(ab[a] + bias[head]);
+        gates[group * HEADS + head] = vec2f(exp(max(-rate, -80.0)), sigmoid(ab[a + HEADS]));
+      }`
+  }
+})
+
 /** An invocation takes one head of one row. */
-const ownHead = /* wgsl */ `
-  let row = thread / (2u * KEY_HEADS + HEADS);
-  let part = thread % (2u * KEY_HEADS + HEADS);
-  if (row >= p.rows) { return; }
-  let isValue = part >= 2u * KEY_HEADS;
-  let size = select(KEY, VALUE, isValue);
-  let start = row * QKV + select(part * KEY, QKV - (2u * KEY_HEADS + HEADS - part) * VALUE, isValue);
-  let factor = select(1.0, inverseSqrt(f32(KEY)), part < KEY_HEADS);`
-
-const activateKernel = variants(({ heads, lanes }: Variant) => ({
-  name: "delta activate",
-  lanes,
-  params: {},
-  bindings: { x: "read f32", qkv: "write f32" },
-  declarations: deltaConstants(heads) + sigmoid,
-  main: /* wgsl */ `
-    ${ownHead}
-    var squares = 1e-6;
-    for (var at = start; at < start + size; at++) {
-      let value = x[at] * sigmoid(x[at]);
-      qkv[at] = value;
-      squares = fma(value, value, squares);
-    }
-    if (isValue) { return; }
-    let scale = factor * inverseSqrt(squares);
-    for (var at = start; at < start + size; at++) { qkv[at] *= scale; }`
-}))
-
 const activateBackwardKernel = variants(({ heads, lanes }: Variant) => ({
   name: "delta activate backward",
   lanes,
@@ -56,7 +78,12 @@ const activateBackwardKernel = variants(({ heads, lanes }: Variant) => ({
     ${sigmoid}
     fn siluSlope(x: f32, s: f32) -> f32 { return s * (1.0 + x * (1.0 - s)); }`,
   main: /* wgsl */ `
-    ${ownHead}
+    let row = thread / (2u * KEY_HEADS + HEADS);
+    let part = thread % (2u * KEY_HEADS + HEADS);
+    if (row >= p.rows) { return; }
+    let isValue = part >= 2u * KEY_HEADS;
+    let start = row * QKV + select(part * KEY, QKV - (2u * KEY_HEADS + HEADS - part) * VALUE, isValue);
+    let factor = select(1.0, inverseSqrt(f32(KEY)), part < KEY_HEADS);
     if (isValue) {
       let dv = (2u * (row * HEADS + part - 2u * KEY_HEADS) + 1u) * VALUE;
       for (var i = 0u; i < VALUE; i++) {
@@ -84,92 +111,78 @@ const activateBackwardKernel = variants(({ heads, lanes }: Variant) => ({
     }`
 }))
 
-const gatesKernel = elementwise({
-  name: "delta gates",
-  params: {},
-  bindings: { a: "read f32", b: "read f32", logRate: "read f32", bias: "read f32", gates: "write vec2f" },
-  declarations: /* wgsl */ `
-    ${sigmoid}
-    // A head with a long memory has a tiny rate, of which log(1 + e) would keep too few digits.
-    fn softplus(x: f32) -> f32 {
-      let e = exp(max(-abs(x), -80.0));
-      return max(x, 0.0) + select(log(1.0 + e), e * (1.0 - e * (0.5 - e * (1.0 / 3.0 - e * 0.25))), e < 0.03);
-    }`,
-  main: /* wgsl */ `
-    let rate = exp(logRate[i % p.cols]) * softplus(a[i] + bias[i % p.cols]);
-    gates[i] = vec2f(exp(max(-rate, -80.0)), sigmoid(b[i]));`
-})
-
 const gatesBackwardKernel = elementwise({
   name: "delta gates backward",
-  params: { keySize: "u32", valueSize: "u32" },
+  params: { ...gateParams, keySize: "u32", valueSize: "u32" },
   bindings: {
-    a: "read f32",
+    ab: "read f32",
     gates: "read vec2f",
     logRate: "read f32",
     bias: "read f32",
     byKey: "read f32",
     updates: "read f32",
-    da: "write f32",
-    db: "write f32"
+    dAb: "write f32"
   },
   declarations: sigmoid,
   main: /* wgsl */ `
+    let a = row * p.stride + p.first + col;
     var dDecay = 0.0;
     for (var at = i * p.keySize; at < (i + 1u) * p.keySize; at++) { dDecay += byKey[4u * at + 2u]; }
-    da[i] = -dDecay * exp(logRate[i % p.cols]) * sigmoid(a[i] + bias[i % p.cols]);
+    dAb[a] = -dDecay * exp(logRate[col]) * sigmoid(ab[a] + bias[col]);
     // db = β·(1 − β)·dβ, and β·dβ = e·de. The sigmoid never gives 0.
     let beta = gates[i].y;
     var sum = 0.0;
     for (var at = 2u * i * p.valueSize; at < (2u * i + 1u) * p.valueSize; at++) {
       sum = fma(updates[at] / beta, updates[at + p.valueSize], sum);
     }
-    db[i] = sum * (1.0 - beta);`
+    dAb[a + p.cols] = sum * (1.0 - beta);`
 })
 
 export interface DeltaProjections {
   readonly x: Tensor
-  readonly a: Tensor
-  readonly b: Tensor
+  /** a, and then b. */
+  readonly ab: Columns
   /** Both are frozen, and [1][heads]. */
   readonly logRate: Tensor
   readonly bias: Tensor
 }
 
-const byHead =
-  ({ heads, lanes }: Variant) =>
-  (rows: number): number =>
-    ceilDiv(rows * (2 * heads.keys + heads.values), lanes)
-
 export const deltaInputs = (
   arena: Arena,
   heads: DeltaHeads,
-  { a, b, bias, logRate, x }: DeltaProjections
+  { ab, bias, logRate, x }: DeltaProjections
 ): Pick<Delta, "gates" | "qkv"> => {
-  const variant = { heads, lanes: arena.device.tuning.lanes }
   const qkv = arena.empty(x.rows, x.cols)
-  const gates = arena.empty(a.rows, 2 * a.cols)
-  arena.device.dispatch(activateKernel(variant), { split: { x, qkv }, groups: byHead(variant) })
-  gatesKernel(arena.device, { split: { a, b, gates }, whole: { logRate, bias } })
+  const gates = arena.empty(x.rows, ab.cols)
+  arena.device.dispatch(activateKernel({ heads, lanes: arena.device.tuning.lanes }), {
+    split: { x, ab: ab.of, qkv, gates },
+    whole: { logRate, bias },
+    params: { first: ab.first, stride: ab.of.cols },
+    groups: (rows) => rows
+  })
   return { qkv, gates }
 }
 
+/** Gives dx, and fills the columns of a and b in `dAb`, which is shaped like the tensor that holds them. */
 export const deltaInputsBackward = (
   arena: Arena,
   heads: DeltaHeads,
-  { a, bias, logRate, x }: DeltaProjections,
+  { ab, bias, logRate, x }: DeltaProjections,
   gates: Tensor,
-  { byKey, updates }: DeltaGradients
-): { readonly dx: Tensor; readonly da: Tensor; readonly db: Tensor } => {
-  const variant = { heads, lanes: arena.device.tuning.lanes }
+  { byKey, updates }: DeltaGradients,
+  dAb: Tensor
+): Tensor => {
+  const { lanes } = arena.device.tuning
   const dx = arena.empty(x.rows, x.cols)
-  const da = arena.empty(a.rows, a.cols)
-  const db = arena.empty(a.rows, a.cols)
-  arena.device.dispatch(activateBackwardKernel(variant), { split: { x, byKey, updates, dx }, groups: byHead(variant) })
-  gatesBackwardKernel(arena.device, {
-    split: { a, gates, byKey, updates, da, db },
-    whole: { logRate, bias },
-    params: { keySize: heads.keySize, valueSize: heads.valueSize }
+  arena.device.dispatch(activateBackwardKernel({ heads, lanes }), {
+    split: { x, byKey, updates, dx },
+    groups: (rows) => ceilDiv(rows * (2 * heads.keys + heads.values), lanes)
   })
-  return { dx, da, db }
+  gatesBackwardKernel(arena.device, {
+    // The kernel runs for each head of each row.
+    split: { heads: { ...gates, cols: heads.values }, ab: ab.of, gates, byKey, updates, dAb },
+    whole: { logRate, bias },
+    params: { first: ab.first, stride: ab.of.cols, keySize: heads.keySize, valueSize: heads.valueSize }
+  })
+  return dx
 }

@@ -5,7 +5,8 @@
 import { unroll, variants } from "../../Kernel.ts"
 import { sharing, stagedQuad, stagedRun } from "../staged.ts"
 import { fenced } from "../wgsl.ts"
-import { ranks, type Side, strideTypes } from "./kernels.ts"
+import { ownRanks, ranks, type Side, thinParams } from "./kernels.ts"
+import { spanTerms } from "./spans.ts"
 
 /** The sums that a lane keeps for each rank. */
 export const ownVectors = 4
@@ -29,9 +30,9 @@ const addTerms = (steps: number, common: Term, own: Term): string => {
 }
 
 /** Fetches sixteen ranks from `r` of `count` rows of a tensor that has ranks for columns. Four lanes take each row. */
-const fetchRanks = (lanes: number, source: string, count: number, row: (step: string) => string): string =>
+const fetchRanks = (lanes: number, source: string, count: number, rowStart: (step: string) => string): string =>
   unroll((4 * count) / lanes, (i) => {
-    const start = `(${row(`${(i * lanes) / 4}u + lane / 4u`)}) * p.rank + r`
+    const start = `${rowStart(`${(i * lanes) / 4}u + lane / 4u`)} + r`
     return `let ranks_${i} = ${stagedQuad(source, `(${start}) / 4u + lane % 4u`)};`
   })
 
@@ -40,35 +41,35 @@ const rankOf =
   (r, step) =>
     sharing(lanes).fetched("ranks", step * ranks + r)
 
-const firstRank = /* wgsl */ `
-  let rankTiles = (p.rank + ${ranks - 1}u) / ${ranks}u;
-  let r = group % rankTiles * ${ranks}u;`
-
 /** A lane owns four rows. */
 export const stagedProjectKernel = variants(({ lanes, side }: { lanes: number; side: Side }) => {
   const { fetched, fetchRun } = sharing(lanes)
   const run = stagedRun(lanes)
   const fetchFactor =
     side === "a"
-      ? unroll(ranks, (j) => fetchRun(`rank${j}`, "factor", `((r + ${j}u) * p.width + col) / 4u`, run))
-      : fetchRanks(lanes, "factor", run, (step) => `col + ${step}`)
+      ? unroll(ranks, (j) => fetchRun(`rank${j}`, "factor", `((r + ${j}u) * p.rankStride + col) / 4u`, run))
+      : fetchRanks(lanes, "factor", run, (step) => `(span.base + col + ${step}) * p.rank`)
   const fetchOwn = (c: number): string =>
-    unroll(run / 4, (q) => `let own${c}_${q} = ${stagedQuad("wide", `(row${c} * p.width + col) / 4u + ${q}u`)};`)
+    unroll(
+      run / 4,
+      (q) => `let own${c}_${q} = ${stagedQuad("wide", `(row${c} * p.stride + span.first + col) / 4u + ${q}u`)};`
+    )
   const store = (c: number, q: number): string => /* wgsl */ `
     if (row${c} < p.rows && r + ${4 * q}u < p.rank) {
-      low[(row${c} * p.rank + r) / 4u + ${q}u] = vec4f(${unroll(4, (j) => `sum${4 * q + j}_${c}`, ", ")}) * p.scale;
+      low[(row${c} * p.ranks + lowFirst + r) / 4u + ${q}u] = vec4f(${unroll(4, (j) => `sum${4 * q + j}_${c}`, ", ")}) * p.scale;
     }`
   const factorOf: Term = side === "a" ? (j, step) => fetched(`rank${j}`, step) : rankOf(lanes)
   return {
     name: "lora project",
     lanes,
-    params: { ...strideTypes, scale: "f32" },
+    params: { ...thinParams, scale: "f32" },
     bindings: { wide: "texture", factor: "texture", low: "write vec4f" },
+    declarations: spanTerms,
     main: /* wgsl */ `
-      ${firstRank}
-      ${unroll(ownVectors, (c) => `let row${c} = (group / rankTiles * ${ownVectors}u + ${c}u) * LANES + lane;`)}
+      ${ownRanks}
+      ${unroll(ownVectors, (c) => `let row${c} = (tile * ${ownVectors}u + ${c}u) * LANES + lane;`)}
       ${eachSum((sum) => `var ${sum} = 0.0;`)}
-      for (var col = 0u; col < p.width; col += ${run}u) {
+      for (var col = 0u; col < span.cols; col += ${run}u) {
         ${fetchFactor}
         ${unroll(ownVectors, fetchOwn)}
         ${addTerms(run, factorOf, (c, step) => `own${c}_${step >> 2}[${step % 4}]`)}
@@ -83,18 +84,20 @@ const outerRows = 16
 export const stagedOuterKernel = variants((lanes: number) => ({
   name: "lora gradient",
   lanes,
-  params: strideTypes,
+  params: thinParams,
   bindings: { wide: "texture", low: "texture", gradient: "write f32" },
+  declarations: spanTerms,
   main: /* wgsl */ `
-    ${firstRank}
-    let col = (group / rankTiles * LANES + lane) * ${ownVectors}u;
+    ${ownRanks}
+    if (tile * LANES * ${ownVectors}u >= span.cols) { return; }
+    let col = (tile * LANES + lane) * ${ownVectors}u;
     ${eachSum((sum) => `var ${sum} = 0.0;`)}
     for (var row = 0u; row < p.rows; row += ${outerRows}u) {
-      ${fetchRanks(lanes, "low", outerRows, (step) => `min(row + ${step}, p.rows - 1u)`)}
+      ${fetchRanks(lanes, "low", outerRows, (step) => `min(row + ${step}, p.rows - 1u) * p.ranks + lowFirst`)}
       ${unroll(
         outerRows,
         (i) => /* wgsl */ `
-          let wide${i} = ${stagedQuad("wide", `(min(row + ${i}u, p.rows - 1u) * p.width + col) / 4u`)};
+          let wide${i} = ${stagedQuad("wide", `(min(row + ${i}u, p.rows - 1u) * p.stride + span.first + col) / 4u`)};
           let own${i} = wide${i} * f32(row + ${i}u < p.rows);`
       )}
       ${addTerms(outerRows, rankOf(lanes), (c, step) => `own${step}[${c}]`)}
@@ -102,6 +105,6 @@ export const stagedOuterKernel = variants((lanes: number) => ({
     for (var j = 0u; j < min(${ranks}u, p.rank - r); j++) {
       var sums = vec4f();
       ${unroll(ranks, (j) => `if (j == ${j}u) { sums = vec4f(${unroll(ownVectors, (c) => `sum${j}_${c}`, ", ")}); }`)}
-      ${unroll(ownVectors, (c) => `gradient[(r + j) * p.rankStride + (col + ${c}u) * p.colStride] += sums[${c}];`)}
+      ${unroll(ownVectors, (c) => `gradient[(r + j) * p.rankStride + (span.base + col + ${c}u) * p.colStride] += sums[${c}];`)}
     }`
 }))

@@ -4,26 +4,45 @@
  *   forward    y[m][n]  = bias[n] + Σᵣ low[m][r]·B[n][r] + Σₖ x[m][k]·W[n][k] + plus[m][n]
  *   backward   dx[m][k] =           Σᵣ low[m][r]·A[r][k] + Σₙ dy[m][n]·W[n][k]
  *
- * The sum over r is LoRA's wide half, done here because the output is already in registers. Every kernel adds the
- * terms in the order written, so a row's result depends on neither its batch nor the kernel.
+ * The sum over r is LoRA's wide half, done here because the output is already in registers. For one tuning and
+ * precision every kernel adds the terms in one order, so a row's result depends on neither its batch nor the kernel.
  */
 import type { Arena } from "../../device/Arena.ts"
-import type { Device, Launch } from "../../device/Device.ts"
-import type { Kernel } from "../../Kernel.ts"
-import { ceilDiv, type Tensor } from "../../Tensor.ts"
+import type { Device } from "../../device/Device.ts"
+import { columns, type Tensor } from "../../Tensor.ts"
 import { type Weight, weightParams, type WeightPart } from "../../Weight.ts"
-import { canStage } from "../staged.ts"
-import { depths, mostRanks, rankStep, stationaryKernel, stationaryLanes } from "./stationary.ts"
-import { tileKernel } from "./tiles.ts"
+import { activate, type Halves, halvesFor, unchanged } from "../activation.ts"
+import { type Span, spanParams } from "../lora/spans.ts"
+import { gatherRows, scatterRows } from "../rows.ts"
+import { type Choice, choose, chooseTiled, type Problem } from "./choose.ts"
+import { placeModes } from "./tiles.ts"
+
+export { canSharePart } from "./choose.ts"
+export { notKept } from "./tiles.ts"
+
+/** A table in which a result's first rows are kept for later. */
+export interface Kept {
+  readonly table: Tensor
+  /** [m][1]: each row's place in the table, or `notKept`. */
+  readonly places: Tensor
+  /** Copies them there, for a kernel that cannot store them itself. */
+  readonly copy: (result: Tensor) => void
+}
 
 export interface Extras {
   /** `low` is [m][r], and `factor` is B going forward and A going backward. */
-  readonly lora?: { readonly low: Tensor; readonly factor: Tensor } | undefined
+  readonly lora?: { readonly low: Tensor; readonly factor: Tensor; readonly spans: ReadonlyArray<Span> } | undefined
   readonly bias?: Tensor | undefined
-  /** Added last. Only going forward. */
-  readonly plus?: Tensor | undefined
   /** The sums start from this tensor instead of a bias, and replace it. */
   readonly into?: Tensor | undefined
+  /** Added last. This and those below are only for going forward. */
+  readonly plus?: Tensor | undefined
+  /** Of x, if they have been made already. */
+  readonly halves?: Halves | undefined
+  /** Only these rows are computed, and they go into this output. */
+  readonly only?: { readonly rows: Tensor; readonly output: Tensor } | undefined
+  /** Not together with `only`. */
+  readonly kept?: Kept | undefined
 }
 
 interface Product {
@@ -33,86 +52,116 @@ interface Product {
   readonly output: Tensor
 }
 
-/** The columns that one part of W reads and writes, and LoRA's rank or 0. */
-type Sizes = Readonly<Record<"inputs" | "outputs" | "rank", number>>
-
-interface Choice extends Pick<Launch, "groups" | "params"> {
-  readonly kernel: Kernel
-}
-
-/** With fewer rows, a deep block of weights does not repay its sums' trips to memory. */
-const leastStationaryRows = 20
-
-const stationary = (device: Device, { forward, input, weight }: Product, sizes: Sizes): Choice | undefined => {
-  const { inputs, outputs, rank } = sizes
-  if (device.tuning.lanes !== stationaryLanes) return undefined
-  const depth = depths.find((depth) => inputs % depth === 0)
-  if (depth === undefined || input.rows < leastStationaryRows || rank % 4 !== 0 || rank > mostRanks) return undefined
-  const ranks = rankStep * Math.max(1, ceilDiv(rank, rankStep))
-  const colTiles = ceilDiv(outputs, 8 * stationaryLanes)
-  const { workgroups } = device.tuning
-  // Rows are cut only where the columns alone would leave cores idle.
-  const spans = colTiles % workgroups === 0 || colTiles >= 16 * workgroups ? 1 : workgroups
-  const span = Math.max(leastStationaryRows, ceilDiv(input.rows, spans))
+const problemOf = ({ forward, input, weight }: Product, part: WeightPart, { lora, only }: Extras): Problem => {
+  const aligned = [weight.rows, weight.cols, part.first, part.rows].every((size) => size % 8 === 0)
   return {
-    kernel: stationaryKernel({ forward, dtype: weight.dtype, depth, ranks }),
-    params: { span },
-    groups: (rows) => ceilDiv(rows, span) * colTiles
+    operands: { forward, dtype: part.dtype, aligned },
+    input: { rows: only?.rows.rows ?? input.rows, cols: input.cols },
+    inputs: forward ? weight.cols : part.rows,
+    outputs: forward ? part.rows : weight.cols,
+    rank: lora ? lora.low.cols / lora.spans.length : 0,
+    spans: lora?.spans ?? []
   }
 }
 
-const choose = (device: Device, product: Product, sizes: Sizes): Choice => {
+const launch = (
+  device: Device,
+  product: Product,
+  part: WeightPart,
+  problem: Problem,
+  choice: Choice,
+  extras: Extras
+): void => {
   const { forward, input, output, weight } = product
-  const aligned = weight.rows % 8 === 0 && weight.cols % 8 === 0
-  const tile = device.tuning.matmul(input.rows, output.cols)
-  return (
-    (aligned && canStage(device, input) ? stationary(device, product, sizes) : undefined) ?? {
-      kernel: tileKernel({ forward, dtype: weight.dtype, aligned, tile }),
-      groups: (rows) => ceilDiv(rows, tile.rows * tile.down) * ceilDiv(sizes.outputs, 8 * tile.across)
-    }
-  )
-}
-
-const multiplyPart = (device: Device, product: Product, part: WeightPart, extras: Extras): void => {
-  const { forward, input, output, weight } = product
-  // Going forward each part makes its own columns. Going backward they all add to the same ones.
-  const fresh = forward || part.first === 0
-  const lora = fresh ? extras.lora : undefined
-  const [inputs, outputs] = forward ? [weight.cols, part.rows] : [part.rows, weight.cols]
-  const sizes = { inputs, outputs, rank: lora?.low.cols ?? 0 }
-  const { groups, kernel, params } = choose(device, product, sizes)
-  device.dispatch(kernel, {
-    split: { input, output, ...(lora && { low: lora.low }), ...(extras.plus && { plus: extras.plus }) },
-    whole: { weight: part.view, factor: lora?.factor, bias: extras.bias },
+  const { bias, halves, into, kept, lora, only, plus } = extras
+  const { inputs, outputs, rank } = problem
+  const byRow = {
+    ...(halves ? { input: halves.values, halfScales: halves.scales } : { input }),
+    output,
+    ...(lora && { low: lora.low }),
+    ...(plus && { plus })
+  }
+  device.dispatch(choice.kernel, {
+    split: only ? { places: only.rows } : { ...byRow, ...(kept && { places: kept.places }) },
+    whole: { ...(only && byRow), weight: part.view, factor: lora?.factor, bias, kept: kept?.table },
     params: {
       ...weightParams(weight, part),
-      ...sizes,
-      ...params,
+      ...spanParams(lora?.spans ?? []),
+      ...choice.params,
+      inputs,
       inputFirst: forward ? 0 : part.first,
       inputStride: input.cols,
+      outputs,
       outputFirst: forward ? part.first : 0,
       outputStride: output.cols,
-      hasBias: extras.bias ? 1 : 0,
-      hasPlus: extras.plus ? 1 : 0,
-      accumulate: extras.into || !fresh ? 1 : 0
+      rank,
+      ranks: lora?.low.cols ?? 0,
+      hasBias: bias ? 1 : 0,
+      hasPlus: plus ? 1 : 0,
+      accumulate: into ? 1 : 0,
+      places: placeModes[only ? "only" : kept ? "kept" : "none"],
+      weightScale: part.halfScale
     },
-    groups,
-    work: 2 * input.rows * inputs * outputs
+    groups: choice.groups,
+    work: 2 * problem.input.rows * inputs * outputs
   })
 }
 
-const multiply = (forward: boolean, arena: Arena, input: Tensor, weight: Weight, extras: Extras): Tensor => {
-  const output = extras.into ?? arena.empty(input.rows, forward ? weight.rows : weight.cols)
-  for (const part of weight.parts) multiplyPart(arena.device, { forward, input, output, weight }, part, extras)
-  return output
+const multiplyPart = (device: Device, product: Product, part: WeightPart, extras: Extras): void => {
+  const problem = problemOf(product, part, extras)
+  const choice = choose(device, problem)
+  if (choice.takesLora) return launch(device, product, part, problem, choice, extras)
+  const loraAlone = { ...problem, inputs: 0 }
+  launch(device, product, part, loraAlone, chooseTiled(device, loraAlone), { ...extras, plus: undefined })
+  launch(device, product, part, problem, choice, { plus: extras.plus, into: product.output })
 }
 
-export const matmul = (arena: Arena, x: Tensor, weight: Weight, extras: Extras = {}): Tensor =>
-  multiply(true, arena, x, weight, extras)
+const makeHalves = (scratch: Arena, input: Tensor, first = 0, cols = input.cols): Halves | undefined => {
+  const values = unchanged(columns(input, first, cols))
+  const halves = halvesFor(scratch, values)
+  activate(scratch, values, { halves })
+  return halves
+}
+
+/** For a kernel that takes no places. */
+const byGathering = (device: Device, x: Tensor, weight: Weight, { bias, lora, only, plus }: Extras): void => {
+  using scratch = device.arena()
+  const own = (tensor: Tensor): Tensor => gatherRows(scratch, tensor, only!.rows)
+  const gathered = { bias, plus: plus && own(plus), lora: lora && { ...lora, low: own(lora.low) } }
+  scatterRows(device, matmul(scratch, own(x), weight, gathered), only!.rows, only!.output)
+}
+
+export const matmul = (arena: Arena, x: Tensor, weight: Weight, extras: Extras = {}): Tensor => {
+  const { device } = arena
+  const { into, kept, only } = extras
+  const output = only?.output ?? into ?? arena.empty(x.rows, weight.rows)
+  const product = { forward: true, weight, input: x, output }
+  const takesPlaces = weight.parts.every((part) => choose(device, problemOf(product, part, extras)).takesPlaces)
+  if (only && !takesPlaces) {
+    byGathering(device, x, weight, extras)
+    return output
+  }
+  using scratch = device.arena()
+  const own = { ...extras, halves: extras.halves ?? makeHalves(scratch, x), kept: takesPlaces ? kept : undefined }
+  // Each part makes its own columns.
+  for (const part of weight.parts) multiplyPart(device, product, part, own)
+  if (!takesPlaces) kept?.copy(output)
+  return output
+}
 
 export const matmulBackward = (
   arena: Arena,
   dy: Tensor,
   weight: Weight,
   extras: Pick<Extras, "into" | "lora"> = {}
-): Tensor => multiply(false, arena, dy, weight, extras)
+): Tensor => {
+  const output = extras.into ?? arena.empty(dy.rows, weight.cols)
+  const product = { forward: false, weight, input: dy, output }
+  // The parts all add to the same columns.
+  for (const part of weight.parts) {
+    using scratch = arena.device.arena()
+    const halves = makeHalves(scratch, dy, part.first, part.rows)
+    multiplyPart(arena.device, product, part, { ...(part.first === 0 ? extras : { into: output }), halves })
+  }
+  return output
+}

@@ -6,7 +6,7 @@ import { unroll, variants } from "../../Kernel.ts"
 import { type Dtype, weightReader } from "../../Weight.ts"
 import { sharing } from "../staged.ts"
 import { fenced, nearIndex } from "../wgsl.ts"
-import { blockTerm, factorChunk, kernelName, loadBias, loadBlock, matmulParams, multiplyAdd } from "./terms.ts"
+import { blockTerm, factorTerms, kernelName, loadBias, loadBlock, matmulParams, multiplyAdd } from "./terms.ts"
 
 /** With wider vectors, a block that is deep enough no longer fits a CPU's first cache. */
 export const stationaryLanes = 8
@@ -16,7 +16,7 @@ const { fetched, fetchRun } = sharing(stationaryLanes)
 /** The depths of a block, best first. A shallower one spends more on its sums than it saves. */
 export const depths: ReadonlyArray<number> = [192, 256, 128]
 
-/** LoRA's factor is held like a block, so its rank is part of the kernel, in steps of this many. */
+/** LoRA's factor is held like a block, so the count of ranks is part of the kernel, in steps of this many. */
 export const rankStep = 16
 export const mostRanks = 64
 
@@ -30,8 +30,8 @@ interface Variant {
 export const stationaryKernel = variants(({ depth, dtype, forward, ranks }: Variant) => {
   const lora = (r: number): string => multiplyAdd(0, `low${r >> 2}[${r % 4}]`, `factor${r}.low`, `factor${r}.high`)
   const loraQuad = (quad: number): string => /* wgsl */ `
-    if (${4 * quad}u < p.rank) {
-      let low${quad} = low[${nearIndex(`row * (p.rank / 4u) + ${quad}u`)}];
+    if (ranks.x + ${4 * quad}u < ranks.y) {
+      let low${quad} = low[${nearIndex(`(row * p.ranks + ranks.x) / 4u + ${quad}u`)}];
       ${unroll(4, (r) => lora(4 * quad + r))}
     }`
   return {
@@ -48,7 +48,7 @@ export const stationaryKernel = variants(({ depth, dtype, forward, ranks }: Vari
       plus: "read vec4f",
       output: "write vec4f"
     },
-    declarations: weightReader(dtype),
+    declarations: weightReader(dtype) + factorTerms(forward),
     main: /* wgsl */ `
       let colTiles = (p.outputs + 8u * LANES - 1u) / (8u * LANES);
       let col = (group % colTiles * LANES + lane) * 8u;
@@ -56,8 +56,9 @@ export const stationaryKernel = variants(({ depth, dtype, forward, ranks }: Vari
       let end = min(p.rows, first + p.span);
       ${loadBias}
       ${unroll(ranks, (r) => `var factor${r} = Chunk();`)}
-      for (var r = 0u; r < p.rank; r++) {
-        let f = ${factorChunk(forward, "r")};
+      let ranks = ranksOf(group % colTiles * 8u * LANES, 8u * LANES);
+      for (var r = 0u; r < ranks.y - ranks.x; r++) {
+        let f = factorChunk(col, ranks.x + r);
         ${unroll(ranks, (r) => `if (r == ${r}u) { factor${r} = f; }`)}
       }
 

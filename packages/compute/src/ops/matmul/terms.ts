@@ -1,9 +1,11 @@
 /** WGSL that every matmul kernel shares. A lane owns the eight columns from `col`, as the sums `left` and `right`. */
 import { type Kernel, unroll } from "../../Kernel.ts"
 import { weightParamTypes } from "../../Weight.ts"
+import { spanParamTypes, spanTerms } from "../lora/spans.ts"
 
 export const matmulParams: Kernel["params"] = {
   ...weightParamTypes,
+  ...spanParamTypes,
   // A part of W covers `inputs` columns of the input from `inputFirst`, and likewise of the output.
   inputs: "u32",
   inputFirst: "u32",
@@ -11,7 +13,9 @@ export const matmulParams: Kernel["params"] = {
   outputs: "u32",
   outputFirst: "u32",
   outputStride: "u32",
+  // Of one span, and of all of them.
   rank: "u32",
+  ranks: "u32",
   hasBias: "u32",
   hasPlus: "u32",
   accumulate: "u32"
@@ -44,6 +48,32 @@ export const loadBias = /* wgsl */ `
   var initial = Chunk();
   if (p.hasBias == 1u) { initial = ${ownColumns((col) => `bias[${col}]`)}; }`
 
-/** The lane's columns of LoRA's factor, for one rank. */
-export const factorChunk = (forward: boolean, r: string): string =>
-  ownColumns((col) => (forward ? `factor[${col} * p.rank + ${r}]` : `factor[${r} * p.outputs + ${col}]`))
+/**
+ * `factorChunk(col, r)` is the lane's columns of LoRA's factor for one of all the ranks, and `ranksOf` says which of
+ * those reach a workgroup's columns. Going forward, a column outside the rank's span has 0.
+ */
+export const factorTerms = (forward: boolean): string =>
+  forward
+    ? /* wgsl */ `
+      ${spanTerms}
+      fn factorAt(span: Span, col: u32, r: u32) -> f32 {
+        return select(0.0, factor[(span.base + col - span.first) * p.rank + r], col - span.first < span.cols);
+      }
+      fn factorChunk(col: u32, r: u32) -> Chunk {
+        let span = spanAt(r / p.rank);
+        let own = r % p.rank;
+        return ${ownColumns((col) => `factorAt(span, ${col}, own)`)};
+      }
+      fn ranksOf(firstCol: u32, cols: u32) -> vec2u {
+        let first = p.outputFirst + firstCol;
+        let end = p.outputFirst + min(firstCol + cols, p.outputs);
+        var spans = vec2u();
+        for (var n = 0u; n < p.spans; n++) {
+          let span = spanAt(n);
+          spans += vec2u(u32(span.first + span.cols <= first), u32(span.first < end));
+        }
+        return spans * p.rank;
+      }`
+    : /* wgsl */ `
+      fn factorChunk(col: u32, r: u32) -> Chunk { return ${ownColumns((col) => `factor[r * p.outputs + ${col}]`)}; }
+      fn ranksOf(firstCol: u32, cols: u32) -> vec2u { return vec2u(0u, p.ranks); }`

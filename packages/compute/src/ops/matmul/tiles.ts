@@ -1,157 +1,112 @@
 /** Products in which an invocation owns a tile of rows × 8 columns, and keeps its sums in registers throughout. */
+import type { Matrices } from "../../device/features.ts"
 import type { MatmulTile } from "../../device/tuning.ts"
-import { unroll, variants } from "../../Kernel.ts"
-import { type Dtype, weightReader } from "../../Weight.ts"
-import { nearIndex, quadElement, quadReader } from "../wgsl.ts"
-import { blockTerm, factorChunk, kernelName, loadBias, loadBlock, matmulParams, multiplyAdd, pick } from "./terms.ts"
+import { type Kernel, unroll, variants } from "../../Kernel.ts"
+import { weightReader } from "../../Weight.ts"
+import { quadElement, quadReader } from "../wgsl.ts"
+import { fewRowsLoop } from "./fewRows.ts"
+import { eachRow, type Loop, type Operands } from "./loop.ts"
+import { manyRowsLoop } from "./manyRows.ts"
+import { matricesLoop, type MatrixShape } from "./matrices.ts"
+import { factorTerms, kernelName, loadBias, matmulParams, multiplyAdd } from "./terms.ts"
 
-interface Variant {
-  readonly forward: boolean
-  readonly dtype: Dtype
-  readonly aligned: boolean
-  readonly tile: MatmulTile
+export type LoopChoice =
+  | "few rows"
+  | { readonly tile: MatmulTile; readonly sliced: boolean }
+  | { readonly matrices: Matrices; readonly shape: MatrixShape }
+
+export interface TileKernel extends Kernel, Pick<Loop, "takesPlaces"> {
+  /** Of one workgroup. */
+  readonly tileRows: number
+  readonly tileCols: number
 }
 
-/**
- * Each row has its own `if`, even though only the last tile is ragged. Without the branch LLVM interleaves the rows and
- * spills every sum, at half the speed.
- */
-const eachRow = (tile: MatmulTile, body: (i: number) => string): string =>
-  unroll(tile.rows, (i) => `if (${i}u < rowsLeft) {\n${body(i)}\n}`)
+/** What `places` holds for each row of the dispatch. */
+export const placeModes = { none: 0, only: 1, kept: 2 } as const
 
-/** Reads an 8 × 8 block of W into registers, and the inputs at addresses that are uniform across the lanes. */
-const registerLoop = ({ aligned, forward, tile }: Variant): string => {
-  const inputs = (i: number): string =>
+export const notKept = 0xffffffff
+
+const loopOf = (operands: Operands, choice: LoopChoice): Loop => {
+  if (choice === "few rows") return fewRowsLoop(operands)
+  return "tile" in choice
+    ? manyRowsLoop(operands, choice.tile, choice.sliced)
+    : matricesLoop(operands, choice.matrices, choice.shape)
+}
+
+const outputAccess = (aligned: boolean, takesPlaces: boolean): string => {
+  const put = (name: string, start: string): string =>
     aligned
-      ? `let at = ${nearIndex(`quad + ${i}u * quadStride`)}; let a = Chunk(input[at], input[at + 1u]);`
-      : `let at = start + ${i}u * p.inputStride; let a = Chunk(input4(at, k), input4(at, k + 4u));`
-  const rowStep = (i: number): string => /* wgsl */ `
-    ${inputs(i)}
-    ${unroll(8, (k) => blockTerm("w", forward, i, k, pick("a", k)))}`
+      ? `${name}[(${start} + col) / 4u] = values;`
+      : `for (var c = 0u; c < 4u && col + c < p.outputs; c++) { ${name}[${start} + col + c] = values[c]; }`
+  const keep = `if (p.places == ${placeModes.kept}u && places[row] != ${notKept}u) { ${put("kept", "startOf(places[row])")} }`
   return /* wgsl */ `
-    let start = row * p.inputStride + p.inputFirst;
-    let quadStride = p.inputStride / 4u;
-    for (var k = 0u; k < p.inputs; k += 8u) {
-      // Outside the rows' branches this stays a scalar. Inside, each would fetch it from a vector again.
-      let quad = (start + k) / 4u;
-      ${loadBlock("w", forward, "k")}
-      ${eachRow(tile, rowStep)}
-    }`
-}
-
-/** How far along the summed index the shared tiles reach. */
-const depth = 16
-
-const sharedTiles = ({ tile }: Variant): string => /* wgsl */ `
-  const TILE_ROWS = ${tile.rows * tile.down}u;
-  var<workgroup> inputTile: array<array<vec4f, TILE_ROWS>, ${depth / 4}>;
-  // Left halves come before right halves, so that neighbouring lanes read neighbouring banks.
-  var<workgroup> weightTile: array<array<vec4f, ${2 * tile.across}>, ${depth}>;`
-
-/** The workgroup stages both operands in shared memory, then each invocation multiplies from there. */
-const sharedLoop = ({ forward, tile }: Variant): string => {
-  const stageWeights = forward
-    ? /* wgsl */ `
-      for (var i = lane; i < ${(depth / 8) * 2 * tile.across}u; i += LANES) {
-        let quad = i % ${2 * tile.across}u;
-        let step = i / ${2 * tile.across}u * 8u;
-        ${unroll(4, (j) => `let w${j} = chunk(firstCol + 4u * quad + ${j}u, (k + step) / 8u);`)}
-        let at = quad / 2u + quad % 2u * ${tile.across}u;
-        ${unroll(8, (k) => `weightTile[step + ${k}u][at] = vec4f(${unroll(4, (j) => pick(`w${j}`, k), ", ")});`)}
-      }`
-    : /* wgsl */ `
-      for (var i = lane; i < ${depth * tile.across}u; i += LANES) {
-        let step = i / ${tile.across}u;
-        let at = i % ${tile.across}u;
-        let w = chunk(k + step, firstCol / 8u + at);
-        weightTile[step][at] = w.low;
-        weightTile[step][at + ${tile.across}u] = w.high;
-      }`
-  const step = (quad: number, c: number): string => /* wgsl */ `{
-    let w = Chunk(weightTile[${4 * quad + c}][x], weightTile[${4 * quad + c}][x + ${tile.across}u]);
-    ${unroll(tile.rows, (i) => multiplyAdd(i, `a${i}[${c}]`, "w.low", "w.high"))}
-  }`
-  // The last tile may hold only one chunk. What lies past it is never multiplied.
-  const steps = (quad: number): string => /* wgsl */ `
-    if (k + ${8 * Math.floor(quad / 2)}u < p.inputs) {
-      ${unroll(tile.rows, (i) => `let a${i} = inputTile[${quad}][y * ${tile.rows}u + ${i}u];`)}
-      ${unroll(4, (c) => step(quad, c))}
-    }`
-  return /* wgsl */ `
-    for (var k = 0u; k < p.inputs; k += ${depth}u) {
-      for (var i = lane; i < TILE_ROWS * ${depth / 4}u; i += LANES) {
-        let quad = i % ${depth / 4}u;
-        let at = i / ${depth / 4}u;
-        inputTile[quad][at] = input4(min(firstRow + at, p.rows - 1u) * p.inputStride + p.inputFirst, k + 4u * quad);
-      }
-      ${stageWeights}
-      workgroupBarrier();
-      ${unroll(depth / 4, steps)}
-      workgroupBarrier();
-    }`
-}
-
-const outputAccess = (aligned: boolean): string => /* wgsl */ `
-  ${quadReader("output", "p.outputs", aligned)}
-  ${quadReader("plus", "p.outputs", aligned)}
-  fn store(start: u32, col: u32, sums: vec4f) {
-    var values = sums;
-    if (p.hasPlus == 1u) { values += plus4(start, col); }
-    ${
-      aligned
-        ? "output[(start + col) / 4u] = values;"
-        : "for (var c = 0u; c < 4u && col + c < p.outputs; c++) { output[start + col + c] = values[c]; }"
+    ${quadReader("output", "p.outputs", aligned)}
+    ${quadReader("plus", "p.outputs", aligned)}
+    fn rowAt(row: u32) -> u32 {
+      ${takesPlaces ? `if (p.places == ${placeModes.only}u) { return places[row]; }` : ""}
+      return row;
     }
-  }`
+    fn startOf(row: u32) -> u32 { return row * p.outputStride + p.outputFirst; }
+    fn store(row: u32, col: u32, sums: vec4f) {
+      let start = startOf(rowAt(row));
+      var values = sums;
+      if (p.hasPlus == 1u) { values += plus4(start, col); }
+      ${put("output", "start")}
+      ${takesPlaces ? keep : ""}
+    }`
+}
 
-export const tileKernel = variants((variant: Variant) => {
-  const { aligned, dtype, forward, tile } = variant
-  const shared = tile.family === "shared"
-  const start = (i: number): string => `(row + ${i}u) * p.outputStride + p.outputFirst`
+export const tileKernel = variants(([operands, choice]: readonly [Operands, LoopChoice]): TileKernel => {
+  const { aligned, dtype, forward } = operands
+  const { add, before = "", bindings, declarations, tile, ...loop } = loopOf(operands, choice)
+  const [tileRows, tileCols] = [tile.rows * tile.down, 8 * tile.across]
+  const element = quadElement(aligned)
+  const resume = (i: number): string => /* wgsl */ `
+    let start = startOf(rowAt(row + ${i}u));
+    left${i} = output4(start, col);
+    right${i} = output4(start, col + 4u);`
   return {
+    ...loop,
+    tileRows,
+    tileCols,
     name: kernelName(forward),
-    lanes: tile.across * tile.down,
-    params: matmulParams,
+    params: { ...matmulParams, slice: "u32", places: "u32", weightScale: "f32" },
     bindings: {
-      input: `read ${quadElement(aligned)}`,
+      ...bindings,
       weight: "texture",
       low: "read f32",
       factor: "read f32",
       bias: "read f32",
-      plus: `read ${quadElement(aligned)}`,
-      output: `write ${quadElement(aligned)}`
+      plus: `read ${element}`,
+      output: `write ${element}`,
+      ...(loop.takesPlaces && { places: "read u32", kept: `write ${element}` })
     },
-    declarations: [
-      weightReader(dtype),
-      quadReader("input", "p.inputs", aligned),
-      outputAccess(aligned),
-      shared ? sharedTiles(variant) : ""
-    ].join("\n"),
+    declarations: weightReader(dtype) + factorTerms(forward) + outputAccess(aligned, loop.takesPlaces) + declarations,
     main: /* wgsl */ `
       // Neighbouring workgroups share columns, so that their weights are still in the cache.
-      let rowTiles = (p.rows + ${tile.rows * tile.down - 1}u) / ${tile.rows * tile.down}u;
-      let firstRow = group % rowTiles * ${tile.rows * tile.down}u;
-      let firstCol = group / rowTiles * ${8 * tile.across}u;
+      let rowTiles = (p.rows + ${tileRows - 1}u) / ${tileRows}u;
+      let firstRow = group % rowTiles * ${tileRows}u;
+      let firstCol = group / rowTiles * ${tileCols}u;
       let x = lane % ${tile.across}u;
-      let y = ${tile.down === 1 ? "0u" : `lane / ${tile.across}u`};
+      let y = ${loop.lanes === tile.across ? "0u" : `lane / ${tile.across}u`};
       let row = firstRow + y * ${tile.rows}u;
-      let rowsLeft = max(p.rows, row) - row;
+      let rowsLeft = max(min(p.rows, firstRow + ${tileRows}u), row) - row;
       let col = firstCol + x * 8u;
+      ${before}
 
       ${loadBias}
       ${unroll(tile.rows, (i) => `var left${i} = initial.low; var right${i} = initial.high;`)}
-      if (p.accumulate == 1u && col < p.outputs) {
-        ${eachRow(tile, (i) => `left${i} = output4(${start(i)}, col); right${i} = output4(${start(i)}, col + 4u);`)}
-      }
-      for (var r = 0u; r < p.rank; r++) {
-        let f = ${factorChunk(forward, "r")};
-        ${eachRow(tile, (i) => `let a = low[(row + ${i}u) * p.rank + r];\n${multiplyAdd(i, "a", "f.low", "f.high")}`)}
+      if (p.accumulate == 1u && col < p.outputs) { ${eachRow(tile, resume)} }
+      let ranks = ranksOf(firstCol, ${tileCols}u);
+      for (var r = ranks.x; r < ranks.y && rowsLeft > 0u; r++) {
+        let f = factorChunk(col, r);
+        ${eachRow(tile, (i) => `let a = low[rowAt(row + ${i}u) * p.ranks + r];\n${multiplyAdd(i, "a", "f.low", "f.high")}`)}
       }
 
-      ${shared ? sharedLoop(variant) : registerLoop(variant)}
+      ${add}
 
       if (col < p.outputs) {
-        ${eachRow(tile, (i) => `store(${start(i)}, col, left${i}); store(${start(i)}, col + 4u, right${i});`)}
+        ${eachRow(tile, (i) => `store(row + ${i}u, col, left${i}); store(row + ${i}u, col + 4u, right${i});`)}
       }`
   }
 })

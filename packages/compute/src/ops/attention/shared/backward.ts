@@ -120,7 +120,7 @@ export const backward: AttentionFamily["backward"] = ({ device }, layout, viewer
       split: { tiles: viewers },
       params: { ...sizes, spanStart },
       // As if every query saw every key, since those of one window may.
-      work: 8 * keys.rows * Math.min(span, queries - spanStart) * k.cols
+      work: 2 * layout.keyList.length * Math.min(span, queries - spanStart) * k.cols
     })
   }
 }

@@ -1,0 +1,34 @@
+import { type KeyTable, readsStagedTables, StagedTable, turnsInFours } from "@effect-grpo/compute/internal"
+import type { Network } from "../Network.ts"
+import { Slots } from "./Slots.ts"
+
+/** The table of each token's last hidden state, from which the next token is drawn. */
+export const finalStates = "final"
+
+/** A set of the cache's tables, each of which fits one binding. A sequence lies wholly in one bank. */
+export class Bank implements Disposable {
+  readonly slots: Slots
+  /** Among the slots of all the banks. */
+  readonly firstSlot: number
+  readonly #staged: ReadonlyMap<string, StagedTable>
+
+  constructor({ decoder: { frequencies, heads, hidden, manifest }, device, plan }: Network, index: number) {
+    this.slots = new Slots(device, new Map([...manifest.tables, [finalStates, hidden]]), plan.bankTokens)
+    this.firstSlot = index * plan.bankTokens
+    const staged =
+      readsStagedTables(device, heads) && turnsInFours(heads, frequencies.length) ? [...manifest.tables] : []
+    this.#staged = new Map(staged.map(([name, cols]) => [name, new StagedTable(device, cols)]))
+  }
+
+  /** A table with a row for each slot. */
+  table(name: string): KeyTable {
+    const staged = this.#staged.get(name)
+    staged?.grow(this.slots.tables.rows)
+    return staged ?? this.slots.tables.get(name)
+  }
+
+  [Symbol.dispose](): void {
+    this.slots.tables[Symbol.dispose]()
+    for (const table of this.#staged.values()) table[Symbol.dispose]()
+  }
+}
