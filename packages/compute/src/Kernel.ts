@@ -10,7 +10,7 @@
  */
 import type { Features, Matrices } from "./device/features.ts"
 
-export type Element = "f32" | "u32" | "vec2f" | "vec4f" | "vec2u" | "vec4u"
+export type Element = "f32" | "u32" | "vec2f" | "vec4f" | "vec2u" | "vec4u" | "vec4h"
 export type Binding = `read ${Element}` | `write ${Element}` | "texture" | "write texture"
 
 export interface Kernel {

@@ -30,6 +30,30 @@ export const reference = ({ keyValues, queries, size }, branches, q, k, v) =>
     })
   )
 
+/** Element by element, for results whose rows differ too much in size to be probed along a few directions. */
+export const referenceGradients = ({ keyValues, queries, size }, branches, q, k, v, dO) => {
+  const [dQ, dK, dV] = [q, k, v].map((values) => values.map((row) => row.map(() => 0)))
+  visible(branches).forEach((keys, row) => {
+    for (const head of range(queries)) {
+      const [own, start] = [head * size, Math.floor(head / (queries / keyValues)) * size]
+      const dots = (left, table) =>
+        keys.map((key) => dot(left[row].slice(own, own + size), table[key].slice(start, start + size)))
+      const weights = logSoftmaxReference(dots(q, k).map((score) => score / Math.sqrt(size))).map(Math.exp)
+      const dWeights = dots(dO, v)
+      const delta = dot(weights, dWeights)
+      keys.forEach((key, at) => {
+        const dScore = (weights[at] * (dWeights[at] - delta)) / Math.sqrt(size)
+        for (let col = 0; col < size; col++) {
+          dQ[row][own + col] += dScore * k[key][start + col]
+          dK[key][start + col] += dScore * q[row][own + col]
+          dV[key][start + col] += weights[at] * dO[row][own + col]
+        }
+      })
+    }
+  })
+  return { dQ, dK, dV }
+}
+
 /** Branches in depth-first order, from how many tokens each keeps of the path before it and how many it adds. */
 export const tree = (...steps) => {
   let path = []

@@ -5,7 +5,8 @@
  *   δ = o·do      ds = p·(do·v − δ) / √d      dq = Σ ds·k      dk = Σ ds·q      dv = Σ p·do
  *
  * Scores are never stored, so memory is linear in the length. The order of every sum depends on positions alone, and an
- * unseen key adds exactly 0, so a row's result does not depend on its batch. The tuning chooses the family of kernels.
+ * unseen key adds exactly 0, so a row's result does not depend on its batch. The tuning chooses the family of kernels,
+ * except in `mixed` precision, which has its own.
  */
 import type { Arena } from "../../device/Arena.ts"
 import type { Family } from "../../device/tuning.ts"
@@ -13,6 +14,9 @@ import { variants } from "../../Kernel.ts"
 import { ceilDiv, reshape, type Tensor } from "../../Tensor.ts"
 import type { Attended, AttentionFamily, KeyTable } from "./family.ts"
 import type { AttentionLayout } from "./layout.ts"
+import { mixedBackward } from "./mixed/backward.ts"
+import { mixedForward } from "./mixed/forward.ts"
+import { mixedShape } from "./mixed/shape.ts"
 import * as registers from "./registers.ts"
 import { backward } from "./shared/backward.ts"
 import { forward } from "./shared/forward.ts"
@@ -50,7 +54,9 @@ export const attention = <Table extends KeyTable>(
     k,
     v
   }
-  families[arena.device.tuning.attentionFamily].forward(arena, layout, attended)
+  const mixed = mixedShape(arena.device, layout.heads)
+  if (mixed) mixedForward(arena.device, mixed, layout, attended)
+  else families[arena.device.tuning.attentionFamily].forward(arena, layout, attended)
   return attended
 }
 
@@ -68,15 +74,20 @@ export const attentionBackward = (
 ): { readonly dQ: Tensor; readonly dK: Tensor; readonly dV: Tensor } => {
   const { device } = arena
   const { heads } = layout
+  const dQ = arena.empty(q.rows, q.cols)
+  const { dK, dV } = into ?? { dK: arena.zeros(k.rows, k.cols), dV: arena.zeros(v.rows, v.cols) }
+  const mixed = mixedShape(device, heads)
+  if (mixed) {
+    mixedBackward(device, mixed, layout, viewers, { q, k, v, o, logSums, dO, dQ, dK, dV })
+    return { dQ, dK, dV }
+  }
+
   const statistics = arena.empty(q.rows * heads.queries, 2)
   device.dispatch(statisticsKernel(device.tuning.lanes), {
     split: { o: reshape(o, heads.size), dO: reshape(dO, heads.size), logSums: reshape(logSums, 1), statistics },
     params: { size: heads.size },
     groups: (rows) => ceilDiv(rows, device.tuning.lanes)
   })
-
-  const dQ = arena.empty(q.rows, q.cols)
-  const { dK, dV } = into ?? { dK: arena.zeros(k.rows, k.cols), dV: arena.zeros(v.rows, v.cols) }
   families[device.tuning.attentionFamily].backward(arena, layout, viewers, { q, k, v, dO, statistics, dQ, dK, dV })
   return { dQ, dK, dV }
 }

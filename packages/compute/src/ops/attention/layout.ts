@@ -5,6 +5,7 @@
 import { Array as Arr } from "effect"
 import type { Arena } from "../../device/Arena.ts"
 import { ceilDiv, sliceRows, type Tensor } from "../../Tensor.ts"
+import { mixedShape, side } from "./mixed/shape.ts"
 import { cutQueries, type Range } from "./queryTiles.ts"
 import { keyShape, segment } from "./shared/shape.ts"
 
@@ -103,7 +104,7 @@ export const attentionLayout = (
     )
     return [firstRow * share + first, firstRow * share + end, firstRange, ranges.length / 2]
   }
-  const cuts = cutQueries(arena.device.tuning, heads, branches, shared)
+  const cuts = cutQueries(arena.device, heads, branches, shared)
   const [full, decoding] = [cuts.full.flatMap(describe), cuts.decoding.flatMap(describe)]
   const tiles = arena.indices([...full, ...decoding], 4)
   const table = arena.empty(keyStep * ceilDiv(keys.length / 4, keyStep), 4)
@@ -132,7 +133,8 @@ export const replayInputs = ({ keyList: _, pairs, ...tensors }: AttentionLayout,
  */
 export const viewerTiles = (arena: Arena, { heads, keyList: keys }: AttentionLayout): Tensor => {
   const { attention, attentionFamily } = arena.device.tuning
-  const size = attentionFamily === "shared" ? keyShape(heads.size).own : attention(heads.size).tile
+  const tuned = attentionFamily === "shared" ? keyShape(heads.size).own : attention(heads.size).tile
+  const size = mixedShape(arena.device, heads) ? side : tuned
   const tiles = Arr.makeBy(ceilDiv(keys.length / 4, size), (tile) => {
     const own = Arr.range(tile * size, Math.min(keys.length / 4, (tile + 1) * size) - 1)
     const [firsts, ends] = [own.map((key) => keys[4 * key]!), own.map((key) => keys[4 * key + 1]!)]

@@ -1,8 +1,9 @@
 /** Cuts the queries of one key head into tiles. A tile walks every key that any of its queries sees. */
-import type { Tuning } from "../../device/tuning.ts"
+import type { Device } from "../../device/Device.ts"
 import { ceilDiv } from "../../Tensor.ts"
 import { decodeRows } from "./decode.ts"
 import type { Branch, Heads } from "./layout.ts"
+import { mixedShape } from "./mixed/shape.ts"
 import { queryShape } from "./shared/shape.ts"
 
 export type Range = readonly [first: number, end: number]
@@ -14,13 +15,15 @@ const mostDecodingRows = 4
 
 /** `shared` has, for each branch, how many keys it shares with the one before it. */
 export const cutQueries = (
-  tuning: Tuning,
+  device: Device,
   heads: Heads,
   branches: ReadonlyArray<Branch>,
   shared: ReadonlyArray<number>
 ): Readonly<Record<Kind, ReadonlyArray<Range>>> => {
+  const { tuning } = device
   const share = heads.queries / heads.keyValues
-  const isShared = tuning.attentionFamily === "shared"
+  // The kernels of `mixed` precision take the tiles of the `shared` family.
+  const isShared = tuning.attentionFamily === "shared" || mixedShape(device, heads) !== undefined
   const decoded = isShared ? 0 : decodeRows(tuning, heads)
 
   const runs: Array<{ readonly kind: Kind; readonly first: number; end: number }> = []
