@@ -1,5 +1,5 @@
 /** SmolLM2's real tokenizer under its own template and those that TRL ships, against transformers. */
-import { beforeAll, describe, expect, it } from "@effect/vitest"
+import { beforeAll, beforeEach, describe, expect, it } from "@effect/vitest"
 import { Effect, Layer, Option, Result } from "effect"
 import { Chat, Environment, Json, type Message, ModelFiles, Policy, type ToolCall, type ToolSpec } from "effect-grpo"
 import { ChatTemplate } from "effect-grpo/chat"
@@ -11,9 +11,10 @@ import { spellOutTools } from "../../packages/chat/src/syntax/jsonLines.ts"
 import { encodeMessage, encodeTool } from "../../packages/core/src/internal.ts"
 import { randomObject } from "../../packages/core/test/randomJson.ts"
 import { oracle } from "../support/oracle.ts"
+import { hasPretrained, needPretrained, pretrained } from "../support/pretrained.ts"
 import { seeded } from "../support/random.ts"
 
-const smol = Hub.layer("HuggingFaceTB/SmolLM2-135M-Instruct")
+const smol = Hub.layer(pretrained)
 const llamaTokens = ["<|start_header_id|>", "<|end_header_id|>", "<|eot_id|>"]
 const qwenTags = ["think", "tool_call", "tool_response"].flatMap((tag) => [`<${tag}>`, `</${tag}>`])
 const specialTokens = { bos_token: "<|endoftext|>", eos_token: "<|im_end|>" }
@@ -49,7 +50,9 @@ const episodes: Array<Array<Message>> = [episode, [{ role: "system", content: "B
 let tokenizerPath: string
 let templates: Record<string, string>
 
+beforeEach(needPretrained)
 beforeAll(async () => {
+  if (!hasPretrained) return
   const open = (name: string) =>
     ModelFiles.use((model) => model.open(name)).pipe(Effect.provide(smol), Effect.runPromise)
   tokenizerPath = Option.getOrThrow(await open("tokenizer.json")).location

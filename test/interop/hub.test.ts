@@ -1,11 +1,12 @@
 import * as NodeFileSystem from "@effect/platform-node/NodeFileSystem"
-import { expect, it } from "@effect/vitest"
+import { beforeEach, expect, it } from "@effect/vitest"
 import { ConfigProvider, Effect, FileSystem, Option } from "effect"
 import { Hub } from "effect-grpo/hub"
 import { readModelText } from "../../packages/core/src/internal.ts"
 import { oracle } from "../support/oracle.ts"
+import { needPretrained, pretrained as model } from "../support/pretrained.ts"
 
-const model = "HuggingFaceTB/SmolLM2-135M-Instruct"
+beforeEach(needPretrained)
 
 it.live("Python reads a cache that we filled from the hub, and we read what it adds", () =>
   Effect.gen(function* () {

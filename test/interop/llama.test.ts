@@ -1,5 +1,5 @@
 /** SmolLM2 learns to call a tool here, and then plays through llama.cpp's server and as a `LanguageModel`. */
-import { afterAll, beforeAll, expect, it } from "@effect/vitest"
+import { afterAll, beforeAll, beforeEach, expect, it } from "@effect/vitest"
 import { Effect, Layer, Option, Schema } from "effect"
 import { ModelFiles } from "effect-grpo"
 import { ChatLanguageModel } from "effect-grpo/ai"
@@ -15,6 +15,7 @@ import { vi } from "vitest"
 import { freePort } from "../../packages/bench/src/freePort.ts"
 import { newPath, readRows, serve, startCli, succeed } from "../support/cli.ts"
 import { oracle } from "../support/oracle.ts"
+import { hasPretrained, needPretrained, pretrained } from "../support/pretrained.ts"
 
 /** SmolLM2's own has no tools, and llama.cpp finds the syntax of a call in the template. */
 const template = `{% if tools %}<|im_start|>system
@@ -31,14 +32,16 @@ const key = "llama-key-for-no-log"
 let server: ReturnType<typeof spawn> | undefined
 afterAll(() => void server?.kill())
 
+beforeEach(needPretrained)
 beforeAll(async () => {
+  if (!hasPretrained) return
   mkdirSync(model)
   const link = (name: string) =>
     ModelFiles.use(({ open }) =>
       Effect.map(open(name), (file) => symlinkSync(Option.getOrThrow(file).location, join(model, name)))
     )
   const names = ["config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors"]
-  await Effect.runPromise(Effect.provide(Effect.forEach(names, link), Hub.layer("HuggingFaceTB/SmolLM2-135M-Instruct")))
+  await Effect.runPromise(Effect.provide(Effect.forEach(names, link), Hub.layer(pretrained)))
   writeFileSync(join(model, "chat_template.jinja"), template)
 
   const data = newPath("data.json")

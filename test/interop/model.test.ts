@@ -10,6 +10,7 @@ import { tmpdir } from "node:os"
 import { join } from "node:path"
 import { gpu, largestDifference, randomTokens, update, wholeRow } from "../../packages/model/test/support.ts"
 import { oracle } from "../support/oracle.ts"
+import { hasPretrained, needPretrained, pretrained } from "../support/pretrained.ts"
 import { seeded } from "../support/random.ts"
 
 const folder = mkdtempSync(join(tmpdir(), "effect-grpo-"))
@@ -76,7 +77,7 @@ const checkpoints = {
   }
 }
 
-const smol = "HuggingFaceTB/SmolLM2-135M-Instruct"
+const smol = "a pretrained model"
 const cases: Record<string, { model: string; adapter: string; tokens: ReadonlyArray<number>; [key: string]: unknown }> =
   Object.fromEntries(
     Object.entries(checkpoints).map(([name, { config, ...rest }], index) => [
@@ -95,25 +96,28 @@ const cases: Record<string, { model: string; adapter: string; tokens: ReadonlyAr
 
 let expected: Record<string, { logprobs: Array<number>; withoutAdapter: Array<number>; gradNorm: number }>
 
+const pretrainedCase = Effect.gen(function* () {
+  const { open, revision } = yield* ModelFiles
+  // The oracle reads them from the cache.
+  yield* Effect.forEach(["config.json", "model.safetensors"], open)
+  const { tokens } = yield* (yield* Chat).demonstration(
+    [
+      { role: "user", content: "My parcel has not arrived. Which team should I ask?" },
+      { role: "assistant", content: "Ask the shipping team, and quote order 4417." }
+    ],
+    []
+  )
+  return { model: pretrained, revision, adapter: join(folder, "smol"), tokens, lora: everyProjection, spread: 0.03 }
+}).pipe(Effect.provide(Layer.provideMerge(ChatTemplate.layer(), Hub.layer(pretrained))))
+
 beforeAll(async () => {
-  cases[smol] = await Effect.gen(function* () {
-    const { open, revision } = yield* ModelFiles
-    // The oracle reads them from the cache.
-    yield* Effect.forEach(["config.json", "model.safetensors"], open)
-    const { tokens } = yield* (yield* Chat).demonstration(
-      [
-        { role: "user", content: "My parcel has not arrived. Which team should I ask?" },
-        { role: "assistant", content: "Ask the shipping team, and quote order 4417." }
-      ],
-      []
-    )
-    return { model: smol, revision, adapter: join(folder, "smol"), tokens, lora: everyProjection, spread: 0.03 }
-  }).pipe(Effect.provide(Layer.provideMerge(ChatTemplate.layer(), Hub.layer(smol))), Effect.runPromise)
+  if (hasPretrained) cases[smol] = await Effect.runPromise(pretrainedCase)
   expected = await oracle("model_score.py", cases)
 })
 
 layer(gpu, { excludeTestServices: true })((it) => {
-  it.effect.each([...Object.keys(checkpoints), smol])("%s", (name, { annotate }) => {
+  it.effect.each([...Object.keys(checkpoints), smol])("%s", (name, context) => {
+    if (name === smol) needPretrained(context)
     const { adapter, model, shard, tokens } = cases[name]!
     const { gradNorm, logprobs, withoutAdapter } = expected[name]!
     if (shard) expect(readdirSync(model)).toContain("model.safetensors.index.json")
@@ -133,7 +137,7 @@ layer(gpu, { excludeTestServices: true })((it) => {
       const applied = yield* learner.apply(gradient, { ...update, normaliser: gradient.tokens })
       const norm = Math.abs(applied.gradNorm / gradNorm - 1)
 
-      yield* Effect.promise(() => annotate(JSON.stringify({ tokens: tokens.length, scored, sampled, norm })))
+      yield* Effect.promise(() => context.annotate(JSON.stringify({ tokens: tokens.length, scored, sampled, norm })))
       expect(scored).toBeLessThan(1e-3)
       expect(sampled).toBeLessThan(1e-3)
       expect(norm).toBeLessThan(1e-3)
