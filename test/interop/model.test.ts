@@ -1,5 +1,5 @@
 /** Checkpoints that transformers saved and adapters that peft saved, against both in f32. */
-import { afterAll, beforeAll, expect, layer } from "@effect/vitest"
+import { afterAll, beforeAll, beforeEach, expect, layer } from "@effect/vitest"
 import { Effect, Layer } from "effect"
 import { Chat, Learner, ModelFiles, Policy } from "effect-grpo"
 import { ChatTemplate } from "effect-grpo/chat"
@@ -115,9 +115,12 @@ beforeAll(async () => {
   expected = await oracle("model_score.py", cases)
 })
 
+beforeEach((context) => {
+  if (context.task.name === smol) needPretrained(context)
+})
+
 layer(gpu, { excludeTestServices: true })((it) => {
-  it.effect.each([...Object.keys(checkpoints), smol])("%s", (name, context) => {
-    if (name === smol) needPretrained(context)
+  it.effect.each([...Object.keys(checkpoints), smol])("%s", (name, { annotate }) => {
     const { adapter, model, shard, tokens } = cases[name]!
     const { gradNorm, logprobs, withoutAdapter } = expected[name]!
     if (shard) expect(readdirSync(model)).toContain("model.safetensors.index.json")
@@ -137,7 +140,7 @@ layer(gpu, { excludeTestServices: true })((it) => {
       const applied = yield* learner.apply(gradient, { ...update, normaliser: gradient.tokens })
       const norm = Math.abs(applied.gradNorm / gradNorm - 1)
 
-      yield* Effect.promise(() => context.annotate(JSON.stringify({ tokens: tokens.length, scored, sampled, norm })))
+      yield* Effect.promise(() => annotate(JSON.stringify({ tokens: tokens.length, scored, sampled, norm })))
       expect(scored).toBeLessThan(1e-3)
       expect(sampled).toBeLessThan(1e-3)
       expect(norm).toBeLessThan(1e-3)
