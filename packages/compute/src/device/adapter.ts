@@ -1,4 +1,4 @@
-/** Finds a WebGPU adapter: a real GPU if there is one, and otherwise a software Vulkan driver. */
+/** Asks Dawn for its adapters. It ranks discrete GPUs first, then integrated ones, then software drivers. */
 import { ComputeError } from "@effect-grpo/core"
 import { Effect } from "effect"
 import { existsSync, readFileSync } from "node:fs"
@@ -43,6 +43,10 @@ export const noDevice = (message: string): ComputeError =>
 export interface AdapterRequest {
   /** The kernels that are shaped for a GPU, whatever the device. */
   readonly kernels?: "gpu" | undefined
+  /** Dawn takes the first device whose name contains this, in the driver's spelling. */
+  readonly name?: string | undefined
+  /** Hides all but the card at this PCI address, where Mesa's device-selection layer is installed. */
+  readonly address?: string | undefined
 }
 
 const toggles = [
@@ -52,25 +56,57 @@ const toggles = [
   "disable-dawn-features=timestamp_quantization,lazy_clear_resource_on_first_use"
 ]
 
-export const findAdapter = ({ kernels }: AdapterRequest): Effect.Effect<GPUAdapter, ComputeError> =>
-  Effect.tryPromise({
-    try: async () => {
-      // Lavapipe uses 256 bits unless told otherwise, and reads this when it loads. Its matrices need 256.
-      if (kernels !== "gpu" && hasWideVectors()) process.env.LP_NATIVE_VECTOR_WIDTH ??= "512"
-      // It gives each thread an equal share of a dispatch. With two to a core, a core that is held up delays it less.
-      process.env.LP_NUM_THREADS ??= String(Math.min(32, 2 * availableParallelism()))
-      addInstalledDriver()
-      const { create } = await import("webgpu")
-      return withDriverMemory(0.9 * hostMemory(), () => {
-        const instance = create(toggles)
-        instances.push(instance)
-        return instance.requestAdapter({ powerPreference: "high-performance" })
-      })
-    },
-    catch: (error) => noDevice(`WebGPU could not start: ${String(error).split("\n")[0]}`)
-  }).pipe(
+/** The layer reads the variable as Dawn looks for adapters, which is before `start` returns. */
+const withOnlyCard = <A>(address: string | undefined, start: () => A): A => {
+  if (address === undefined) return start()
+  const own = process.env.DRI_PRIME
+  process.env.DRI_PRIME = `pci-${address.replaceAll(/[:.]/g, "_")}!`
+  try {
+    return start()
+  } finally {
+    if (own === undefined) delete process.env.DRI_PRIME
+    else process.env.DRI_PRIME = own
+  }
+}
+
+const requestAdapter = async ({ address, kernels, name }: AdapterRequest): Promise<GPUAdapter | null> => {
+  // Lavapipe uses 256 bits unless told otherwise, and reads this when it loads. Its matrices need 256.
+  if (kernels !== "gpu" && hasWideVectors()) process.env.LP_NATIVE_VECTOR_WIDTH ??= "512"
+  // It gives each thread an equal share of a dispatch. With two to a core, a core that is held up delays it less.
+  process.env.LP_NUM_THREADS ??= String(Math.min(32, 2 * availableParallelism()))
+  addInstalledDriver()
+  const { create } = await import("webgpu")
+  return withDriverMemory(0.9 * hostMemory(), () =>
+    withOnlyCard(address, () => {
+      const instance = create(name === undefined ? toggles : [...toggles, `adapter=${name}`])
+      instances.push(instance)
+      return instance.requestAdapter({ powerPreference: "high-performance" })
+    })
+  )
+}
+
+const cannotStart = (error: unknown): ComputeError =>
+  noDevice(`WebGPU could not start: ${String(error).split("\n")[0]}`)
+
+export const findAdapter = (request: AdapterRequest): Effect.Effect<GPUAdapter, ComputeError> =>
+  Effect.tryPromise({ try: () => requestAdapter(request), catch: cannotStart }).pipe(
     Effect.filterOrFail(
       (adapter) => adapter !== null,
       () => noDevice("WebGPU found no device.")
     )
   )
+
+/** In Dawn's order. It lists them only in its error for a name that matches none. */
+export const adapterNames = (request: AdapterRequest): Effect.Effect<ReadonlyArray<string>, ComputeError> =>
+  Effect.tryPromise({
+    try: () =>
+      requestAdapter({ ...request, name: "no device has this name" }).then(
+        () => [],
+        (error: unknown) => {
+          const names = Array.from(String(error).matchAll(/^ \* backend: '\w+', name: '(.*)'$/gm), ([, name]) => name!)
+          if (names.length === 0) throw error
+          return names
+        }
+      ),
+    catch: cannotStart
+  })
