@@ -1,7 +1,6 @@
 /** A cluster's flags to the driver's Layers, and what the driver sends to the workers' Layers. */
 import { ClusterGroups, type ClusterWorker } from "@effect-grpo/cluster"
 import { type ClusterError, InputError } from "@effect-grpo/core"
-import type { Model } from "@effect-grpo/model"
 import type { OpenReward } from "@effect-grpo/ors"
 import { ChatAgent, LocalGroups } from "@effect-grpo/train"
 import { Effect, Layer, Redacted } from "effect"
@@ -10,7 +9,7 @@ import { existsSync } from "node:fs"
 import { resolve } from "node:path"
 import { checkServer, environmentLayer, type ServerFlags } from "./environmentLayer.ts"
 import { maybe, text, type Values } from "./flags.ts"
-import { chatModelLayer, modelLayer, rewardLayer, type Source } from "./layers.ts"
+import { chatModelLayer, type LoadOptions, modelLayer, rewardLayer, type Source } from "./layers.ts"
 
 export const clusterUrl = Flag.map(text("cluster", "URL"), (url) => Redacted.make(url))
 
@@ -62,19 +61,19 @@ export const clusterOptions = Effect.fnUntraced(function* (
   return { url, lease, settings: { job } }
 })
 
-export const driverLayer = (options: ClusterGroups.Options, { model, revision }: Source, own: Model.Options) =>
+export const driverLayer = (options: ClusterGroups.Options, { model, revision }: Source, own: LoadOptions) =>
   Layer.provideMerge(
     ClusterGroups.layer(options),
     // A worker has a working folder of its own.
     modelLayer({ model: existsSync(model) ? resolve(model) : model, revision }, { ...own, sequences: 1 })
   )
 
-export interface WorkerFlags extends Pick<Model.Options, "activationBytes" | "memoryBytes"> {
+export interface WorkerFlags extends Pick<LoadOptions, "activationBytes" | "device" | "memoryBytes"> {
   readonly model: string | undefined
   readonly groupsAtOnce: number
 }
 
-export const workerLayer = ({ groupsAtOnce, model, ...memory }: WorkerFlags) =>
+export const workerLayer = ({ groupsAtOnce, model, ...own }: WorkerFlags) =>
   Effect.fnUntraced(function* ({ lora, settings, ...run }: ClusterWorker.Run) {
     // The driver runs the same release.
     const job = settings.job as Job | undefined
@@ -87,7 +86,7 @@ export const workerLayer = ({ groupsAtOnce, model, ...memory }: WorkerFlags) =>
     const { completionLength, contextLength, thinking } = job
     const source =
       model === undefined ? { model: run.model, revision: run.revision ?? undefined } : { model, revision: undefined }
-    const options = { ...memory, lora, contextLength, completionLength, sequences: job.groupSize * groupsAtOnce }
+    const options = { ...own, lora, contextLength, completionLength, sequences: job.groupSize * groupsAtOnce }
     return LocalGroups.layer.pipe(
       Layer.provide(ChatAgent.layer),
       Layer.provideMerge(chatModelLayer(source, options, { thinking })),

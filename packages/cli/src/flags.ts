@@ -93,6 +93,17 @@ export const memory = {
   )
 }
 
+export const compute = {
+  device: maybe(
+    text("device", "gpu|cpu|INDEX|NAME"),
+    "The device to run on, as doctor lists them (default: a GPU if there is one, else the CPU)"
+  ),
+  precision: maybe(
+    Flag.Literals("precision", ["auto", "f32", "mixed"]),
+    "mixed multiplies in f16 on a GPU's matrix units (default: auto, which takes it where it is right and faster)"
+  )
+}
+
 export const temperature = maybe(
   Flag.Finite("temperature").pipe(
     Flag.filter(

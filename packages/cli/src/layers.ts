@@ -9,21 +9,35 @@ import type { source as sourceFlags, Values } from "./flags.ts"
 
 export type Source = Values<typeof sourceFlags>
 
+/** The model's options, and the device that it is loaded on. */
+export interface LoadOptions extends Model.Options, Pick<Dawn.Options, "device"> {}
+
 const files = ({ model, revision }: Source): ReturnType<typeof Hub.layer> => Hub.layer(model, { revision })
 
-export const modelLayer = (source: Source, options: Model.Options): Layer.Layer<Policy | Learner, Model.LoadError> =>
-  Model.layer(options).pipe(Layer.provide([files(source), Dawn.layer]))
+export const modelLayer = (
+  source: Source,
+  { device, ...options }: LoadOptions
+): Layer.Layer<Policy | Learner, Model.LoadError> =>
+  Model.layer(options).pipe(Layer.provide([files(source), Dawn.layerWith({ device })]))
 
 /** It is quiet, since loading the model says the same. */
-export const checkMemory = (source: Source, options: Model.Options): Effect.Effect<unknown, Model.LoadError> =>
-  Effect.provide(Model.plan(options), Layer.provideMerge(Layer.merge(files(source), Dawn.layer), Logger.layer([])))
+export const checkMemory = (
+  source: Source,
+  { device, ...options }: LoadOptions
+): Effect.Effect<unknown, Model.LoadError> =>
+  Effect.provide(
+    Model.plan(options),
+    Layer.provideMerge(Layer.merge(files(source), Dawn.layerWith({ device })), Logger.layer([]))
+  )
 
 export const chatModelLayer = (
   source: Source,
-  options: Model.Options,
+  { device, ...options }: LoadOptions,
   chat: ChatTemplate.Options
 ): Layer.Layer<Policy | Learner | Chat, Model.LoadError | ChatError> =>
-  Layer.merge(Model.layer(options), ChatTemplate.layer(chat)).pipe(Layer.provide([files(source), Dawn.layer]))
+  Layer.merge(Model.layer(options), ChatTemplate.layer(chat)).pipe(
+    Layer.provide([files(source), Dawn.layerWith({ device })])
+  )
 
 const rewardedCalls = 30
 

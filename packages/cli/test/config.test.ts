@@ -2,7 +2,7 @@ import { NodeServices } from "@effect/platform-node"
 import { expect, it } from "@effect/vitest"
 import { Effect } from "effect"
 import { Yaml } from "effect/encoding"
-import { writeFileSync } from "node:fs"
+import { readFileSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { seeded } from "../../../test/support/random.ts"
 import { logsOf, temporaryFolder } from "../../train/test/support.ts"
@@ -83,6 +83,8 @@ it.effect.each([
     '--on-reply=call --on-reply-tool=done --on-reply-arguments={"a":[1]}'
   ],
   ["container_env: {A: 1}\nindices: [0, 2]", "--container-env=A=1 --indices=0,2"],
+  ["device: 1\nprecision: mixed", "--device=1 --precision=mixed"],
+  ["device: {memory: 20}", "--device-memory=20"],
   ["# Nothing yet\n", ""]
 ])("%j gives its flags", ([text, flags]) => Effect.map(added(text), (words) => expect(words.join(" ")).toBe(flags)))
 
@@ -92,6 +94,21 @@ it.effect("a flag takes precedence, before or after the config, also over a key 
     const line =
       "--log-level warn train --seed 2 --no-thinking FILE --beta=0 --image i --indices 1 --dynamic-sampling false"
     expect(yield* added(config, line)).toEqual(["--max-steps=5"])
+  })
+)
+
+it.effect("a resumed run keeps the precision that run.json has, unless a flag gives one", () =>
+  Effect.gen(function* () {
+    const folder = yield* temporaryFolder
+    const older = readFileSync(join(import.meta.dirname, "../../../test/promises/format-1/run/run.json"), "utf8")
+    const resumed = (saved: object, flags = "") => {
+      writeFileSync(join(folder, "run.json"), JSON.stringify({ ...JSON.parse(older), ...saved }))
+      return added("", `train --resume --out ${folder}${flags}`)
+    }
+    const lacking = yield* resumed({})
+    expect([lacking.length > 0, lacking.join(" ").includes("--precision")]).toEqual([true, false])
+    expect(yield* resumed({ precision: "mixed" })).toContain("--precision=mixed")
+    expect(yield* resumed({ precision: "mixed" }, " --precision f32")).toEqual(lacking)
   })
 )
 
@@ -118,6 +135,7 @@ it.effect.each([
   ["max_steps: many", 'max_steps is "many"'],
   ["learning_rate: 0,001", 'learning_rate is "0,001"'],
   ["learning_rate: .nan", "learning_rate is"],
+  ["precision: bf16", "mixed"],
   ["loss_type: sapo", "dr_grpo"],
   ["seed: 1\n\tbeta: 2", "line 2"],
   ["seed=1", "is not a mapping of settings"],

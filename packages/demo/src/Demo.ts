@@ -31,6 +31,7 @@ export interface Options {
   /** A hub id or a folder, in place of SmolLM2-135M-Instruct. */
   readonly model?: string | undefined
   readonly lora?: Model.LoraOptions | undefined
+  readonly precision?: Model.Options["precision"]
   readonly memory?: Pick<Model.Options, "activationBytes" | "contextLength" | "memoryBytes"> | undefined
   /** Start from this adapter, without a warm start. */
   readonly adapter?: string | undefined
@@ -78,7 +79,7 @@ const newFolder = (out: string): Layer.Layer<RunStore, RunStoreError> =>
 export const run = Effect.fn("Demo.run")(function* (
   options: Options
 ): Effect.fn.Return<Result, Model.LoadError | TrainerError, Gpu | Reward> {
-  const { adapter, lora, memory, offline, out } = options
+  const { adapter, lora, memory, offline, out, precision } = options
   const recipe = offline ? recipes.tiny : recipes.pretrained
   const given: Grpo.Settings = Object.fromEntries(
     Object.entries(options.training ?? {}).filter(([, value]) => value !== undefined)
@@ -88,7 +89,7 @@ export const run = Effect.fn("Demo.run")(function* (
   yield* Grpo.validate(training)
 
   const model = options.model ?? (offline ? join(out, "model") : defaultModel)
-  const LocalModel = Layer.merge(Model.layer({ ...memory, lora, adapter, seed }), ChatTemplate.layer()).pipe(
+  const LocalModel = Layer.merge(Model.layer({ ...memory, lora, adapter, precision, seed }), ChatTemplate.layer()).pipe(
     Layer.provide(Hub.layer(model))
   )
 

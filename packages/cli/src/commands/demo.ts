@@ -5,7 +5,7 @@ import { harmless } from "@effect-grpo/core/internal"
 import { DateTime, Effect } from "effect"
 import { Command, Flag } from "effect/cli"
 import { join } from "node:path"
-import { adapter, discovery, lora, maybe, memory, toggle } from "../flags.ts"
+import { adapter, compute, discovery, lora, maybe, memory, toggle } from "../flags.ts"
 import { rewardLayer } from "../layers.ts"
 import { print } from "../output.ts"
 import { reply, toOnReply } from "../replyFlags.ts"
@@ -47,21 +47,22 @@ export const demo = Command.make(
     environment: discovery,
     adapter,
     lora,
+    ...compute,
     memory,
     grpo,
     callBonus,
     trackers,
     reply
   },
-  Effect.fnUntraced(function* ({ callBonus, grpo, reply, trackers, ...options }) {
+  Effect.fnUntraced(function* ({ callBonus, device, grpo, reply, trackers, ...options }) {
     const training = { ...grpo, onReply: yield* toOnReply(reply) }
     const out = options.out ?? (yield* newFolder)
     const result = yield* Demo.run({ ...options, training, out, watch: trackersLayer(trackers, out) }).pipe(
-      Effect.provide(rewardLayer(callBonus))
+      Effect.provide([Dawn.layerWith({ device }), rewardLayer(callBonus)])
     )
     yield* finalReport(out)
     yield* print(`${summary(result)}\nThe report is ${join(out, "report.html")}`)
-  }, Effect.provide(Dawn.layer))
+  })
 ).pipe(
   Command.withShortDescription("Watch a model learn to use tools, on a bundled environment"),
   Command.withDescription(

@@ -3,13 +3,18 @@ import { Container } from "@effect-grpo/container"
 import { Gpu } from "@effect-grpo/core"
 import { Effect } from "effect"
 import { Command } from "effect/cli"
-import { toggle } from "../flags.ts"
+import { compute, toggle } from "../flags.ts"
 import { print } from "../output.ts"
 
 const row = (name: string, value: string): Effect.Effect<void> => print(`${name.padEnd(11)}${value}`)
 const mebibytes = (bytes: number): string => `${Math.round(bytes / 2 ** 20)} MiB`
 
-const compute = Effect.gen(function* () {
+const list = Effect.fnUntraced(function* (options: Dawn.Options) {
+  for (const { chosen, index, name } of yield* Dawn.devices(options))
+    yield* row(index === 0 ? "Devices" : "", `${index}  ${name}${chosen ? "  (in use)" : ""}`)
+})
+
+const check = Effect.gen(function* () {
   const { driver, kernels, maxBindingBytes, maxBufferBytes, name, software, variants } = (yield* Gpu).info
   yield* row("Device", `${name}${software ? " (software, on the CPU)" : ""}`)
   yield* row("Driver", driver)
@@ -30,9 +35,21 @@ const engine = Effect.matchEffect(Container.findEngine(), {
 
 export const doctor = Command.make(
   "doctor",
-  { install: toggle("install-driver", "First install the software driver, for a machine without a GPU") },
-  Effect.fnUntraced(function* ({ install }) {
+  {
+    install: toggle("install-driver", "First install the software driver, for a machine without a GPU"),
+    device: compute.device
+  },
+  Effect.fnUntraced(function* ({ device, install }) {
     if (install) yield* SoftwareDriver.install
-    yield* Effect.all([row("Node", process.versions.node), engine, Effect.provide(compute, Dawn.layer)])
+    yield* Effect.all([
+      row("Node", process.versions.node),
+      engine,
+      list({ device }),
+      Effect.provide(check, Dawn.layerWith({ device }))
+    ])
   })
-).pipe(Command.withDescription("Check the container engine and the device: its limits, a self-test and its speed"))
+).pipe(
+  Command.withDescription(
+    "Check the container engine, list the devices, and check one: its limits, a self-test and its speed"
+  )
+)

@@ -6,7 +6,7 @@ import { Effect, Layer } from "effect"
 import { Command, Flag } from "effect/cli"
 import { cluster, clusterOptions, driverLayer } from "../cluster.ts"
 import { environmentLayer, secretVariable } from "../environmentLayer.ts"
-import { config, discovery, jsonObject, maybe, memory, out, source, text, thinking } from "../flags.ts"
+import { compute, config, discovery, jsonObject, maybe, memory, out, source, text, thinking } from "../flags.ts"
 import { chatModelLayer, checkMemory } from "../layers.ts"
 import { print } from "../output.ts"
 import { reply, toOnReply } from "../replyFlags.ts"
@@ -36,6 +36,7 @@ export const evalFlags = {
     Flag.Int("concurrency"),
     "The most episodes open at once (default: 64; 8 with --base-url; no limit on a cluster)"
   ),
+  compute,
   memory,
   thinking,
   play,
@@ -51,6 +52,7 @@ const refuseConflicts = ({
   baseUrl,
   body,
   cluster,
+  compute,
   keyVariable,
   memory,
   source,
@@ -59,6 +61,7 @@ const refuseConflicts = ({
   const local = {
     adapter,
     thinking,
+    ...compute,
     cluster: cluster.url,
     revision: source.revision,
     "context-length": memory.contextLength,
@@ -92,7 +95,12 @@ const withBaseline = Effect.fnUntraced(function* <E, R>(
 
 const locally = Effect.fnUntraced(function* (flags: Flags, settings: Settings) {
   const { server, source, thinking } = flags
-  const options = { ...flags.memory, completionLength: settings.maxCompletionLength, sequences: settings.concurrency }
+  const options = {
+    ...flags.compute,
+    ...flags.memory,
+    completionLength: settings.maxCompletionLength,
+    sequences: settings.concurrency
+  }
   if (server.container.image !== undefined) yield* checkMemory(source, { ...options, adapter: flags.adapter })
   return yield* withBaseline(flags, settings, (own, adapter) =>
     Effect.provide(
@@ -106,7 +114,12 @@ const onWorkers = (flags: Flags, settings: Settings, cluster: ClusterGroups.Opti
   withBaseline(flags, settings, (own, adapter) =>
     Effect.provide(
       Evaluation.runOnGroups(own),
-      driverLayer(cluster, flags.source, { ...flags.memory, completionLength: settings.maxCompletionLength, adapter })
+      driverLayer(cluster, flags.source, {
+        ...flags.compute,
+        ...flags.memory,
+        completionLength: settings.maxCompletionLength,
+        adapter
+      })
     )
   )
 

@@ -2,7 +2,7 @@ import { ContextOverflow, InputError, Learner, Progress } from "@effect-grpo/cor
 import { DataFile } from "@effect-grpo/train"
 import { Effect, Stream } from "effect"
 import { Command } from "effect/cli"
-import { adapter, data, memory, source, temperature } from "../flags.ts"
+import { adapter, compute, data, memory, source, temperature } from "../flags.ts"
 import { modelLayer } from "../layers.ts"
 import { print } from "../output.ts"
 
@@ -27,12 +27,15 @@ const scoreRows = Effect.fnUntraced(function* (
 
 export const score = Command.make(
   "score",
-  { source, data, adapter, memory, temperature },
-  Effect.fnUntraced(function* ({ adapter, data, memory, source, temperature }) {
+  { source, data, adapter, compute, memory, temperature },
+  Effect.fnUntraced(function* ({ adapter, compute, data, memory, source, temperature }) {
     const rows = yield* Stream.runCollect(DataFile.tokenRows(data))
     if (rows.length === 0) {
       return yield* new InputError({ message: `${data} has no rows.`, remedy: 'Give a file with rows of "tokens".' })
     }
-    yield* Effect.provide(scoreRows(rows, temperature), modelLayer(source, { adapter, ...memory, sequences: 1 }))
+    yield* Effect.provide(
+      scoreRows(rows, temperature),
+      modelLayer(source, { adapter, ...compute, ...memory, sequences: 1 })
+    )
   })
 ).pipe(Command.withDescription("Print the log-probability of every token in each row of a file"))

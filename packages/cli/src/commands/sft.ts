@@ -2,7 +2,7 @@ import { DataFile, RunFolder, Sft } from "@effect-grpo/train"
 import { Effect, Layer, Stream } from "effect"
 import { Command, Flag } from "effect/cli"
 import { join } from "node:path"
-import { adapter, config, data, lora, maybe, memory, out, resume, source, thinking, toggle } from "../flags.ts"
+import { adapter, compute, config, data, lora, maybe, memory, out, resume, source, thinking, toggle } from "../flags.ts"
 import { chatModelLayer, modelLayer } from "../layers.ts"
 import { print } from "../output.ts"
 import { finalReport } from "../trackerFlags.ts"
@@ -15,16 +15,29 @@ const filter = {
   passThreshold
 }
 
-export const sftFlags = { config, source, data, filter, out, resume, adapter, lora, memory, thinking, settings }
+export const sftFlags = {
+  config,
+  source,
+  data,
+  filter,
+  out,
+  resume,
+  adapter,
+  lora,
+  compute,
+  memory,
+  thinking,
+  settings
+}
 
 export const sft = Command.make(
   "sft",
   sftFlags,
-  Effect.fnUntraced(function* ({ adapter, data, filter, lora, memory, out, resume, settings, source, thinking }) {
+  Effect.fnUntraced(function* ({ adapter, data, filter, lora, out, resume, settings, source, thinking, ...flags }) {
     yield* Sft.validate(settings)
     const minOutcome = filter.onlyPassed ? (filter.passThreshold ?? 1) : undefined
     const rows = yield* Stream.runCollect(DataFile.sftRows(data, { minOutcome }))
-    const options = { adapter, lora, seed: settings.seed, ...memory, sequences: 1 }
+    const options = { adapter, lora, seed: settings.seed, ...flags.compute, ...flags.memory, sequences: 1 }
     const inFolder = Layer.provideMerge(RunFolder.layer(out, { resume }))
     if (thinking !== undefined && rows.some((row) => "tokens" in row))
       yield* Effect.logWarning("Rows of tokens are trained on as they are, with or without thinking.")

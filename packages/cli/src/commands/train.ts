@@ -6,7 +6,7 @@ import { Command } from "effect/cli"
 import { join } from "node:path"
 import { cluster, clusterOptions, driverLayer } from "../cluster.ts"
 import { environmentLayer } from "../environmentLayer.ts"
-import { adapter, config, discovery, lora, memory, out, resume, source, thinking } from "../flags.ts"
+import { adapter, compute, config, discovery, lora, memory, out, resume, source, thinking } from "../flags.ts"
 import { chatModelLayer, checkMemory, rewardLayer } from "../layers.ts"
 import { print } from "../output.ts"
 import { reply, toOnReply } from "../replyFlags.ts"
@@ -23,6 +23,7 @@ export const trainFlags = {
   discovery,
   adapter,
   lora,
+  compute,
   memory,
   thinking,
   grpo,
@@ -41,7 +42,7 @@ export const train = Command.make(
     const { maxCompletionLength: completionLength, numGenerations, seed, tasksPerStep } = yield* Grpo.validate(settings)
     const { callBonus, thinking } = flags
     const { evalSplit } = heldOut
-    const options = { adapter, lora, seed, ...memory, completionLength }
+    const options = { adapter, lora, seed, ...flags.compute, ...memory, completionLength }
     const job = {
       server,
       discovery,

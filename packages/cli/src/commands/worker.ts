@@ -1,7 +1,9 @@
 import { ClusterWorker } from "@effect-grpo/cluster"
+import { Dawn } from "@effect-grpo/compute"
+import { Effect } from "effect"
 import { Command, Flag } from "effect/cli"
 import { clusterUrl, workerLayer } from "../cluster.ts"
-import { maybe, memory, text } from "../flags.ts"
+import { compute, maybe, memory, text } from "../flags.ts"
 
 export const worker = Command.make(
   "worker",
@@ -22,10 +24,14 @@ export const worker = Command.make(
         text("model", "ID|DIR"),
         "Where this machine has the run's model (default: where the driver has it)"
       ),
+      device: compute.device,
       memoryBytes: memory.memoryBytes,
       activationBytes: memory.activationBytes
     }
   },
-  ({ own, ...options }) =>
-    ClusterWorker.run({ ...options, layer: workerLayer({ ...own, groupsAtOnce: options.groupsAtOnce }) })
+  Effect.fnUntraced(function* ({ own, ...options }) {
+    // The device opens only with the first run, which may be hours away.
+    if (own.device !== undefined) yield* Dawn.devices({ device: own.device })
+    return yield* ClusterWorker.run({ ...options, layer: workerLayer({ ...own, groupsAtOnce: options.groupsAtOnce }) })
+  })
 ).pipe(Command.withDescription("Join a cluster, and play groups for its train and eval runs until stopped"))

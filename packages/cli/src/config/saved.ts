@@ -14,6 +14,7 @@ interface SavedRun {
     readonly targets: Array<string>
     readonly from: string | null
   }
+  readonly precision?: string
   readonly settings: Record<string, unknown>
   readonly chat?: { readonly thinking?: boolean | null }
   readonly environment?: Record<string, unknown>
@@ -38,6 +39,7 @@ export const savedConfig = Effect.fnUntraced(function* (
       model: run.model,
       revision: run.revision,
       lora,
+      precision: run.precision,
       // It matters only to a run that has no checkpoint yet.
       adapter: from !== null && existsSync(from) ? from : null,
       thinking: run.chat?.thinking,
