@@ -1,6 +1,6 @@
 """One LoRA forward and backward pass in f32, with checkpointing, and with logits only where they are trained."""
 
-from common import load_model, lora, now, read_job, reply
+from common import CHECKPOINTING, load_model, lora, now, read_job, reply
 
 import torch
 from peft import get_peft_model
@@ -8,7 +8,7 @@ from peft import get_peft_model
 job = read_job()
 device = torch.device("cpu" if job["cpu"] else torch.accelerator.current_accelerator(check_available=True) or "cpu")
 model = load_model(job, torch.float32)
-model.activation_checkpointing_enable()
+getattr(model, f"{CHECKPOINTING}_enable")()
 model = get_peft_model(model, lora(job)).to(device).train()
 
 

@@ -1,9 +1,10 @@
 """Two steps of TRL's own GRPOTrainer: one to warm up, and one that is timed."""
 
-from common import load_model, lora, now, peak_bytes, read_job, reply
+from common import CHECKPOINTING, load_model, lora, now, peak_bytes, read_job, reply
 
 import math
 from functools import partial
+from importlib.util import find_spec
 from tempfile import TemporaryDirectory
 
 import torch
@@ -73,7 +74,6 @@ with TemporaryDirectory() as folder:
             output_dir=folder,
             use_cpu=job["cpu"],
             bf16=job["dtype"] == "bf16",
-            activation_checkpointing=job["checkpointing"],
             per_device_train_batch_size=job["microBatch"],
             gradient_accumulation_steps=group // job["microBatch"],
             num_generations=group,
@@ -84,14 +84,17 @@ with TemporaryDirectory() as folder:
             save_strategy="no",
             report_to="none",
             disable_tqdm=True,
+            **{CHECKPOINTING: job["checkpointing"]},
         ),
     )
     trainer.train()
 
+assert getattr(model, f"is_{CHECKPOINTING}") == job["checkpointing"], "The trainer ignored the checkpointing setting."
 for script, log in zip(scripts, [log for log in trainer.state.log_history if "grad_norm" in log], strict=True):
     verify(script, log)
 reply(
-    ["trl", "transformers", "peft", "torch"],
+    # Without fla's kernels, transformers runs a far slower DeltaNet.
+    ["trl", "transformers", "peft", "torch", *(["fla-core"] if find_spec("fla") else [])],
     trainer.accelerator.device,
     seconds=marks["ended"] - marks["begun"],
     play=marks["played"] - marks["begun"],
