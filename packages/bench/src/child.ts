@@ -9,6 +9,7 @@ import { readData } from "./data/read.ts"
 import { writeHubCheckpoint } from "./memory/hubCheckpoint.ts"
 import { measureMemory } from "./memory/ours.ts"
 import { profilePass, timePass } from "./pass/ours.ts"
+import { writeLanguageModel } from "./pooledCheckpoint.ts"
 import { trainDemo } from "./scaling/trainDemo.ts"
 import { profileStep, timeStep } from "./step/ours.ts"
 
@@ -16,6 +17,7 @@ const jobs = {
   device: () => Gpu.useSync(({ info }) => info),
   writeCheckpoint,
   writeHubCheckpoint,
+  writeLanguageModel,
   measureMemory,
   timeStep,
   profileStep,

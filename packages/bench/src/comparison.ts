@@ -30,8 +30,11 @@ export interface Round<Ours, Theirs> {
 export const checkpointFolder = (shape: Shape): Effect.Effect<string, ChildFailed, Scope.Scope> =>
   Effect.tap(temporaryFolder, (folder) => inChild("writeCheckpoint", { folder, shape }))
 
-export const describeDevice = ({ kernels, name, software }: DeviceInfo): string =>
-  `${name} (${kernels} kernels), ${availableParallelism()} cores.${software ? "" : " RSS leaves out the GPU's memory."}`
+export const describeDevice = ({ kernels, name }: DeviceInfo): string =>
+  `${name} (${kernels} kernels), ${availableParallelism()} cores.`
+
+export const memoryLabel = ({ software }: DeviceInfo): string =>
+  software ? "Peak RSS, MiB" : "Peak RSS on the host, without the GPU's memory, MiB"
 
 export const peerRuns = (wanted: boolean): Effect.Effect<boolean> =>
   wanted && !hasPython
@@ -60,6 +63,7 @@ export const alternate = <Ours extends Timed, Theirs extends Timed, E>(
 
 /** `times` names the figures in seconds. Each ratio is the median of the rounds' own ratios. */
 export const printComparison = <Side extends Timed>(
+  device: DeviceInfo,
   peer: string,
   rounds: ReadonlyArray<Round<Side, Side>>,
   times: Readonly<Record<string, (side: Side) => number>>
@@ -76,7 +80,7 @@ export const printComparison = <Side extends Timed>(
       row(`${name}, seconds`, figure, 2, (ratio) => `${ratio.toFixed(2)}× as fast`)
     ),
     row(
-      "Peak RSS, MiB",
+      memoryLabel(device),
       ({ peakBytes }) => mebibytes(peakBytes),
       0,
       (ratio) => `${(1 / ratio).toFixed(2)}× as large`

@@ -1,6 +1,6 @@
 import { Option } from "effect"
 import { Flag } from "effect/cli"
-import { sizes } from "./shapes.ts"
+import { sizes, stepSizes } from "./shapes.ts"
 import { parseSettings } from "./step/trl.ts"
 import { workloads } from "./step/workloads.ts"
 
@@ -38,15 +38,22 @@ export const comparisonFlags = {
 export const stepFlags = {
   workloads: Flag.Literals("workload", workloads).pipe(
     Flag.atLeast(0),
-    Flag.map((named) => (named.length > 0 ? named : workloads)),
-    Flag.withDescription("Repeat it for each workload (default: all)")
+    Flag.withDescription("Repeat it for each workload (default: all, or hybrid at 4b)")
   ),
   ...comparisonFlags,
+  size: Flag.Literals("size", stepSizes).pipe(
+    Flag.withDefault("full"),
+    Flag.withDescription("4b needs a GPU, quick has four layers, and toy only shows that it works (default: full)")
+  ),
+  precision: Flag.Literals("precision", ["auto", "f32", "mixed"]).pipe(
+    Flag.withDefault("auto"),
+    Flag.withDescription("Our precision (default: auto)")
+  ),
   peerSettings: Flag.String("peer-settings").pipe(
     Flag.filterMap(parseSettings, () => "f32|bf16,checkpointing|no-checkpointing,1|2|4|8"),
     orUndefined,
     Flag.withDescription(
-      "TRL's precision, checkpointing and micro-batch, as in f32,no-checkpointing,1 (default: by trial)"
+      "TRL's precision, checkpointing and micro-batch, as in f32,no-checkpointing,1 (default: by trial, or bf16,checkpointing,1 at 4b)"
     )
   )
 }

@@ -36,7 +36,7 @@ const quick = { size: "quick", rounds: 1, peer: undefined, kernels: true } as co
 
 // Matmul comes after the benchmarks of memory, since it makes this process large, and a child's peak starts from there.
 const overview = Effect.gen(function* () {
-  yield* step({ ...quick, workloads, peerSettings: undefined })
+  yield* step({ ...quick, workloads, precision: "auto", peerSettings: undefined })
   yield* pass(quick)
   yield* scaling({ steps: 20, tasksPerStep: 2, rounds: 1, adapter: undefined })
   if (hasPython) yield* Effect.all([onDevice, Console.log(), ors], { discard: true })

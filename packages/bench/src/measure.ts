@@ -16,8 +16,11 @@ export interface Usage {
 
 export type KernelSeconds = Readonly<Record<string, number>>
 
-export const modelLayer = (folder: string): Layer.Layer<Learner | Policy, Model.LoadError, Gpu> =>
-  Model.layer({ lora: { r: loraRank } }).pipe(Layer.provide(Hub.layer(folder)))
+export const modelLayer = (
+  folder: string,
+  precision?: Model.Options["precision"]
+): Layer.Layer<Learner | Policy, Model.LoadError, Gpu> =>
+  Model.layer({ lora: { r: loraRank }, precision }).pipe(Layer.provide(Hub.layer(folder)))
 
 export const metered = Effect.fnUntraced(function* <A, E, R>(
   work: Effect.Effect<A, E, R>

@@ -3,6 +3,9 @@
 export const sizes = ["full", "quick", "toy"] as const
 export type Size = (typeof sizes)[number]
 
+export const stepSizes = [...sizes, "4b"] as const
+export type StepSize = (typeof stepSizes)[number]
+
 export type Architecture = "llama" | "hybrid"
 
 export const loraRank = 16
@@ -48,15 +51,32 @@ const toys = {
   hybrid: { ...hybrid, ...narrow, head_dim: 32, linear_key_head_dim: 16, linear_value_head_dim: 16 }
 }
 
-export type Shape = typeof llama | (typeof hybrid & { readonly layer_types: ReadonlyArray<string> })
+export type HybridShape = typeof hybrid & { readonly layer_types: ReadonlyArray<string> }
+export type Shape = typeof llama | HybridShape
 
 /** Three DeltaNet layers in four. A model too short for that still ends with attention. */
-const withLayerTypes = (shape: typeof hybrid): Shape => ({
+const withLayerTypes = (shape: typeof hybrid): HybridShape => ({
   ...shape,
   layer_types: Array.from({ length: shape.num_hidden_layers }, (_, layer) =>
     layer % 4 === 3 || layer === shape.num_hidden_layers - 1 ? "full_attention" : "linear_attention"
   )
 })
+
+/** Qwen3.5-4B's language model. */
+export const shape4b: HybridShape = withLayerTypes({
+  ...hybrid,
+  vocab_size: 248_320,
+  hidden_size: 2560,
+  intermediate_size: 9216,
+  num_hidden_layers: 32,
+  num_attention_heads: 16,
+  num_key_value_heads: 4,
+  linear_num_key_heads: 16,
+  linear_num_value_heads: 32,
+  max_position_embeddings: 262_144
+})
+
+export const toyHybrid: HybridShape = withLayerTypes(toys.hybrid)
 
 /** The vocabulary shrinks with the depth, so that the output head keeps its share of the work. */
 const cut = <Full extends typeof llama | typeof hybrid>(full: Full, layers: number): Full => ({

@@ -2,11 +2,10 @@
 import { Console, Effect } from "effect"
 import { type ChildFailed, inChild } from "../children.ts"
 import { randomTokens, seeded } from "../random.ts"
-import { describeShape, shapeOf } from "../shapes.ts"
+import { describeShape, shape4b, shapeOf } from "../shapes.ts"
 import { describeScript, type Script } from "../step/workloads.ts"
 import { mebibytes, percent, printTable } from "../table.ts"
 import { temporaryFolder } from "../temporaryFolder.ts"
-import { text } from "./hubCheckpoint.ts"
 
 const resultLength = 32
 
@@ -27,7 +26,7 @@ const twoEpisodes = (length: number, sampled: number, vocabulary: number, prompt
 export const fullSize: Effect.Effect<void, ChildFailed> = Effect.gen(function* () {
   const folder = yield* temporaryFolder
   const stored = yield* inChild("writeHubCheckpoint", folder)
-  const script = twoEpisodes(256, 12, text.vocab_size, "differing")
+  const script = twoEpisodes(256, 12, shape4b.vocab_size, "differing")
   yield* Console.log(`## Qwen3.5-4B's size\n\n${stored} bytes of random tensors; ${describeScript(script)}.\n`)
   const options = { completionLength: 256, sequences: 2 }
   const { peakBytes, plan, seconds } = yield* inChild("measureMemory", { folder, script, options })

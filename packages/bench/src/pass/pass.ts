@@ -45,7 +45,7 @@ export const pass = Effect.fnUntraced(function* ({
     "Each round runs each side in a new process, and times its second pass. The first is short, and keeps loading and " +
       `kernel compilation out of the time. Figures are medians; rounds: ${rounds}.\n`
   )
-  yield* Comparison.printComparison<Comparison.Timed>("PyTorch", results, { Pass: ({ seconds }) => seconds })
+  yield* Comparison.printComparison<Comparison.Timed>(device, "PyTorch", results, { Pass: ({ seconds }) => seconds })
   yield* Comparison.printPositions(
     ["forward", "recompute", "backward"],
     results.map((round) => ({ ...round.ours, nodes: row.tokens.length - 1 }))

@@ -53,8 +53,18 @@ const meterDiverging = Effect.fnUntraced(function* (
   return yield* Effect.die("The episodes do not diverge at their first sampled token.")
 })
 
-export const timeStep = ({ folder, script, warmUp }: StepJob): Effect.Effect<OurStep & Usage, StepError, Gpu> =>
-  takeStep(warmUp).pipe(Effect.andThen(meterDiverging(script)), Effect.provide(modelLayer(folder)))
+export const timeStep = ({
+  folder,
+  precision,
+  script,
+  warmUp
+}: StepJob): Effect.Effect<OurStep & Usage, StepError, Gpu> =>
+  takeStep(warmUp).pipe(Effect.andThen(meterDiverging(script)), Effect.provide(modelLayer(folder, precision)))
 
-export const profileStep = ({ folder, script, warmUp }: StepJob): Effect.Effect<KernelSeconds, StepError, Gpu> =>
-  takeStep(warmUp).pipe(Effect.andThen(profiled(takeStep(script))), Effect.provide(modelLayer(folder)))
+export const profileStep = ({
+  folder,
+  precision,
+  script,
+  warmUp
+}: StepJob): Effect.Effect<KernelSeconds, StepError, Gpu> =>
+  takeStep(warmUp).pipe(Effect.andThen(profiled(takeStep(script))), Effect.provide(modelLayer(folder, precision)))

@@ -3,38 +3,43 @@ import type { DeviceInfo } from "@effect-grpo/core"
 import { Console, Effect, type Scope } from "effect"
 import { type ChildFailed, inChild } from "../children.ts"
 import * as Comparison from "../comparison.ts"
-import { type Architecture, describeShape, shapeOf } from "../shapes.ts"
+import { keptCheckpoint } from "../keptCheckpoint.ts"
+import { type Architecture, describeShape, shape4b, shapeOf, type StepSize } from "../shapes.ts"
 import { medianOf, percent } from "../table.ts"
 import type { Step } from "./ours.ts"
 import { chooseSettings } from "./trial.ts"
-import { formatSettings, type Settings, timeTrl } from "./trl.ts"
-import { architectureOf, describeScript, stepJob, type Workload } from "./workloads.ts"
+import { cardSettings, formatSettings, type Settings, timeTrl } from "./trl.ts"
+import { architectureOf, describeScript, type StepJob, stepJob, type Workload, workloads } from "./workloads.ts"
 
-export interface Options extends Comparison.Options {
+export interface Options extends Omit<Comparison.Options, "size"> {
+  readonly size: StepSize
+  /** None leaves it to the size. */
   readonly workloads: ReadonlyArray<Workload>
+  readonly precision: NonNullable<StepJob["precision"]>
   /** In place of the trial. */
   readonly peerSettings: Settings | undefined
 }
 
 const method =
-  "Each round runs each trainer in a new process, and times its second step. The first is tiny, and keeps loading and " +
+  "Each round runs each trainer in a new process, and times its second step. The first keeps loading and " +
   "kernel compilation out of the time. Peak RSS is the whole process's."
 
 const compare = Effect.fnUntraced(function* (
   device: DeviceInfo,
   workload: Workload,
-  { kernels, rounds, size }: Options,
+  { kernels, precision, rounds, size }: Options,
   settings: Settings | undefined
 ): Effect.fn.Return<void, ChildFailed, Scope.Scope> {
-  const shape = shapeOf(architectureOf(workload), size)
-  const job = stepJob(workload, size, yield* Comparison.checkpointFolder(shape), shape.vocab_size)
+  const shape = size === "4b" ? shape4b : shapeOf(architectureOf(workload), size)
+  const folder = yield* size === "4b" ? keptCheckpoint(shape4b) : Comparison.checkpointFolder(shape)
+  const job = { ...stepJob(workload, size, folder, shape.vocab_size), precision }
   const trl = settings && timeTrl(device, job, settings)
   const results = yield* Comparison.alternate(workload, rounds, inChild("timeStep", job), trl)
   const ours = results.map((round) => round.ours)
 
   yield* Console.log(`### ${workload}\n\n${describeShape(shape)}; ${describeScript(job.script)}.\n`)
   if (settings) yield* Console.log(`${results[0]!.theirs!.versions}, with ${formatSettings(settings)}.\n`)
-  yield* Comparison.printComparison<Comparison.Timed & Step>("TRL", results, {
+  yield* Comparison.printComparison<Comparison.Timed & Step>(device, "TRL", results, {
     Step: ({ seconds }) => seconds,
     "Sampling and tools": ({ play }) => play,
     Gradient: ({ gradient }) => gradient,
@@ -47,15 +52,17 @@ const compare = Effect.fnUntraced(function* (
 }, Effect.scoped)
 
 export const step = Effect.fnUntraced(function* (options: Options): Effect.fn.Return<void, ChildFailed> {
-  const { peer, peerSettings, rounds, size, workloads } = options
+  const { peer, peerSettings, precision, rounds, size } = options
+  const usual = size === "4b" ? (["hybrid"] as const) : workloads
   const device = yield* inChild("device")
   const chosen: Partial<Record<Architecture, Settings>> = {}
   yield* Console.log(`## One GRPO step, ${size} size\n\n${Comparison.describeDevice(device)}`)
-  yield* Console.log(`${method} Figures are medians; rounds: ${rounds}.\n`)
-  for (const workload of workloads) {
+  yield* Console.log(`${method} Our precision is ${precision}. Figures are medians; rounds: ${rounds}.\n`)
+  for (const workload of options.workloads.length > 0 ? options.workloads : usual) {
     const architecture = architectureOf(workload)
     const settings = (yield* Comparison.peerRuns(peer ?? workload !== "slow-tools"))
-      ? (chosen[architecture] ??= peerSettings ?? (yield* chooseSettings(device, architecture, size)))
+      ? (chosen[architecture] ??=
+          peerSettings ?? (size === "4b" ? cardSettings : yield* chooseSettings(device, architecture, size)))
       : undefined
     yield* compare(device, workload, options, settings)
   }

@@ -11,6 +11,9 @@ export interface Settings {
   readonly microBatch: number
 }
 
+/** What a card's user has: TRL's default precision and checkpointing, and one long episode at a time. */
+export const cardSettings: Settings = { dtype: "bf16", checkpointing: true, microBatch: 1 }
+
 const TrlStep = Schema.Struct({
   versions: Schema.String,
   seconds: Schema.Finite,

@@ -1,7 +1,8 @@
 /** What the episodes of a step are made of. Both trainers play the same script. */
+import type { Model } from "@effect-grpo/model"
 import { Array } from "effect"
 import { firstOrdinaryToken, randomTokens, seeded } from "../random.ts"
-import type { Architecture, Size } from "../shapes.ts"
+import { type Architecture, shape4b, type StepSize } from "../shapes.ts"
 
 export const workloads = ["equal", "differing", "hybrid", "slow-tools"] as const
 export type Workload = (typeof workloads)[number]
@@ -23,6 +24,8 @@ export interface StepJob {
   readonly folder: string
   readonly warmUp: Script
   readonly script: Script
+  /** Of our side. */
+  readonly precision?: Model.Options["precision"]
 }
 
 interface Counts {
@@ -36,6 +39,7 @@ interface Counts {
 
 const group = 8
 const real: Counts = { prompt: 1100, shared: 200, turns: 6, sampled: 40, result: 32 }
+const notebook: Counts = { prompt: 4400, shared: 200, turns: 2, sampled: 219, result: 499 }
 const toy: Counts = { prompt: 48, shared: 12, turns: 3, sampled: 8, result: 6 }
 const brief: Counts = { prompt: 72, shared: 40, turns: 2, sampled: 6, result: 32 }
 
@@ -56,11 +60,18 @@ const compose = (counts: Counts, vocabulary: number, differing: boolean, slow: b
   }
 }
 
-export const stepJob = (workload: Workload, size: Size, folder: string, vocabulary: number): StepJob => ({
-  folder,
-  warmUp: compose(brief, vocabulary, workload === "differing", false),
-  script: compose(size === "toy" ? toy : real, vocabulary, workload === "differing", workload === "slow-tools")
-})
+/** The step of TRL's Toolathlon notebook, for a group of 8 with one prompt: 11,896 distinct tokens. */
+export const script4b: Script = compose(notebook, shape4b.vocab_size, false, false)
+
+export const stepJob = (workload: Workload, size: StepSize, folder: string, vocabulary: number): StepJob => {
+  const counts = { full: real, quick: real, toy, "4b": notebook }[size]
+  return {
+    folder,
+    // On a GPU, both trainers choose kernels by the sizes of their tensors, so only a whole step compiles them all.
+    warmUp: compose(size === "4b" ? counts : brief, vocabulary, workload === "differing", false),
+    script: compose(counts, vocabulary, workload === "differing", workload === "slow-tools")
+  }
+}
 
 export const describeScript = ({ prompts, result, sampled, turns }: Script): string =>
   `group of ${prompts.length}, prompts of ${prompts[0]!.length} tokens, ${turns} turns of ${sampled}, ` +
