@@ -6,6 +6,9 @@ import { Console, Effect, Logger, References } from "effect"
 import { json } from "node:stream/consumers"
 import { writeCheckpoint } from "./checkpoint.ts"
 import { readData } from "./data/read.ts"
+import { timeProducts } from "./gpu/products.ts"
+import { profileThroughput, timeThroughput } from "./gpu/throughput.ts"
+import { precisions } from "./measure.ts"
 import { writeHubCheckpoint } from "./memory/hubCheckpoint.ts"
 import { measureMemory } from "./memory/ours.ts"
 import { profilePass, timePass } from "./pass/ours.ts"
@@ -15,6 +18,7 @@ import { profileStep, timeStep } from "./step/ours.ts"
 
 const jobs = {
   device: () => Gpu.useSync(({ info }) => info),
+  precisions: () => precisions,
   writeCheckpoint,
   writeHubCheckpoint,
   writeLanguageModel,
@@ -23,6 +27,9 @@ const jobs = {
   profileStep,
   timePass,
   profilePass,
+  timeProducts,
+  timeThroughput,
+  profileThroughput,
   trainDemo,
   readData
 }

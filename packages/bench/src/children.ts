@@ -16,9 +16,7 @@ import type { Jobs } from "./child.ts"
 export class ChildFailed extends Schema.TaggedError<ChildFailed>()("ChildFailed", { message: Schema.String }) {}
 
 /** Dawn prints the same harmless warnings in every process, which would bury the rounds' results. */
-const relay = (line: string): void => {
-  if (!line.includes("artificially reduced")) process.stderr.write(`${line}\n`)
-}
+const isNoise = (line: string): boolean => line.includes("artificially reduced")
 
 /** Sends `input` as JSON, and gives the last line that the child prints. */
 const lastLine = (
@@ -30,12 +28,17 @@ const lastLine = (
   Effect.acquireUseRelease(
     Effect.sync(() => {
       const child = spawn(command, args, { stdio: "pipe" })
-      createInterface({ input: child.stderr }).on("line", relay)
+      const errors: Array<string> = []
+      createInterface({ input: child.stderr }).on("line", (line) => {
+        if (isNoise(line)) return
+        errors.push(line)
+        process.stderr.write(`${line}\n`)
+      })
       // A child that ends before it reads is reported by its status.
       child.stdin.on("error", () => {}).end(JSON.stringify(input))
-      return { child, ended: Promise.all([text(child.stdout), once(child, "close")]) }
+      return { child, errors, ended: Promise.all([text(child.stdout), once(child, "close")]) }
     }),
-    ({ child, ended }) =>
+    ({ child, ended, errors }) =>
       Effect.tryPromise({
         try: () => ended,
         catch: (error) => new ChildFailed({ message: `${name} did not start: ${String(error)}` })
@@ -43,7 +46,9 @@ const lastLine = (
         Effect.filterOrFail(
           () => child.exitCode === 0,
           ([output]) =>
-            new ChildFailed({ message: `${name} ended with ${child.signalCode ?? child.exitCode}.\n${output}` })
+            new ChildFailed({
+              message: `${name} ended with ${child.signalCode ?? child.exitCode}.\n${output}${errors.at(-1) ?? ""}`
+            })
         ),
         Effect.map(([output]) => output.trimEnd().split("\n").at(-1)!)
       ),

@@ -1,5 +1,6 @@
 import { Option } from "effect"
 import { Flag } from "effect/cli"
+import { partNames } from "./gpu/parts.ts"
 import { sizes, stepSizes } from "./shapes.ts"
 import { parseSettings } from "./step/trl.ts"
 import { workloads } from "./step/workloads.ts"
@@ -56,6 +57,26 @@ export const stepFlags = {
       "TRL's precision, checkpointing and micro-batch, as in f32,no-checkpointing,1 (default: by trial, or bf16,checkpointing,1 at 4b)"
     )
   )
+}
+
+export const gpuFlags = {
+  out: Flag.String("out").pipe(
+    Flag.withDefault("runs/bench-gpu"),
+    Flag.withDescription("The folder for gpu.json, gpu.md and tests.log (default: runs/bench-gpu)")
+  ),
+  parts: Flag.Literals("part", partNames).pipe(
+    Flag.atLeast(0),
+    Flag.withDescription("Repeat it for each part (default: all)")
+  ),
+  size: Flag.Literals("size", ["4b", "toy"]).pipe(
+    orUndefined,
+    Flag.withDescription("The model and its step (default: 4b on a GPU, and toy without one)")
+  ),
+  precision: Flag.Literals("precision", ["f32", "mixed"]).pipe(
+    orUndefined,
+    Flag.withDescription("Measure only this one (default: each that the device has)")
+  ),
+  peer: Flag.Boolean("peer").pipe(Flag.withDefault(true), Flag.withDescription("--no-peer leaves Python out"))
 }
 
 export const scalingFlags = {

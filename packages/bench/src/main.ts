@@ -6,7 +6,8 @@ import { Command, Flag } from "effect/cli"
 import { hasPython } from "./children.ts"
 import { cluster } from "./cluster/cluster.ts"
 import { data } from "./data/data.ts"
-import { comparisonFlags, scalingFlags, stepFlags } from "./flags.ts"
+import { comparisonFlags, gpuFlags, scalingFlags, stepFlags } from "./flags.ts"
+import { gpu } from "./gpu/gpu.ts"
 import { learning } from "./learning.ts"
 import { matmul } from "./matmul.ts"
 import { fullSize, longEpisodes } from "./memory/memory.ts"
@@ -46,6 +47,9 @@ Command.make("bench", {}, () => overview).pipe(
   Command.withDescription("Run a quick round of the shorter benchmarks, or the benchmark that is named"),
   Command.withSubcommands([
     Command.make("step", stepFlags, step).pipe(Command.withDescription("Time a whole GRPO step against TRL")),
+    Command.make("gpu", gpuFlags, gpu).pipe(
+      Command.withDescription("Test the kernels on a card, and time them, the model and a step at Qwen3.5-4B's size")
+    ),
     Command.make("pass", comparisonFlags, pass).pipe(
       Command.withDescription("Time a LoRA forward and backward pass against PyTorch")
     ),

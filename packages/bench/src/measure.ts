@@ -1,6 +1,6 @@
 /** What a child uses to load the model and measure its work. */
 import { currentDevice } from "@effect-grpo/compute/internal"
-import type { ComputeError, Gpu, Learner, Policy } from "@effect-grpo/core"
+import { type ComputeError, type DeviceInfo, Gpu, type Learner, type Policy, type Precision } from "@effect-grpo/core"
 import { Hub } from "@effect-grpo/hub"
 import { Model } from "@effect-grpo/model"
 import { Effect, Layer } from "effect"
@@ -15,6 +15,19 @@ export interface Usage {
 }
 
 export type KernelSeconds = Readonly<Record<string, number>>
+
+/** The device, and the precisions that it can compute in. */
+export const precisions: Effect.Effect<
+  { readonly device: DeviceInfo; readonly possible: ReadonlyArray<Precision> },
+  ComputeError,
+  Gpu
+> = Effect.gen(function* () {
+  const { features, tuning } = yield* currentDevice
+  return {
+    device: (yield* Gpu).info,
+    possible: features.matrices && tuning.name === "gpu" ? ["f32", "mixed"] : ["f32"]
+  }
+})
 
 export const modelLayer = (
   folder: string,

@@ -39,10 +39,14 @@ export const writePooled = (folder: string, config: object, named: ReadonlyArray
     for (const [shard, own] of Map.groupBy(tensors, ({ shard }) => shard)) {
       await writeFile(join(folder, shard), contents(own))
     }
-    const index = { weight_map: Object.fromEntries(tensors.map(({ name, shard }) => [name, shard])) }
+    const bytes = Number.sumAll(tensors.map(({ length }) => length))
+    const index = {
+      metadata: { total_size: bytes },
+      weight_map: Object.fromEntries(tensors.map(({ name, shard }) => [name, shard]))
+    }
     await writeFile(join(folder, "model.safetensors.index.json"), JSON.stringify(index))
     await writeFile(join(folder, "config.json"), JSON.stringify(config))
-    return Number.sumAll(tensors.map(({ length }) => length))
+    return bytes
   })
 
 /** Exactly the tensors of transformers' `Qwen3_5ForCausalLM`. */

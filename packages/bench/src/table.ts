@@ -21,5 +21,8 @@ const row = (cells: Cells): string => `| ${cells.join(" | ")} |`
 export const printRow = (cells: Cells): Effect.Effect<void> => Console.log(row(cells))
 
 /** A Markdown table with a column of names and then columns of figures. */
+export const formatTable = (header: Cells, rows: ReadonlyArray<Cells>): string =>
+  [row(header), `|---|${"--:|".repeat(header.length - 1)}`, ...rows.map(row), ""].join("\n")
+
 export const printTable = (header: Cells, rows: ReadonlyArray<Cells>): Effect.Effect<void> =>
-  Console.log([row(header), `|---|${"--:|".repeat(header.length - 1)}`, ...rows.map(row), ""].join("\n"))
+  Console.log(formatTable(header, rows))

@@ -9,7 +9,7 @@ import { medianOf, percent } from "../table.ts"
 import type { Step } from "./ours.ts"
 import { chooseSettings } from "./trial.ts"
 import { cardSettings, formatSettings, type Settings, timeTrl } from "./trl.ts"
-import { architectureOf, describeScript, type StepJob, stepJob, type Workload, workloads } from "./workloads.ts"
+import { architectureOf, describeScript, type StepJob, stepScripts, type Workload, workloads } from "./workloads.ts"
 
 export interface Options extends Omit<Comparison.Options, "size"> {
   readonly size: StepSize
@@ -32,7 +32,7 @@ const compare = Effect.fnUntraced(function* (
 ): Effect.fn.Return<void, ChildFailed, Scope.Scope> {
   const shape = size === "4b" ? shape4b : shapeOf(architectureOf(workload), size)
   const folder = yield* size === "4b" ? keptCheckpoint(shape4b) : Comparison.checkpointFolder(shape)
-  const job = { ...stepJob(workload, size, folder, shape.vocab_size), precision }
+  const job = { ...stepScripts(workload, size, shape.vocab_size), folder, precision }
   const trl = settings && timeTrl(device, job, settings)
   const results = yield* Comparison.alternate(workload, rounds, inChild("timeStep", job), trl)
   const ours = results.map((round) => round.ours)

@@ -5,7 +5,7 @@ import type { ChildFailed } from "../children.ts"
 import { checkpointFolder } from "../comparison.ts"
 import { type Architecture, shapeOf, type Size } from "../shapes.ts"
 import { formatSettings, type Settings, timeTrl } from "./trl.ts"
-import { stepJob } from "./workloads.ts"
+import { stepScripts } from "./workloads.ts"
 
 /** A change must win by more than noise, since most of them cost memory, which is compared too. */
 const margin = 0.97
@@ -20,7 +20,7 @@ export const chooseSettings = Effect.fnUntraced(function* (
 ): Effect.fn.Return<Settings, ChildFailed, Scope.Scope> {
   const shape = shapeOf(architecture, size === "toy" ? "toy" : "trial")
   const scale = shapeOf(architecture, size).num_hidden_layers / shape.num_hidden_layers
-  const job = stepJob("equal", size, yield* checkpointFolder(shape), shape.vocab_size)
+  const job = { ...stepScripts("equal", size, shape.vocab_size), folder: yield* checkpointFolder(shape) }
   const say = (settings: Settings, outcome: string): Effect.Effect<void> =>
     Console.error(`TRL's trial, ${formatSettings(settings)}: ${outcome}`)
   const attempt = (settings: Settings) =>

@@ -20,10 +20,13 @@ export interface Script {
 }
 
 /** A step on `warmUp` comes first, and is not timed. */
-export interface StepJob {
-  readonly folder: string
+export interface StepScripts {
   readonly warmUp: Script
   readonly script: Script
+}
+
+export interface StepJob extends StepScripts {
+  readonly folder: string
   /** Of our side. */
   readonly precision?: Model.Options["precision"]
 }
@@ -63,10 +66,9 @@ const compose = (counts: Counts, vocabulary: number, differing: boolean, slow: b
 /** The step of TRL's Toolathlon notebook, for a group of 8 with one prompt: 11,896 distinct tokens. */
 export const script4b: Script = compose(notebook, shape4b.vocab_size, false, false)
 
-export const stepJob = (workload: Workload, size: StepSize, folder: string, vocabulary: number): StepJob => {
+export const stepScripts = (workload: Workload, size: StepSize, vocabulary: number): StepScripts => {
   const counts = { full: real, quick: real, toy, "4b": notebook }[size]
   return {
-    folder,
     // On a GPU, both trainers choose kernels by the sizes of their tensors, so only a whole step compiles them all.
     warmUp: compose(size === "4b" ? counts : brief, vocabulary, workload === "differing", false),
     script: compose(counts, vocabulary, workload === "differing", workload === "slow-tools")
