@@ -79,6 +79,18 @@ export const gpuFlags = {
   peer: Flag.Boolean("peer").pipe(Flag.withDefault(true), Flag.withDescription("--no-peer leaves Python out"))
 }
 
+export const countsFlags = {
+  memories: Flag.Finite("device-memory").pipe(
+    Flag.atLeast(0),
+    Flag.map((given) => (given.length > 0 ? given : [72, 21.6])),
+    Flag.withDescription("GiB to plan for. Repeat it for each (default: 72 and 21.6, as on cards of 80 and 24)")
+  ),
+  precision: Flag.Literals("precision", ["f32", "mixed"]).pipe(
+    Flag.withDefault("mixed"),
+    Flag.withDescription("The precision to count in (default: mixed)")
+  )
+}
+
 export const scalingFlags = {
   steps: count("steps", 20, "Read memory after this step, and after ten times as many"),
   tasksPerStep: count("tasks-per-step", 8, "Groups in the smaller step"),

@@ -5,8 +5,9 @@ import { Console, Effect, Logger, Option } from "effect"
 import { Command, Flag } from "effect/cli"
 import { hasPython } from "./children.ts"
 import { cluster } from "./cluster/cluster.ts"
+import { counts } from "./counts/counts.ts"
 import { data } from "./data/data.ts"
-import { comparisonFlags, gpuFlags, scalingFlags, stepFlags } from "./flags.ts"
+import { comparisonFlags, countsFlags, gpuFlags, scalingFlags, stepFlags } from "./flags.ts"
 import { gpu } from "./gpu/gpu.ts"
 import { learning } from "./learning.ts"
 import { matmul } from "./matmul.ts"
@@ -49,6 +50,9 @@ Command.make("bench", {}, () => overview).pipe(
     Command.make("step", stepFlags, step).pipe(Command.withDescription("Time a whole GRPO step against TRL")),
     Command.make("gpu", gpuFlags, gpu).pipe(
       Command.withDescription("Test the kernels on a card, and time them, the model and a step at Qwen3.5-4B's size")
+    ),
+    Command.make("counts", countsFlags, counts).pipe(
+      Command.withDescription("Count the dispatches of decoding and a gradient at Qwen3.5-4B's size, without a card")
     ),
     Command.make("pass", comparisonFlags, pass).pipe(
       Command.withDescription("Time a LoRA forward and backward pass against PyTorch")

@@ -1,5 +1,5 @@
 /** What a child uses to load the model and measure its work. */
-import { currentDevice } from "@effect-grpo/compute/internal"
+import { currentDevice, whyNotMixed } from "@effect-grpo/compute/internal"
 import { type ComputeError, type DeviceInfo, Gpu, type Learner, type Policy, type Precision } from "@effect-grpo/core"
 import { Hub } from "@effect-grpo/hub"
 import { Model } from "@effect-grpo/model"
@@ -22,10 +22,9 @@ export const precisions: Effect.Effect<
   ComputeError,
   Gpu
 > = Effect.gen(function* () {
-  const { features, tuning } = yield* currentDevice
   return {
     device: (yield* Gpu).info,
-    possible: features.matrices && tuning.name === "gpu" ? ["f32", "mixed"] : ["f32"]
+    possible: whyNotMixed(yield* currentDevice) ? ["f32"] : ["f32", "mixed"]
   }
 })
 

@@ -1,9 +1,9 @@
 /** The device and its operations, for the `model` package and the benchmarks. Not exported to users. */
 export type { Arena } from "./device/Arena.ts"
-export type { Device } from "./device/Device.ts"
+export { Device } from "./device/Device.ts"
 export { whyNotMixed } from "./device/features.ts"
 export { deviceMemory } from "./device/memory.ts"
-export type { Limits } from "./device/plan.ts"
+export { type Limits, submissionWorkAt } from "./device/plan.ts"
 export { currentDevice, open, type Overrides } from "./device/open.ts"
 export { Replay } from "./device/Replay.ts"
 export { StagedTable } from "./device/StagedTable.ts"

@@ -20,10 +20,16 @@ const leastMilliseconds = 200
 const beyondCacheBytes = 2 ** 28
 const mostCopies = 16
 
+const scrambledBits = (at: number): number => 0x3c00 | ((Math.imul(at, 0x9e3779b9) >>> 16) & 0x81ff)
+
+/** The value at a place of a `scrambledWeight`. */
+export const scrambledValue = (at: number): number =>
+  new Float32Array(Uint32Array.of(scrambledBits(at) << 16).buffer)[0]!
+
 /** In bf16, with scrambled signs and mantissas: hardware can be faster on zeros. */
 export const scrambledWeight = (device: Device, rows: number, cols: number): Weight => {
   const bits = new Uint16Array(rows * cols)
-  for (let at = 0; at < bits.length; at++) bits[at] = 0x3c00 | ((Math.imul(at, 0x9e3779b9) >>> 16) & 0x81ff)
+  for (let at = 0; at < bits.length; at++) bits[at] = scrambledBits(at)
   return uploadWeight(device, cols, "BF16", bits)
 }
 

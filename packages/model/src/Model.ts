@@ -24,14 +24,7 @@ import { loadWeights } from "./checkpoint/load.ts"
 import type { Projection } from "./checkpoint/Manifest.ts"
 import { makeLearner } from "./learner/learner.ts"
 import { footprint } from "./memory/footprint.ts"
-import {
-  type Allowances,
-  availableBytes,
-  describePlan,
-  type MemoryOptions,
-  type MemoryPlan,
-  planMemory
-} from "./memory/plan.ts"
+import { type Allowances, describePlan, type MemoryOptions, type MemoryPlan, planMemory } from "./memory/plan.ts"
 import { Recording } from "./reuse/Recording.ts"
 import { makePolicy } from "./sampler/policy.ts"
 
@@ -123,11 +116,10 @@ const prepare = Effect.fnUntraced(function* (
   const shape = yield* adapterShape(projections, options.lora ?? {}, saved?.shape)
   const device = yield* currentDevice
   yield* checkPrecision(device, options.precision)
-  const available = availableBytes(yield* deviceMemory((yield* Gpu).info), options)
   const setting = {
-    footprint: footprint(decoder, shape, device, available),
+    footprint: (pieceRows?: number) => footprint(decoder, shape, device, pieceRows),
     modelContext: decoder.contextLength,
-    available,
+    deviceBytes: yield* deviceMemory((yield* Gpu).info),
     software: device.software
   }
   return { decoder, saved, shape, ...(yield* Effect.fromResult(planMemory(setting, options))) }

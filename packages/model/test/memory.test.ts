@@ -7,7 +7,7 @@ import { currentDevice, tunings } from "../../compute/src/internal.ts"
 import { qwen35 } from "../src/architectures/qwen35.ts"
 import { Config } from "../src/checkpoint/config.ts"
 import { footprint, totalOf } from "../src/memory/footprint.ts"
-import { availableBytes, planMemory } from "../src/memory/plan.ts"
+import { planMemory } from "../src/memory/plan.ts"
 import { admit } from "../src/sampler/admission.ts"
 import { planBatch } from "../src/sampler/batch.ts"
 import { PrefixCache } from "../src/sampler/PrefixCache.ts"
@@ -35,15 +35,14 @@ const large = {
 
 const sum = (values) => [...values].reduce((a, b) => a + b, 0)
 const decoderOf = (config) => qwen35(Schema.decodeSync(Config)(config))
-const footprintOf = (config, bindingBytes = 2 ** 30, available = Infinity) => {
+const footprintOf = (config, bindingBytes = 2 ** 30, pieceRows = undefined) => {
   const decoder = decoderOf(config)
   const shape = { r: 16, alpha: 16, targets: [], projections: decoder.manifest.projections }
-  return footprint(decoder, shape, { limits: { bindingBytes }, tuning: tunings.gpu }, available)
+  return footprint(decoder, shape, { limits: { bindingBytes }, tuning: tunings.gpu }, pieceRows)
 }
 const planFor = (deviceBytes, options, bindingBytes?: number) => {
-  const available = availableBytes(deviceBytes, options)
-  const footprint = footprintOf(large, bindingBytes, available)
-  return planMemory({ footprint, modelContext: 262_144, available, software: false }, options)
+  const footprint = (pieceRows) => footprintOf(large, bindingBytes, pieceRows)
+  return planMemory({ footprint, modelContext: 262_144, deviceBytes, software: false }, options)
 }
 
 it.each([
@@ -97,7 +96,7 @@ it("whatever is allowed stays within the memory, and has room for the longest se
   expect(plans.length).toBeGreaterThan(150)
   for (const { allowances, plan } of plans.map(({ success }) => success)) {
     const { activationBytes, banks, bankTokens, cachedSequences, contextLength, keptTokenBytes } = allowances
-    const { tokenBytes, use } = footprintOf(large, undefined, plan.availableBytes)
+    const { tokenBytes, use } = footprintOf(large, undefined, allowances.batchRows)
     expect(bankTokens).toBeGreaterThanOrEqual(contextLength)
     expect(plan.totalBytes).toBeLessThanOrEqual(plan.availableBytes)
     // With the cache full or not, and with the longest sequence or a shorter one.

@@ -1,17 +1,17 @@
 /** Settles each operation's variant: a pin, else the only one, else the cached verdict, else a new one. */
-import type { ComputeError, InputError, KernelVariants } from "@effect-grpo/core"
+import { ComputeError, type InputError, type KernelVariants, type Precision } from "@effect-grpo/core"
 import { Effect, type Scope } from "effect"
 import type { Device } from "../device/Device.ts"
 import type { Tuning } from "../device/tuning.ts"
 import { cached } from "./cache.ts"
 import { type DeviceKind, type Operation, tuningWith } from "./candidates.ts"
-import { contest, type Verdict } from "./contest.ts"
+import { contest, type Entrant, type Verdict } from "./contest.ts"
 import { entrant } from "./entrant.ts"
 import { checkPins, type Pins } from "./pins.ts"
-import { type Sizes, trials } from "./trials.ts"
+import { precisionTrial, type Sizes, trials } from "./trials.ts"
 
 /** Raise this when a change to a kernel or a trial could change a verdict. A change to a tile needs no more. */
-const version = 2
+const version = 3
 
 export interface Calibration {
   readonly kind: DeviceKind
@@ -23,16 +23,24 @@ export interface Calibration {
   readonly scratch: Effect.Effect<(tuning: Tuning) => Device, ComputeError, Scope.Scope>
 }
 
+/** `kind` names the entrants in messages. A verdict that none passed is an error, and so is never cached. */
 const measure = Effect.fnUntraced(function* (
-  { scratch, sizes }: Calibration,
-  operation: Operation,
-  tunings: ReadonlyArray<readonly [string, Tuning]>
+  { scratch }: Calibration,
+  kind: string,
+  tolerance: number,
+  entrantsOn: (deviceWith: (tuning: Tuning) => Device) => ReadonlyArray<Entrant>
 ): Effect.fn.Return<Verdict, ComputeError, Scope.Scope> {
-  const [deviceWith, trial] = [yield* scratch, trials[operation]]
-  const entrants = tunings.map(([name, tuning]) => entrant(name, deviceWith(tuning), trial, sizes))
-  const verdict = yield* contest(entrants, trial.tolerance)
-  for (const [name, reason] of Object.entries(verdict.leftOut)) {
-    yield* Effect.logWarning(`The ${operation} variant "${name}" failed its trial. ${reason}`)
+  const verdict = yield* contest(entrantsOn(yield* scratch), tolerance)
+  const { leftOut, variant } = verdict
+  if (variant in leftOut) {
+    return yield* new ComputeError({
+      reason: "Internal",
+      message: `No ${kind} works on this device. "${variant}" failed its trial. ${leftOut[variant]}`,
+      remedy: "Update the GPU's driver, or choose another device with --device."
+    })
+  }
+  for (const [name, reason] of Object.entries(leftOut)) {
+    yield* Effect.logWarning(`The ${kind} "${name}" failed its trial. ${reason}`)
   }
   return verdict
 }, Effect.scoped)
@@ -51,7 +59,25 @@ const settle = (calibration: Calibration, operation: Operation): Effect.Effect<s
   const tunings = names.map((name) => [name, tuningWith(kind, { [operation]: name })] as const)
   const candidates = tunings.map(([name, tuning]) => [name, shapes(tuning, sizes)])
   const key = { version, device: identity, sizes: sizes[operation], candidates }
-  return cached({ folder, label: operation, key, names }, measure(calibration, operation, tunings))
+  const trial = trials[operation]
+  return cached(
+    { folder, label: operation, key, names },
+    measure(calibration, `${operation} variant`, trial.tolerance, (deviceWith) =>
+      tunings.map(([name, tuning]) => entrant(name, deviceWith(tuning), trial, sizes))
+    )
+  )
+}
+
+/** `mixed` if, with this tuning, it agrees with `f32` and is clearly faster. */
+export const fastestPrecision = (calibration: Calibration, tuning: Tuning): Effect.Effect<Precision, ComputeError> => {
+  const { folder, identity, sizes } = calibration
+  const names = ["f32", "mixed"] as const
+  return cached(
+    { folder, label: "precision", key: { version, device: identity, sizes, tuning: shapes(tuning, sizes) }, names },
+    measure(calibration, "precision", precisionTrial.tolerance, (deviceWith) =>
+      names.map((name) => entrant(name, deviceWith(tuning), precisionTrial, sizes, name))
+    )
+  ).pipe(Effect.map((name) => name as Precision))
 }
 
 export const calibrate = Effect.fnUntraced(function* (

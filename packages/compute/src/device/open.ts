@@ -1,17 +1,18 @@
-import { type ComputeError, Gpu, type InputError, type KernelVariants } from "@effect-grpo/core"
+import { type ComputeError, Gpu, type InputError, type KernelVariants, type Precision } from "@effect-grpo/core"
 import { Effect, type Scope } from "effect"
 import { join } from "node:path"
-import { calibrate } from "../calibration/calibrate.ts"
+import { calibrate, fastestPrecision } from "../calibration/calibrate.ts"
 import { defaultVariants, kinds, tuningWith } from "../calibration/candidates.ts"
 import { checkPins, type Pins } from "../calibration/pins.ts"
 import { gpuSizes, softwareSizes } from "../calibration/trials.ts"
 import type { Kernel } from "../Kernel.ts"
+import { timeMatmul } from "../timing.ts"
 import { type AdapterRequest, noDevice } from "./adapter.ts"
 import { connect } from "./connect.ts"
 import { Device } from "./Device.ts"
 import { limitHeapGrowth } from "./heap.ts"
 import { cacheHome } from "./home.ts"
-import type { Limits } from "./plan.ts"
+import { type Limits, submissionWorkAt } from "./plan.ts"
 import type { Tuning } from "./tuning.ts"
 
 /** Tests lower the limits to reach the splitting code, and run every tuning on whichever device they have. */
@@ -47,6 +48,8 @@ const checkLoops = (device: Device, name: string): Effect.Effect<void, ComputeEr
 interface Choice {
   readonly tuning: Tuning
   readonly variants: KernelVariants
+  /** On a real GPU. */
+  readonly precision?: Effect.Effect<Precision, ComputeError>
 }
 
 const given = (tuning: Tuning): Choice => ({
@@ -74,7 +77,8 @@ const calibrated = Effect.fnUntraced(function* (
     scratch: Effect.map(connect(request), ({ deviceWith }) => deviceWith)
   }
   const variants = yield* calibrate(calibration, pins)
-  return { tuning: tuningWith(kind, variants), variants }
+  const tuning = tuningWith(kind, variants)
+  return { tuning, variants, ...(!isFallbackAdapter && { precision: fastestPrecision(calibration, tuning) }) }
 })
 
 export const open = Effect.fnUntraced(function* (
@@ -82,9 +86,16 @@ export const open = Effect.fnUntraced(function* (
 ): Effect.fn.Return<Gpu["Service"], ComputeError | InputError, Scope.Scope> {
   const { deviceWith, info } = yield* connect(overrides)
   limitHeapGrowth()
-  const { tuning, variants } = overrides.tuning ? given(overrides.tuning) : yield* calibrated(info, overrides)
+  const { precision, tuning, variants } = overrides.tuning
+    ? given(overrides.tuning)
+    : yield* calibrated(info, overrides)
   const device = deviceWith(tuning, overrides.limits)
   if (device.software) yield* checkLoops(device, info.description)
+  else if (overrides.limits?.submissionWork === undefined) {
+    const rate = yield* timeMatmul(device, { rows: 2048, inputs: 1024, outputs: 1024, backward: false })
+    device.limits.submissionWork = submissionWorkAt(rate)
+  }
+  if (precision && device.features.matrices) device.fastestPrecision = precision
   return {
     info: {
       name: info.device,

@@ -13,6 +13,9 @@ export interface Limits {
   submissionWork: number
 }
 
+/** An eighth of a second of matmul at the measured `rate`, since other kernels do less in that time. */
+export const submissionWorkAt = (rate: number): number => rate / 8
+
 export interface Window {
   readonly first: number
   readonly rows: number

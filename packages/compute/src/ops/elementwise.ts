@@ -13,15 +13,15 @@ export const elementwise = (definition: Omit<Kernel, "lanes">): Elementwise => {
     lanes,
     params: { ...definition.params, cols: "u32" },
     main: /* wgsl */ `
-      let first = group * LANES * ${share}u + lane;
+      let ownFirst = group * LANES * ${share}u + lane;
       let end = min(p.rows * p.cols, (group + 1u) * LANES * ${share}u);
       // A CPU has no division for vectors, so the place is counted on from the first.
-      let step = vec2u(LANES / p.cols, LANES % p.cols);
-      var place = vec2u(first / p.cols, first % p.cols);
-      for (var i = first; i < end; i += LANES) {
+      let placeStep = vec2u(LANES / p.cols, LANES % p.cols);
+      var place = vec2u(ownFirst / p.cols, ownFirst % p.cols);
+      for (var i = ownFirst; i < end; i += LANES) {
         let row = place.x;
         let col = place.y;
-        place += step + select(vec2u(), vec2u(1u, 0u - p.cols), col + step.y >= p.cols);
+        place += placeStep + select(vec2u(), vec2u(1u, 0u - p.cols), col + placeStep.y >= p.cols);
         ${definition.main}
       }`
   }))

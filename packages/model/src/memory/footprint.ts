@@ -56,15 +56,11 @@ export const statesPerSequence = 3
 
 const bytesOf = (widths: Iterable<number>): number => 4 * Number.sumAll(widths)
 
-/** Below this, a shorter piece saves little memory and costs much time. */
-const leastBatchRows = 512
-
-/** Pieces are shorter where one would take over a quarter of what the weights leave of the `available` bytes. */
 export const footprint = (
   decoder: Decoder,
   { projections, r }: AdapterShape,
   device: DeviceFacts,
-  available: number
+  pieceRows = device.tuning.batchRows
 ): Footprint => {
   const { dtype, hidden, layers, manifest, vocabulary } = decoder
   const { bindingBytes } = device.limits
@@ -74,9 +70,7 @@ export const footprint = (
       shape.length === 2 ? weightBytes(shape[0]!, shape[1]!, dtype) : 4 * Number.multiplyAll(shape)
     )
   )
-  const affordable = Math.max(leastBatchRows, (available - weights) / 4 / (4 * manifest.working))
-  const mostRows = Math.min(device.tuning.batchRows, fitting([manifest.widest]), affordable)
-  const batchRows = Math.max(1, 2 ** Math.floor(Math.log2(mostRows)))
+  const batchRows = Math.max(1, Math.min(pieceRows, 2 ** Math.floor(Math.log2(fitting([manifest.widest])))))
   const adapter = 5 * bytesOf(projections.map(({ inputs, outputs }) => r * (inputs + outputs)))
   const tableBytes = bytesOf(manifest.tables.values())
   const stateBytes = bytesOf(manifest.states.values())

@@ -48,10 +48,10 @@ export interface MemoryPlan {
 }
 
 export interface Setting {
-  readonly footprint: Footprint
+  /** For pieces of at most so many rows, or of the size that suits the device. */
+  readonly footprint: (pieceRows?: number) => Footprint
   readonly modelContext: number
-  /** From `availableBytes`. */
-  readonly available: number
+  readonly deviceBytes: number | undefined
   readonly software: boolean
 }
 
@@ -64,9 +64,6 @@ const hostTokens = 6144
 const usualLength = 4096
 /** So that a device whose memory is unknown is not given banks without end. */
 const mostBanks = 16
-
-export const availableBytes = (deviceBytes: number | undefined, { memoryBytes }: MemoryOptions): number =>
-  memoryBytes ?? 0.9 * (deviceBytes ?? Infinity)
 
 const size = (bytes: number): string =>
   bytes >= 2 ** 30 ? `${(bytes / 2 ** 30).toFixed(2)} GiB` : `${Math.ceil(bytes / 2 ** 20)} MiB`
@@ -92,11 +89,16 @@ const largest = (most: number, passes: (value: number) => boolean): number => {
   return low
 }
 
-export const planMemory = (
-  { available, footprint, modelContext, software }: Setting,
+type Planned = Result.Result<{ readonly plan: MemoryPlan; readonly allowances: Allowances }, ComputeError | InputError>
+
+const usualSequences = 8
+
+const planFor = (
+  footprint: Footprint,
+  { deviceBytes, modelContext, software }: Setting,
   options: MemoryOptions
-): Result.Result<{ readonly plan: MemoryPlan; readonly allowances: Allowances }, ComputeError | InputError> => {
-  const { activationBytes, completionLength, contextLength: chosen, sequences = 8 } = options
+): Planned => {
+  const { activationBytes, completionLength, contextLength: chosen, sequences = usualSequences } = options
   if (chosen !== undefined && chosen > modelContext) {
     return Result.fail(
       new InputError({
@@ -105,6 +107,7 @@ export const planMemory = (
       })
     )
   }
+  const available = options.memoryBytes ?? 0.9 * (deviceBytes ?? Infinity)
   const keeping = (bytes: number): number => Math.floor(bytes / footprint.keptTokenBytes)
   /** One sequence at a time, with nothing kept that could be recomputed unless that was asked for. */
   const least = (tokens: number, kept = activationBytes ?? 0): MemoryUse =>
@@ -140,9 +143,10 @@ export const planMemory = (
   }
 
   const tokens = Math.min(longest, chosen ?? completionLength ?? usualLength)
-  // Room for the longest sequence is set aside, so by default it gets only half of what the model leaves.
+  // Room for the longest sequence is set aside, so by default it gets only half of what the model and a piece leave.
   const contextLength =
-    chosen ?? Math.max(Math.min(longest, 2 * tokens), longestWithin((totalOf(least(1)) + available) / 2))
+    chosen ??
+    Math.max(Math.min(longest, 2 * tokens), longestWithin((totalOf(least(footprint.batchRows)) + available) / 2))
   const spare = available - totalOf(least(contextLength))
   const { recordedTokenBytes, sequenceBytes, tokenBytes } = footprint
   const onHost = Math.min(
@@ -195,4 +199,16 @@ export const planMemory = (
       pageRows: { least: Math.min(footprint.batchRows / 2, atOnce * contextLength), most: footprint.mostPageRows }
     }
   })
+}
+
+/** Pieces longer than this save dispatches, which is not worth keeping a sequence waiting. */
+const modestPieceRows = 2048
+
+export const planMemory = (setting: Setting, options: MemoryOptions): Planned => {
+  const usual = setting.footprint()
+  const planned = planFor(usual, setting, options)
+  const runsAll = Result.isSuccess(planned) && planned.success.plan.sequences >= (options.sequences ?? usualSequences)
+  return runsAll || usual.batchRows <= modestPieceRows
+    ? planned
+    : planFor(setting.footprint(modestPieceRows), setting, options)
 }

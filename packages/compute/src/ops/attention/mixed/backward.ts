@@ -157,7 +157,7 @@ const matrixSpeedup = 4
 export const mixedBackward = (
   device: Device,
   shape: MixedShape,
-  { heads, keys, pairs, ranges, tiles }: AttentionLayout,
+  { heads, keyList, keys, pairs, ranges, tiles }: AttentionLayout,
   viewers: Tensor,
   { dK, dO, dQ, dV, k, logSums, o, q, v }: Attended & Omit<BackwardOperands, "statistics">
 ): void => {
@@ -172,7 +172,7 @@ export const mixedBackward = (
     { length: q.rows * sizes.share, width },
     { q, dO, o, logSums }
   )
-  const listed = pack(scratch, packKeys(shape), heads, { length: keys.rows, width }, { k, v, keys })
+  const listed = pack(scratch, packKeys(shape), heads, { length: keyList.length / 4, width }, { k, v, keys })
 
   const launch = (own: Packed, visited: Packed): Omit<Launch, "split"> => ({
     whole: {
@@ -195,6 +195,6 @@ export const mixedBackward = (
     ...launch(listed, queries),
     split: { tiles: viewers },
     // As if every query saw every key, since those of one window may.
-    work: 8 * keys.rows * q.rows * perPair
+    work: 2 * keyList.length * q.rows * perPair
   })
 }
