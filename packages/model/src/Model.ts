@@ -117,7 +117,7 @@ const prepare = Effect.fnUntraced(function* (
   const device = yield* currentDevice
   yield* checkPrecision(device, options.precision)
   const setting = {
-    footprint: (pieceRows?: number) => footprint(decoder, shape, device, pieceRows),
+    footprint: (pieceRows: number) => footprint(decoder, shape, device, pieceRows),
     modelContext: decoder.contextLength,
     deviceBytes: yield* deviceMemory((yield* Gpu).info),
     software: device.software
@@ -138,6 +138,7 @@ export const layer = (options: Options = {}): Layer.Layer<Policy | Learner, Load
 
       const device = yield* currentDevice
       const arithmetic = yield* makeArithmetic(device, options.precision)
+      device.pool.budgetBytes = allowances.bufferBytes
       const arena = device.arena()
       yield* Effect.addFinalizer(() => Effect.sync(() => arena.release()))
       yield* loadWeights(arena, decoder.manifest)

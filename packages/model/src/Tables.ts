@@ -27,8 +27,11 @@ export class Tables implements Disposable {
     if (current?.table.rows === this.#rows) return current.table
     const arena = this.#device.arena()
     const table = arena.zeros(this.#rows, this.#widths.get(name)!)
-    if (current) this.#device.copy(current.table, table)
-    current?.arena.release()
+    if (current) {
+      this.#device.copy(current.table, table)
+      current.arena.release()
+      this.#device.pool.destroy(current.table.buffer)
+    }
     this.#tables.set(name, { arena, table })
     return table
   }

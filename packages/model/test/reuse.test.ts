@@ -32,7 +32,12 @@ const gradientOf = Effect.fnUntraced(function* (learner, rows, at = temperature)
   device.meter.reset()
   const { handle, ...gradient } = yield* learner.gradient({ _tag: "Grpo", rows, temperature: at })
   const values = yield* device.run(() => device.read(handle as Tensor))
-  return { result: { ...gradient, values }, computed: device.meter.counts.get("forward") ?? 0 }
+  const { counts } = device.meter
+  return {
+    result: { ...gradient, values },
+    computed: counts.get("forward") ?? 0,
+    inPart: counts.get("gate and up") ?? 0
+  }
 }, Effect.scoped)
 
 const trained = Effect.fnUntraced(function* (config, activationBytes) {
@@ -45,16 +50,19 @@ layer(gpu, { excludeTestServices: true })((it) => {
   it.effect.each([tiny, hybrid])("$model_type: all, part or none of a recording gives the same bits", (config) =>
     Effect.gen(function* () {
       const outcomes = []
-      for (const bytes of [0, 2 ** 26, config === tiny ? 1e6 : 2e6]) {
+      for (const bytes of [0, 2 ** 26, ...(config === tiny ? [0.5e6, 0.7e6] : [1.25e6, 1.7e6])]) {
         const { learner, policy } = yield* trained(config, bytes)
         const rows = yield* play(policy)
         outcomes.push(yield* gradientOf(learner, rows))
         expect(outcomes.at(-1).result.logprobs).toEqual(rows.map(({ logprobs }) => logprobs))
       }
-      const [none, all, part] = outcomes
+      const [none, all, part, lean] = outcomes
+      console.log(outcomes.map((o) => [o.computed, o.inPart]))
       expect(Math.hypot(...none.result.values)).toBeGreaterThan(0)
-      expect([all.result, part.result]).toEqual([none.result, none.result])
-      expect(all.computed).toBe(4 * prompts.length)
+      expect([all.result, part.result, lean.result]).toEqual([none.result, none.result, none.result])
+      expect([all.computed, all.inPart]).toEqual([4 * prompts.length, 0])
+      expect(lean.computed).toBe(all.computed)
+      expect(lean.inPart).toBeGreaterThan(0)
       expect(part.computed).toBeGreaterThan(all.computed)
       expect(part.computed).toBeLessThan(none.computed / 2)
     })
@@ -115,6 +123,7 @@ layer(gpu, { excludeTestServices: true })((it) => {
         ]
         expect(skipping).toEqual({
           computed,
+          inPart: 0,
           result: { ...whole.result, entropy: expect.closeTo(whole.result.entropy, 9) }
         })
       }

@@ -75,7 +75,7 @@ const update = {
 }
 
 /** The first steps allocate, and make the bind groups that later ones find. */
-const warmUpSteps = 2
+const warmUpSteps = 3
 
 export const countStep = (
   memoryBytes: number,

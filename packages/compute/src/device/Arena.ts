@@ -61,7 +61,6 @@ export class Arena implements Disposable {
   /** Gives every tensor back. The arena can be used again. */
   release(): void {
     for (const child of this.#children) child.release()
-    // Backwards, so that the same work is given the same buffers again.
     for (const buffer of this.#buffers.reverse()) this.device.pool.give(buffer)
     this.#buffers = []
   }

@@ -1,6 +1,6 @@
 /**
  * Reuses buffers by size. Commands run in the order in which they were recorded, so a buffer can be handed out again
- * as soon as its last use has been recorded. The pool never holds much more than has been in use at one time.
+ * as soon as its last use has been recorded.
  */
 import { Usage } from "./usage.ts"
 
@@ -18,13 +18,18 @@ const surplusBytes = 2 ** 26
 export class BufferPool {
   /** The most bytes that have been in use at once. */
   peakBytes = 0
+  /** Free buffers are kept up to this, so that a step like the last allocates nothing. Without it, few are kept. */
+  budgetBytes: number | undefined
   /** While there is one, every buffer that is taken is added to it. */
   taken: Set<GPUBuffer> | undefined
 
   readonly #device: GPUDevice
   readonly #largest: number
   readonly #submit: () => void
+  /** Oldest last, which is taken first. So what a piece of work is given does not depend on the order of earlier ones. */
   readonly #bySize = new Map<number, Array<GPUBuffer>>()
+  readonly #numbers = new WeakMap<GPUBuffer, number>()
+  #made = 0
   /** Longest unused first. */
   readonly #free = new Set<GPUBuffer>()
   #usedBytes = 0
@@ -49,9 +54,20 @@ export class BufferPool {
   give(buffer: GPUBuffer): void {
     const size = buffer.size
     if (!this.#bySize.has(size)) this.#bySize.set(size, [])
-    this.#bySize.get(size)!.push(buffer)
+    const [alike, number] = [this.#bySize.get(size)!, this.#numbers.get(buffer)!]
+    alike.splice(alike.findLastIndex((other) => this.#numbers.get(other)! > number) + 1, 0, buffer)
     this.#free.add(buffer)
     this.#usedBytes -= size
+  }
+
+  /** For a free buffer whose size will not be asked for again. */
+  destroy(buffer: GPUBuffer): void {
+    const alike = this.#bySize.get(buffer.size)!
+    alike.splice(alike.indexOf(buffer), 1)
+    this.#free.delete(buffer)
+    this.#heldBytes -= buffer.size
+    this.#submit()
+    buffer.destroy()
   }
 
   /** None of them is in use, or has been destroyed. */
@@ -68,16 +84,14 @@ export class BufferPool {
   }
 
   #create(size: number): GPUBuffer {
-    const allowed = Math.max(this.peakBytes, this.#usedBytes + size) + surplusBytes
+    const allowed = this.budgetBytes ?? Math.max(this.peakBytes, this.#usedBytes + size) + surplusBytes
     this.#heldBytes += size
     for (const stale of this.#free) {
       if (this.#heldBytes <= allowed) break
-      this.#submit()
-      this.#free.delete(stale)
-      this.#bySize.get(stale.size)!.shift()
-      this.#heldBytes -= stale.size
-      stale.destroy()
+      this.destroy(stale)
     }
-    return this.#device.createBuffer({ size, usage: Usage.storage })
+    const buffer = this.#device.createBuffer({ size, usage: Usage.storage })
+    this.#numbers.set(buffer, this.#made++)
+    return buffer
   }
 }

@@ -101,4 +101,4 @@ export const convolutionBackward = (
   weight: Tensor,
   dStates: Tensor,
   dx: Tensor
-): void => convolve(false, device, scan.waves.toReversed(), { input: dy, weight, states: dStates, output: dx })
+): void => convolve(false, device, scan.backwardWaves, { input: dy, weight, states: dStates, output: dx })

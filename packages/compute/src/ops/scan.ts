@@ -24,6 +24,8 @@ export interface Wave {
 export interface Scan {
   /** The runs of a wave go side by side, after those of the waves before it. */
   readonly waves: ReadonlyArray<Wave>
+  /** Likewise, from the last run to the first. Empty unless it is for training. */
+  readonly backwardWaves: ReadonlyArray<Wave>
   readonly all: Wave
 }
 
@@ -38,19 +40,21 @@ export const runDeclarations = /* wgsl */ `
     return Run(run.x, run.x + run.y, run.z, run.w);
   }`
 
-/**
- * A run comes after the one that makes its state. Going backward each run adds to the gradient of the state that it
- * started from, so for `training` runs with one start also take turns.
- */
-export const scanLayout = (arena: Arena, runs: ReadonlyArray<Run>, training: boolean): Scan => {
+/** A run comes after the one that makes its state. With `inTurn`, it also comes after others that start from that state. */
+const wavesOf = (runs: ReadonlyArray<Run>, inTurn: boolean): ReadonlyArray<ReadonlyArray<Run>> => {
   const waves: Array<Array<Run>> = []
   const readyAt = new Map<number | undefined, number>()
   for (const run of runs) {
     const at = run.from === undefined ? 0 : (readyAt.get(run.from) ?? 0)
     ;(waves[at] ??= []).push(run)
     readyAt.set(run.to, at + 1)
-    if (training) readyAt.set(run.from, at + 1)
+    if (inTurn) readyAt.set(run.from, at + 1)
   }
+  return waves
+}
+
+/** Going backward each run adds to the gradient of the state that it started from, so those with one start take turns. */
+export const scanLayout = (arena: Arena, runs: ReadonlyArray<Run>, training: boolean): Scan => {
   const upload = (some: ReadonlyArray<Run>): Wave => ({
     runs: arena.indices(
       some.flatMap(({ first, from = noSlot, rows, to = noSlot }) => [first, rows, from, to]),
@@ -59,5 +63,11 @@ export const scanLayout = (arena: Arena, runs: ReadonlyArray<Run>, training: boo
     rows: some.reduce((total, { rows }) => total + rows, 0)
   })
   const all = upload(runs)
-  return { all, waves: waves.length === 1 ? [all] : waves.map(upload) }
+  const uploadAll = (waves: ReadonlyArray<ReadonlyArray<Run>>): ReadonlyArray<Wave> =>
+    waves.length === 1 ? [all] : waves.map(upload)
+  return {
+    all,
+    waves: uploadAll(wavesOf(runs, false)),
+    backwardWaves: training ? uploadAll(wavesOf(runs, true).toReversed()) : []
+  }
 }

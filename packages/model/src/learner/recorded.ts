@@ -8,13 +8,13 @@ import type { IndexedRow, PrefixTree } from "./prefixTree.ts"
 /** So many of each row's last inputs go through every layer again. They attend to all that came before them. */
 const freshRows = 4
 
-/** By node. `tallest` is the most tokens that the learner could want to keep at once. */
+/** By node. `longest` is the tree's longest path. */
 export const recordedPlaces = (
   { recording }: Network,
   { branches, tokens }: PrefixTree,
-  tallest: number
+  longest: number
 ): ReadonlyArray<Place | undefined> => {
-  recording.makeRoom(tallest)
+  recording.makeRoom(longest)
   const places = branches.flatMap(({ path, rows }) => {
     const entries = recording.follow(path.map((node) => tokens[node]!))
     return path.slice(-rows).map((_, row) => {
@@ -24,7 +24,7 @@ export const recordedPlaces = (
   })
   // A token goes forward once more for not being recorded, and once more for not being kept.
   const keptShare = (recordedBytes?: number): number =>
-    Math.min(1, recording.keptTokens(tallest, recordedBytes) / tallest)
+    Math.min(1, recording.keptTokens(longest, recordedBytes) / longest)
   if ((keptShare(0) - keptShare()) * places.length <= places.filter(Boolean).length) return places
   recording.clear()
   return []

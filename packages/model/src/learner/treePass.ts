@@ -59,9 +59,9 @@ export const trainTree = async (
 ): Promise<ReadonlyArray<ScoredToken>> => {
   const { adapter, decoder, plan, recording } = network
   const pieces = cutIntoPieces(tree, plan.batchRows)
-  const tallest = pieces.reduce((most, { slots }) => Math.max(most, spanEnd(slots)), 0)
-  const places = recordedPlaces(network, tree, tallest)
-  const keptTokens = recording.keptTokens(tallest)
+  const longest = tree.branches.reduce((most, { path }) => Math.max(most, path.length), 0)
+  const places = recordedPlaces(network, tree, longest)
+  const keptTokens = recording.keptTokens(longest)
   using stack = stackFor(network, pieces)
   using gradients = stackFor(network, pieces)
   const scored: Array<ReadonlyArray<ScoredToken>> = []

@@ -38,6 +38,8 @@ export interface Footprint {
   readonly keptTokenBytes: number
   /** What the sampler records for a token. */
   readonly recordedTokenBytes: number
+  /** One layer of a whole piece, on its way back. */
+  readonly workingBytes: number
   /** Each table must fit one binding. */
   readonly mostTokens: number
   readonly mostSequences: number
@@ -60,7 +62,7 @@ export const footprint = (
   decoder: Decoder,
   { projections, r }: AdapterShape,
   device: DeviceFacts,
-  pieceRows = device.tuning.batchRows
+  pieceRows = Infinity
 ): Footprint => {
   const { dtype, hidden, layers, manifest, vocabulary } = decoder
   const { bindingBytes } = device.limits
@@ -70,7 +72,10 @@ export const footprint = (
       shape.length === 2 ? weightBytes(shape[0]!, shape[1]!, dtype) : 4 * Number.multiplyAll(shape)
     )
   )
-  const batchRows = Math.max(1, Math.min(pieceRows, 2 ** Math.floor(Math.log2(fitting([manifest.widest])))))
+  const batchRows = Math.max(
+    1,
+    Math.min(pieceRows, device.tuning.batchRows, 2 ** Math.floor(Math.log2(fitting([manifest.widest]))))
+  )
   const adapter = 5 * bytesOf(projections.map(({ inputs, outputs }) => r * (inputs + outputs)))
   const tableBytes = bytesOf(manifest.tables.values())
   const stateBytes = bytesOf(manifest.states.values())
@@ -108,6 +113,7 @@ export const footprint = (
     sequenceBytes: statesPerSequence * stateBytes,
     keptTokenBytes,
     recordedTokenBytes,
+    workingBytes: 4 * batchRows * manifest.working,
     mostTokens,
     mostPageRows: fitting([manifest.widest]),
     mostSequences: Math.floor(mostStates / statesPerSequence),

@@ -32,6 +32,8 @@ export interface Allowances {
   readonly activationBytes: (cachedTokens: number, longest: number) => number
   readonly keptTokenBytes: number
   readonly pageRows: PageRows
+  /** What a card's buffers may take, whether in use or kept for the next step. */
+  readonly bufferBytes: number | undefined
 }
 
 /** What a model will take of its device. */
@@ -48,8 +50,8 @@ export interface MemoryPlan {
 }
 
 export interface Setting {
-  /** For pieces of at most so many rows, or of the size that suits the device. */
-  readonly footprint: (pieceRows?: number) => Footprint
+  /** For pieces of at most so many rows. */
+  readonly footprint: (pieceRows: number) => Footprint
   readonly modelContext: number
   readonly deviceBytes: number | undefined
   readonly software: boolean
@@ -91,14 +93,13 @@ const largest = (most: number, passes: (value: number) => boolean): number => {
 
 type Planned = Result.Result<{ readonly plan: MemoryPlan; readonly allowances: Allowances }, ComputeError | InputError>
 
-const usualSequences = 8
-
 const planFor = (
   footprint: Footprint,
   { deviceBytes, modelContext, software }: Setting,
-  options: MemoryOptions
+  options: MemoryOptions,
+  usualContext?: number
 ): Planned => {
-  const { activationBytes, completionLength, contextLength: chosen, sequences = usualSequences } = options
+  const { activationBytes, completionLength, contextLength: chosen, sequences = 8 } = options
   if (chosen !== undefined && chosen > modelContext) {
     return Result.fail(
       new InputError({
@@ -116,7 +117,7 @@ const planFor = (
     largest(Math.min(modelContext, footprint.longestSequence), (tokens) => totalOf(least(tokens)) <= bytes)
 
   const longest = longestWithin(available)
-  const required = Math.min(modelContext, chosen ?? completionLength ?? 1)
+  const required = Math.min(modelContext, chosen ?? usualContext ?? completionLength ?? 1)
   if (longest < required) {
     const isBinding = totalOf(least(required)) <= available
     const length =
@@ -143,10 +144,11 @@ const planFor = (
   }
 
   const tokens = Math.min(longest, chosen ?? completionLength ?? usualLength)
-  // Room for the longest sequence is set aside, so by default it gets only half of what the model and a piece leave.
+  // Room for the longest sequence is set aside, so by default it gets only half of what the model leaves.
   const contextLength =
     chosen ??
-    Math.max(Math.min(longest, 2 * tokens), longestWithin((totalOf(least(footprint.batchRows)) + available) / 2))
+    usualContext ??
+    Math.max(Math.min(longest, 2 * tokens), longestWithin((totalOf(least(1)) + available) / 2))
   const spare = available - totalOf(least(contextLength))
   const { recordedTokenBytes, sequenceBytes, tokenBytes } = footprint
   const onHost = Math.min(
@@ -171,7 +173,9 @@ const planFor = (
 
   const activationRoom: Allowances["activationBytes"] = (cached, length) => {
     const others = totalOf(footprint.use({ tokens: length, sequences: atOnce, keptTokens: 0 }))
-    return Math.min(reserved ?? Infinity, Math.max(0, available - others - (cached - atOnce * length) * tokenBytes))
+    const free = Math.max(0, available - others - (cached - atOnce * length) * tokenBytes)
+    // Each kind of layer has buffers of its own sizes, and a card keeps them all if that costs it little.
+    return reserved === undefined ? free - Math.min(2 * footprint.workingBytes, free / 8) : Math.min(reserved, free)
   }
   const planned = Math.min(atOnce, banks * Math.floor(bankTokens / tokens))
   const bytes = footprint.use({
@@ -196,19 +200,20 @@ const planFor = (
       cachedSequences: sequenceBytes === 0 ? Infinity : atOnce,
       activationBytes: activationRoom,
       keptTokenBytes: footprint.keptTokenBytes,
+      bufferBytes: software || available === Infinity ? undefined : available - bytes.weights - bytes.runtime,
       pageRows: { least: Math.min(footprint.batchRows / 2, atOnce * contextLength), most: footprint.mostPageRows }
     }
   })
 }
 
-/** Pieces longer than this save dispatches, which is not worth keeping a sequence waiting. */
+/** Longer pieces than this save dispatches, which is worth neither a shorter context nor keeping a sequence waiting. */
 const modestPieceRows = 2048
 
-export const planMemory = (setting: Setting, options: MemoryOptions): Planned => {
-  const usual = setting.footprint()
-  const planned = planFor(usual, setting, options)
-  const runsAll = Result.isSuccess(planned) && planned.success.plan.sequences >= (options.sequences ?? usualSequences)
-  return runsAll || usual.batchRows <= modestPieceRows
-    ? planned
-    : planFor(setting.footprint(modestPieceRows), setting, options)
-}
+export const planMemory = (setting: Setting, options: MemoryOptions): Planned =>
+  Result.map(planFor(setting.footprint(modestPieceRows), setting, options), (modest) => {
+    const longer = Result.getOrElse(
+      planFor(setting.footprint(Infinity), setting, options, modest.plan.contextLength),
+      () => modest
+    )
+    return longer.allowances.cachedSequences < modest.allowances.cachedSequences ? modest : longer
+  })

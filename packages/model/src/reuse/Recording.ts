@@ -35,12 +35,14 @@ export const notRecorded: BatchRecording = { reuse: computeAll, replayInputs: un
 /** Bounds the host's memory, since draws are recorded even when the pages are full. */
 const mostEntries = 2 ** 19
 
-export class Recording {
-  /** The rows that the sampler's cache has taken. With the longest sequence, they say what is left for activations. */
-  cachedTokens = 0
+/** Tokens by which each sequence is taken to grow. */
+const expectedGrowth = 1024
 
+export class Recording {
   readonly #pages: Pages
   readonly #plan: Allowances
+  #cachedTokens = 0
+  /** For new pages. */
   #limit = 0
   /** Where the latest batch begins in its page. A replayed copy looks it up. */
   #row = 0
@@ -53,20 +55,23 @@ export class Recording {
     this.#plan = plan
   }
 
+  /** For a round of so many sequences, while the cache has taken so many rows. */
+  beginRound(cachedTokens: number, sequences: number, longest: number): void {
+    this.#cachedTokens = cachedTokens
+    this.makeRoom(longest)
+    // A page is given up whole, so none is added that the sequences would soon outgrow.
+    this.#limit = this.#limitFor(cachedTokens + sequences * expectedGrowth, longest + expectedGrowth)
+  }
+
   /** Gives up whatever stands in the way of training on a sequence of so many tokens. */
   makeRoom(tokens: number): void {
-    const { activationBytes, batchRows, keptTokenBytes } = this.#plan
-    const allowance = activationBytes(this.cachedTokens, tokens)
-    // A piece that the learner can keep is recalled once instead of twice, which is worth a small share.
-    const piece = batchRows * keptTokenBytes
-    this.#limit = piece <= allowance / 4 ? allowance - piece : allowance
-    this.#pages.trim(this.#limit)
+    this.#pages.trim(this.#limitFor(this.#cachedTokens, tokens))
   }
 
   /** The tokens whose activations the learner can keep beside the recording, while it trains on so many. */
   keptTokens(tokens: number, recordedBytes = this.#pages.bytes): number {
     const { activationBytes, keptTokenBytes } = this.#plan
-    return Math.floor(Math.max(0, activationBytes(this.cachedTokens, tokens) - recordedBytes) / keptTokenBytes)
+    return Math.floor(Math.max(0, activationBytes(this.#cachedTokens, tokens) - recordedBytes) / keptTokenBytes)
   }
 
   /** The entry for each token, as far as there are any. */
@@ -114,6 +119,14 @@ export class Recording {
     this.#root = { children: new Map() }
     this.#known = new WeakMap()
     this.#entries = 0
+  }
+
+  #limitFor(cachedTokens: number, longest: number): number {
+    const { activationBytes, batchRows, contextLength, keptTokenBytes } = this.#plan
+    const allowance = activationBytes(cachedTokens, Math.min(longest, contextLength))
+    // A piece that the learner can keep is recalled once instead of twice, which is worth a small share.
+    const piece = batchRows * keptTokenBytes
+    return piece <= allowance / 4 ? allowance - piece : allowance
   }
 
   #entryOf(link: Link): Entry {

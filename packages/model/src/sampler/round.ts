@@ -2,7 +2,6 @@
 import {
   activate,
   type Arena,
-  ceilDiv,
   type Drawn,
   gatherInto,
   logitChunkRows,
@@ -34,9 +33,6 @@ export interface Sampler {
   /** Of the last round in which every sequence had one token to compute. */
   readonly replay: Replay
 }
-
-/** The recording makes way for a growing sequence in steps of this many tokens, and not in every round. */
-const lengthStep = 512
 
 const banksOf = (cache: PrefixCache, users: ReadonlyArray<{ readonly bank?: number }>): ReadonlyArray<Bank> =>
   Array.from(new Set(users.map(({ bank }) => bank)), (bank) => cache.banks[bank!]!)
@@ -106,8 +102,7 @@ export const playRound = async (
     }))
   )
 
-  recording.cachedTokens = cache.rows
-  recording.makeRoom(lengthStep * ceilDiv(Math.max(...waiting.map(({ tokens }) => tokens.length)), lengthStep))
+  recording.beginRound(cache.rows, sequences.length, Math.max(...sequences.map(({ tokens }) => tokens.length)))
   const records = sequences.some(({ key }) => key.step > 0)
   if (batch) await compute(sampler, arena, batch, records ? recording.record(arena, batch.nodes) : notRecorded)
   if (ready.length === 0) return new Map()

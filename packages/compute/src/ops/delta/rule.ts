@@ -82,7 +82,7 @@ export const deltaRuleBackward = (
   const updates = arena.empty(dO.rows, 2 * dO.cols)
   const byKey = arena.empty(dO.rows, 4 * heads.values * heads.keySize)
   const whole = { vectors: qkv, qkv, gates, errors, dO, states, dStates, updates, byKey }
-  for (const wave of scan.waves.toReversed()) {
+  for (const wave of scan.backwardWaves) {
     device.dispatch(columnsKernel(columns), { ...over(columns, wave, 1), whole })
   }
   device.dispatch(rowsKernel(rows), { ...over(rows, scan.all, 2), whole })

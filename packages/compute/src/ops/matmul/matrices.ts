@@ -21,8 +21,11 @@ const shapes = {
 
 export type MatrixShape = keyof typeof shapes
 
+/** The largest that fills a card. */
 export const matrixShape = (rows: number, cols: number): MatrixShape =>
-  rows <= mostFewRows ? "small" : fillsCard(rows, cols, shapes.large.side, shapes.large.side) ? "large" : "medium"
+  (["large", "medium"] as const).find(
+    (name) => rows > mostFewRows && fillsCard(rows, cols, shapes[name].side, shapes[name].side)
+  ) ?? "small"
 
 export const matricesLoop = ({ dtype, forward }: Operands, matrices: Matrices, shape: MatrixShape): Loop => {
   const { depth, lanes, side, tile } = shapes[shape]
