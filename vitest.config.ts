@@ -33,6 +33,18 @@ export default defineConfig({
     projects: [
       project("quick", ["packages/*/test/**/*.test.ts", "test/*.test.ts", "examples/*.test.ts"], 180_000),
       project("interop", ["test/interop/*.test.ts"], 900_000),
+      // What runs on a card, on whichever device there is. The second project's tests hold in either precision.
+      project(
+        "gpu",
+        ["packages/model/test/*.test.ts", "test/gpu/*.test.ts", "test/interop/{model,qwen35,grpo}.test.ts"],
+        900_000,
+        {
+          env: { EFFECT_GRPO_KERNELS: "gpu" }
+        }
+      ),
+      project("mixed", ["packages/model/test/{banks,reuse,sampler}.test.ts", "test/determinism.test.ts"], 900_000, {
+        env: { EFFECT_GRPO_KERNELS: "gpu", EFFECT_GRPO_TEST_PRECISION: "mixed" }
+      }),
       project("cluster", ["test/cluster/*.test.ts"], 240_000),
       project("release", ["test/{release,promises}/*.test.ts"], 600_000, { globalSetup: "test/release/setup.ts" }),
       // One file at a time, since each checks that the engine is left empty.

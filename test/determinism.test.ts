@@ -9,6 +9,7 @@ import { Grpo, RunFolder } from "effect-grpo/train"
 import { readFileSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { randomCheckpoint } from "../packages/model/src/internal.ts"
+import { precision } from "../packages/model/test/support.ts"
 import { newPath, readRows, tinyModel } from "./support/cli.ts"
 import { seeded } from "./support/random.ts"
 
@@ -57,7 +58,7 @@ const run = Effect.fnUntraced(function* (model: string, seed: number, delay: () 
   const answered: Array<string> = []
   const wait = (text: string) => Effect.map(Effect.sleep(delay()), () => void answered.push(text))
   const Training = Grpo.layer({ seed, maxSteps: 2, tasksPerStep: 2, numGenerations: 3, learningRate: 1e-2 }).pipe(
-    Layer.provide([Model.layer({ seed }), AlwaysCalling]),
+    Layer.provide([Model.layer({ seed, precision }), AlwaysCalling]),
     Layer.provide([Hub.layer(model), Definition.layer(echo(wait)), Reward.layerOutcome, RunFolder.layer(out)])
   )
   yield* Effect.provide(

@@ -5,12 +5,12 @@ import transformers
 from peft import LoraConfig, get_peft_model
 
 
-def load_base(model, revision=None, loader="AutoModelForCausalLM"):
+def load_base(model, revision=None, loader="AutoModelForCausalLM", dtype=torch.float32):
     """transformers only warns of a tensor that is missing or left over."""
     loaded, info = getattr(transformers, loader).from_pretrained(
         model,
         revision=revision,
-        dtype=torch.float32,
+        dtype=dtype,
         attn_implementation="eager",
         local_files_only=True,
         output_loading_info=True,
@@ -44,7 +44,7 @@ def save_random_adapter(base, folder, lora, spread):
 def logprobs(model, tokens, temperature=1.0):
     """Of each token given those before it. The first is 0."""
     ids = torch.tensor([tokens])
-    logits = model(input_ids=ids, use_cache=False).logits[0, :-1] / temperature
+    logits = model(input_ids=ids, use_cache=False).logits[0, :-1].float() / temperature
     chosen = logits.log_softmax(-1).gather(-1, ids[0, 1:, None])[:, 0]
     return torch.cat([torch.zeros(1), chosen])
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import torch
 from model_reference import load_base, logprobs, randomise, save_random_adapter, trainable
+from peft import PeftModel
 from transformers import AutoConfig, AutoModelForCausalLM
 
 
@@ -28,6 +29,13 @@ def spell_as_transformers4(path):
     path.write_text(json.dumps(config))
 
 
+@torch.no_grad()
+def in_bf16(case):
+    """As a trainer would have it: the model in bf16, and the adapter and the softmax in f32."""
+    base = load_base(case["model"], case.get("revision"), dtype=torch.bfloat16)
+    return logprobs(PeftModel.from_pretrained(base, case["adapter"]), case["tokens"]).tolist()
+
+
 def score(case):
     torch.manual_seed(0)
     if "config" in case:
@@ -40,6 +48,7 @@ def score(case):
     scores = logprobs(model, case["tokens"])
     gradients = torch.autograd.grad(-scores[1:].mean(), trainable(model))
     return {
+        "inBf16": in_bf16(case) if case.get("alsoBf16") else None,
         "logprobs": scores.tolist(),
         "withoutAdapter": without_adapter.tolist(),
         "gradNorm": torch.nn.utils.get_total_norm(gradients).item(),

@@ -6,11 +6,14 @@ import { Dawn } from "effect-grpo/compute"
 import { existsSync, readdirSync, readFileSync } from "node:fs"
 import { join } from "node:path"
 import { newPath } from "../../../test/support/cli.ts"
-import { calibrate } from "../src/calibration/calibrate.ts"
+import { calibrate, fastestPrecision } from "../src/calibration/calibrate.ts"
 import { kinds, operations, tuningWith } from "../src/calibration/candidates.ts"
 import { gpuSizes } from "../src/calibration/trials.ts"
 import { connect } from "../src/device/connect.ts"
 import { currentDevice, open, tunings } from "../src/internal.ts"
+
+// Lavapipe has matrices only with 256-bit vectors.
+process.env.LP_NATIVE_VECTOR_WIDTH ??= "256"
 
 const sizes = {
   matmul: { rows: 9, inputs: 24, outputs: 40 },
@@ -71,6 +74,40 @@ it.live("a variant that the device refuses is left out, with a warning", () =>
     const variants = yield* Effect.provide(calibrate(calibration({ ...kinds.software, candidates }), {}), logger)
     expect(variants.matmul).toBe("sound")
     expect(lines).toEqual([expect.stringMatching(/^The matmul variant "oversized" failed its trial\. .*refused.*$/)])
+  })
+)
+
+/** Its kernels never run, so whatever it is asked for reads back as zeros. */
+const idle = (isIdle = () => true) =>
+  Effect.map(scratch, (deviceWith) => (tuning) => {
+    const device = deviceWith(tuning)
+    const read = device.read.bind(device)
+    device.read = async (tensor) => (await read(tensor)).map((value) => (isIdle(device) ? 0 : value))
+    return device
+  })
+
+it.live.each(operations)(
+  "a device that gives zeros for every %s variant is refused, and nothing is cached",
+  (operation) =>
+    Effect.gen(function* () {
+      const given = calibration(gpu, { scratch: idle() })
+      const pins = { matmul: "shared-128x128", attention: "shared", delta: "shared", [operation]: undefined }
+      const { message, reason } = yield* Effect.flip(calibrate(given, pins))
+      expect([reason, existsSync(given.folder)]).toEqual(["Internal", false])
+      expect(message).toMatch(new RegExp(`^No ${operation} variant works.*computed on the host`))
+    })
+)
+
+it.live("mixed precision is timed if it is right, and is never taken if it is wrong", () =>
+  Effect.gen(function* () {
+    const right = calibration(gpu)
+    const chosen = yield* fastestPrecision(right, tunings.gpu)
+    expect(verdicts(right).precision).toMatchObject({ variant: chosen, milliseconds: { f32: {}, mixed: {} } })
+    expect(yield* fastestPrecision({ ...right, scratch: untimed }, tunings.gpu)).toBe(chosen)
+
+    const wrong = calibration(gpu, { scratch: idle(({ precision }) => precision === "mixed") })
+    expect(yield* Effect.provide(fastestPrecision(wrong, tunings.gpu), Logger.layer([]))).toBe("f32")
+    expect(Object.keys(verdicts(wrong).precision.leftOut)).toEqual(["mixed"])
   })
 )
 

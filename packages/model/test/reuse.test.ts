@@ -50,14 +50,13 @@ layer(gpu, { excludeTestServices: true })((it) => {
   it.effect.each([tiny, hybrid])("$model_type: all, part or none of a recording gives the same bits", (config) =>
     Effect.gen(function* () {
       const outcomes = []
-      for (const bytes of [0, 2 ** 26, ...(config === tiny ? [0.5e6, 0.7e6] : [1.25e6, 1.7e6])]) {
+      for (const bytes of [0, 2 ** 26, ...(config === tiny ? [0.36e6, 0.5e6] : [1.25e6, 1.7e6])]) {
         const { learner, policy } = yield* trained(config, bytes)
         const rows = yield* play(policy)
         outcomes.push(yield* gradientOf(learner, rows))
         expect(outcomes.at(-1).result.logprobs).toEqual(rows.map(({ logprobs }) => logprobs))
       }
       const [none, all, part, lean] = outcomes
-      console.log(outcomes.map((o) => [o.computed, o.inPart]))
       expect(Math.hypot(...none.result.values)).toBeGreaterThan(0)
       expect([all.result, part.result, lean.result]).toEqual([none.result, none.result, none.result])
       expect([all.computed, all.inPart]).toEqual([4 * prompts.length, 0])

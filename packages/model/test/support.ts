@@ -64,9 +64,12 @@ export const checkpoint = (config: Parameters<typeof randomTensors>[0] = tiny) =
   "model.safetensors": encodeSafetensors(randomTensors(config))
 })
 
+/** Tests that hold in either precision also run in `mixed`. */
+export const precision = process.env.EFFECT_GRPO_TEST_PRECISION ?? "f32"
+
 /** A model that lasts as long as the scope. */
 export const load = (options: Model.Options = {}, files: Files = checkpoint()) =>
-  Layer.build(Layer.provide(Model.layer(options), MockModelFiles.layer(files))).pipe(
+  Layer.build(Layer.provide(Model.layer({ precision, ...options }), MockModelFiles.layer(files))).pipe(
     Effect.map((context) => ({ learner: Context.get(context, Learner), policy: Context.get(context, Policy) }))
   )
 
