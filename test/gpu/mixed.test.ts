@@ -17,9 +17,11 @@ import {
 import { seeded } from "../support/random.ts"
 
 const wider = { hidden_size: 48, intermediate_size: 72 }
+/** With DeltaNet heads of a few values, rounding the weights to eleven bits moves even f32's gradient by several percent. */
+const realHeads = { linear_key_head_dim: 128, linear_value_head_dim: 128, linear_num_value_heads: 4 }
 const configs = [
   ...["llama", "qwen2", "qwen3"].map((model_type) => ({ ...tiny, ...wider, model_type })),
-  { ...hybrid, ...wider }
+  { ...hybrid, ...wider, ...realHeads }
 ]
 
 /** Tensors that are scaled up, and those that undo it. Every product's input, and attention's values, then have that size. */

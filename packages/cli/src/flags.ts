@@ -89,7 +89,7 @@ export const memory = {
   memoryBytes: maybe(gibibytes("device-memory"), "The memory to plan for (default: nine tenths of the device's)"),
   activationBytes: maybe(
     gibibytes("activation-memory"),
-    "Memory for activations that are kept instead of recomputed (default: a share of what is spare)"
+    "Memory for activations that are kept instead of recomputed (default: on a GPU, all that is spare)"
   )
 }
 

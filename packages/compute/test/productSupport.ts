@@ -65,7 +65,7 @@ export const expectProduct = async (arena, { adapted, dtype = "BF16", inputs, ra
     b: factors.flatMap(({ a, at, b }) => plus(b, outer(dys[at], product(x, a)), scale))
   }
   for (const [name, tensor] of Object.entries({ y, dx, ...gradient })) {
-    expect(error(await download(arena, tensor), expected[name]), name).toBeLessThan(tolerance)
+    expect(error(await download(arena, tensor), expected[name]), `the error of ${name}`).toBeLessThan(tolerance)
   }
 
   // However few the rows, whether they are picked out, and wherever else they are kept, their bits are the same.

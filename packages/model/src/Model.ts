@@ -138,6 +138,7 @@ export const layer = (options: Options = {}): Layer.Layer<Policy | Learner, Load
 
       const device = yield* currentDevice
       const arithmetic = yield* makeArithmetic(device, options.precision)
+      if (arithmetic.precision === "mixed") yield* Effect.logInfo("Computing in mixed precision.")
       device.pool.budgetBytes = allowances.bufferBytes
       const arena = device.arena()
       yield* Effect.addFinalizer(() => Effect.sync(() => arena.release()))

@@ -35,7 +35,7 @@ const large = {
 
 const sum = (values) => [...values].reduce((a, b) => a + b, 0)
 const decoderOf = (config) => qwen35(Schema.decodeSync(Config)(config))
-const footprintOf = (config, bindingBytes = 2 ** 30, pieceRows = undefined) => {
+const footprintOf = (config, bindingBytes = 2 ** 30, pieceRows = Infinity) => {
   const decoder = decoderOf(config)
   const shape = { r: 16, alpha: 16, targets: [], projections: decoder.manifest.projections }
   return footprint(decoder, shape, { limits: { bindingBytes }, tuning: tunings.gpu }, pieceRows)

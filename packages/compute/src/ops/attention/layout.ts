@@ -2,7 +2,7 @@
  * Says which keys each query sees. Sequences that start alike share those tokens, so a batch is a tree, and a token
  * attends to the path from the root to itself. Prefill, decode and training differ only in where the keys are kept.
  */
-import { Array as Arr } from "effect"
+import { Array as Arr, Struct } from "effect"
 import type { Arena } from "../../device/Arena.ts"
 import { ceilDiv, sliceRows, type Tensor } from "../../Tensor.ts"
 import { mixedShape, side } from "./mixed/shape.ts"
@@ -122,9 +122,9 @@ export const attentionLayout = (
 }
 
 /** What the commands of a forward pass over so many rows depend on. */
-export const replayInputs = ({ keyList: _, pairs, ...tensors }: AttentionLayout, rows: number): unknown => [
-  tensors,
-  ceilDiv(pairs / rows, segment)
+export const replayInputs = (layout: AttentionLayout, rows: number): unknown => [
+  Struct.omit(layout, ["keyList", "pairs"]),
+  ceilDiv(layout.pairs / rows, segment)
 ]
 
 /**
