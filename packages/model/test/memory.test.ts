@@ -142,7 +142,7 @@ it("a prompt that a group shares is promised to it once", () => {
   const plan = { banks: 1, bankTokens: 30, cachedSequences: 8 }
   const cache = new PrefixCache({ decoder: decoderOf({ ...hybrid }), plan, device: { tuning: {} } } as never)
   const tokens = randomTokens(seeded(1), 20)
-  const group = Array.from({ length: 8 }, (_, last) => ({ tokens: [...tokens, last], bank: 0, path: [] }))
+  const group = Array.from({ length: 8 }, (_, last) => ({ tokens: [...tokens, last], bank: 0, path: [], slots: [] }))
   expect(admit(cache, plan, group, () => true)).toEqual(group)
 })
 
@@ -154,7 +154,16 @@ it("sequences take turns within the cache's allowance, resume from their own sta
     const open = new Set(
       Array.from({ length: 6 }, () => {
         const tokens = randomTokens(random, random.int(1, 12), 2)
-        return { tokens, isPrompt: true, bank: 0, path: [], tip: undefined, anchors: [], end: random.int(13, 24) }
+        return {
+          tokens,
+          isPrompt: true,
+          bank: 0,
+          path: [],
+          slots: [],
+          tip: undefined,
+          anchors: [],
+          end: random.int(13, 24)
+        }
       })
     )
     const [tables, states] = [[[], [], []], []]

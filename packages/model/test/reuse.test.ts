@@ -50,7 +50,7 @@ layer(gpu, { excludeTestServices: true })((it) => {
   it.effect.each([tiny, hybrid])("$model_type: all, part or none of a recording gives the same bits", (config) =>
     Effect.gen(function* () {
       const outcomes = []
-      for (const bytes of [0, 2 ** 26, ...(config === tiny ? [0.36e6, 0.5e6] : [1.25e6, 1.7e6])]) {
+      for (const bytes of [0, 2 ** 26, ...(config === tiny ? [0.36e6, 0.5e6] : [1e6, 1.55e6])]) {
         const { learner, policy } = yield* trained(config, bytes)
         const rows = yield* play(policy)
         outcomes.push(yield* gradientOf(learner, rows))

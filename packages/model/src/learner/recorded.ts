@@ -22,10 +22,10 @@ export const recordedPlaces = (
       return place?.page.isHeld ? place : undefined
     })
   })
-  // A token goes forward once more for not being recorded, and once more for not being kept.
-  const keptShare = (recordedBytes?: number): number =>
-    Math.min(1, recording.keptTokens(longest, recordedBytes) / longest)
-  if ((keptShare(0) - keptShare()) * places.length <= places.filter(Boolean).length) return places
+  // A token that is not recorded goes forward once, and once more unless it is kept.
+  const passes = (recordedBytes?: number): number =>
+    2 - Math.min(1, recording.keptTokens(longest, recordedBytes) / longest)
+  if (places.filter((place) => !place).length * passes() <= places.length * passes(0)) return places
   recording.clear()
   return []
 }

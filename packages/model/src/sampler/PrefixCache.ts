@@ -34,6 +34,8 @@ export interface Cursor {
   bank: number
   /** The nodes of the tokens that have been computed. */
   readonly path: Array<Node>
+  /** Their slots, which every round needs. */
+  readonly slots: Array<number>
   /** The last node on the path that has a state. */
   tip: Node | undefined
   /** Earlier nodes whose states it holds for sequences that may come. */
@@ -78,7 +80,7 @@ export class PrefixCache implements Disposable {
   }
 
   /** Lengthens a path. Whatever the cache did not have, the caller must compute in the next batch. */
-  extend({ bank, path, tokens }: Cursor, length: number): void {
+  extend({ bank, path, slots, tokens }: Cursor, length: number): void {
     while (path.length < length) {
       const [parent, token] = [path.at(-1), tokens[path.length]!]
       const siblings = this.#childrenOf(bank, parent)
@@ -94,6 +96,7 @@ export class PrefixCache implements Disposable {
       siblings.set(token, node)
       node.users++
       path.push(node)
+      slots.push(node.slot)
     }
   }
 
@@ -123,6 +126,7 @@ export class PrefixCache implements Disposable {
   release(cursor: Cursor): void {
     for (const node of [cursor.tip, ...cursor.anchors.splice(0)]) this.letGo(node)
     cursor.tip = undefined
+    cursor.slots.length = 0
     for (const node of cursor.path.splice(0)) {
       if (--node.users > 0) continue
       this.#childrenOf(cursor.bank, node.parent).delete(node.token)

@@ -188,6 +188,7 @@ export const makePolicy = Effect.fnUntraced(function* (
             isPrompt: true,
             bank: 0,
             path: [],
+            slots: [],
             tip: undefined,
             anchors: []
           }

@@ -50,26 +50,31 @@ interface KeyList {
   readonly shared: ReadonlyArray<number>
 }
 
+/** How many of the keys before a branch's own rows are those of the branch before it. */
+const sharedKeys = ({ path, rows }: Branch, before: ReadonlyArray<number> = []): number => {
+  const most = Math.min(path.length - rows, before.length)
+  let count = 0
+  while (count < most && path[count] === before[count]) count++
+  return count
+}
+
 /** What a branch shares with the one before it is listed once, so neighbours read those keys together. */
 const listKeys = (branches: ReadonlyArray<Branch>, firstRow: number): KeyList => {
-  const keys = new Uint32Array(4 * branches.reduce((total, { path }) => total + path.length, 0))
+  const shared = branches.map((branch, at) => sharedKeys(branch, branches[at - 1]?.path))
+  const keys = new Uint32Array(4 * branches.reduce((total, { path }, at) => total + path.length - shared[at]!, 0))
   const rows: Array<KeyList["rows"][number]> = []
-  const shared: Array<number> = []
   let count = 0
-  let before: { readonly path: ReadonlyArray<number>; readonly ranges: ReadonlyArray<Range> } = { path: [], ranges: [] }
-  for (const { path, rows: own } of branches) {
+  let before: ReadonlyArray<Range> = []
+  for (const [at, { path, rows: own }] of branches.entries()) {
     const [start, first, end] = [path.length - own, firstRow + rows.length, firstRow + rows.length + own]
     const ranges: Array<Range> = []
     let position = 0
-    for (const [from, to] of before.ranges) {
-      let key = from
-      for (; key < to && position < start && path[position] === before.path[position]; key++, position++) {
-        keys[4 * key + 1] = end
-      }
-      if (key > from) ranges.push([from, key])
-      if (key < to) break
+    for (const [from, to] of before) {
+      const last = Math.min(to, from + shared[at]! - position)
+      for (let key = from; key < last; key++) keys[4 * key + 1] = end
+      if (last > from) ranges.push([from, last])
+      position += last - from
     }
-    shared.push(position)
     ranges.push([count, count + path.length - position])
     for (; position < path.length; position++, count++) {
       keys[4 * count] = first + Math.max(0, position - start)
@@ -77,9 +82,9 @@ const listKeys = (branches: ReadonlyArray<Branch>, firstRow: number): KeyList =>
       keys[4 * count + 2] = path[position]!
       if (position >= start) rows.push({ key: count, ranges })
     }
-    before = { path, ranges }
+    before = ranges
   }
-  return { keys: keys.subarray(0, 4 * count), rows, shared }
+  return { keys, rows, shared }
 }
 
 /** The list grows in steps of this many keys, so that one round of decoding has the tensors of the round before. */
