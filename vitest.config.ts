@@ -9,6 +9,8 @@ const project = (name: string, include: Array<string>, testTimeout: number, more
   test: { name, include, testTimeout, hookTimeout: testTimeout, ...more }
 })
 
+const mixedKernels = "packages/compute/test/mixed*.test.ts"
+
 const endToEnd = ({ moduleId }: TestSpecification): number => Number(!moduleId.startsWith(packages))
 
 /** Where it has no timings, vitest starts the largest files first. The end-to-end tests are small, and take longest. */
@@ -31,9 +33,11 @@ export default defineConfig({
     maxWorkers: 2,
     sequence: { sequencer: EndToEndFirst },
     projects: [
-      project("quick", ["packages/*/test/**/*.test.ts", "test/*.test.ts", "examples/*.test.ts"], 180_000),
+      project("quick", ["packages/*/test/**/*.test.ts", "test/*.test.ts", "examples/*.test.ts"], 180_000, {
+        exclude: [mixedKernels]
+      }),
       project("interop", ["test/interop/*.test.ts"], 900_000),
-      // What runs on a card, on whichever device there is. The second project's tests hold in either precision.
+      // What runs on a card, on whichever device there is. The second project runs in mixed precision.
       project(
         "gpu",
         ["packages/model/test/*.test.ts", "test/gpu/*.test.ts", "test/interop/{model,qwen35,grpo}.test.ts"],
@@ -42,9 +46,14 @@ export default defineConfig({
           env: { EFFECT_GRPO_KERNELS: "gpu" }
         }
       ),
-      project("mixed", ["packages/model/test/{banks,reuse,sampler}.test.ts", "test/determinism.test.ts"], 900_000, {
-        env: { EFFECT_GRPO_KERNELS: "gpu", EFFECT_GRPO_TEST_PRECISION: "mixed" }
-      }),
+      project(
+        "mixed",
+        [mixedKernels, "packages/model/test/{banks,reuse,sampler}.test.ts", "test/determinism.test.ts"],
+        900_000,
+        {
+          env: { EFFECT_GRPO_KERNELS: "gpu", EFFECT_GRPO_TEST_PRECISION: "mixed" }
+        }
+      ),
       project("cluster", ["test/cluster/*.test.ts"], 240_000),
       project("release", ["test/{release,promises}/*.test.ts"], 600_000, { globalSetup: "test/release/setup.ts" }),
       // One file at a time, since each checks that the engine is left empty.

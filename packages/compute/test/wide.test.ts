@@ -5,6 +5,9 @@ import { expectReference, expectSameBits, forest, randomTree, visible } from "./
 import { expectProjection, stagedKernels } from "./stagedSupport.ts"
 import { onDevice, range, run, seeded } from "./support.ts"
 
+// The other tests ask for 256 bits.
+if (hasWideVectors()) process.env.LP_NATIVE_VECTOR_WIDTH = "512"
+
 onDevice({ tuning: tunings.softwareWide })("staged kernels of sixteen lanes", (it) => {
   if (!hasWideVectors()) {
     it.effect("cannot run on this CPU, which lacks AVX-512, so the plain kernels take their place", () =>

@@ -7,12 +7,19 @@ import { ChildFailed } from "../children.ts"
 
 const root = join(import.meta.dirname, "../../../..")
 
-/** Runs the quick tests that match `filter`. Each test's outcome is in `log` as soon as it is known. */
+/** Runs the quick tests, and those of mixed precision, that match `filter`. Each test's outcome is in `log` as soon as it is known. */
 export const runTests = (filter: string, log: string): Effect.Effect<void, ChildFailed> =>
   Effect.tryPromise({
     try: async (signal) => {
       await using file = await open(log, "w")
-      const args = ["node_modules/vitest/vitest.mjs", "run", "--project=quick", "--reporter=verbose", filter]
+      const args = [
+        "node_modules/vitest/vitest.mjs",
+        "run",
+        "--project=quick",
+        "--project=mixed",
+        "--reporter=verbose",
+        filter
+      ]
       const env = { ...process.env, NO_COLOR: "1" }
       const child = spawn(process.execPath, args, { cwd: root, env, signal, stdio: ["ignore", file.fd, file.fd] })
       await once(child, "close")

@@ -25,7 +25,7 @@ const nextFork = (sequence: Cursor, start: number, others: ReadonlyArray<Cursor>
 /**
  * A long prompt is taken in pieces of `mostRows`, which bounds a round's memory and how long it holds up the others.
  * `waiting` has every sequence that wants a token, and `admitted` those that there is memory for, bank after bank.
- * The result shares arrays with the sequences, so it must be read before anything is awaited.
+ * A branch that reaches its sequence's end is not copied, so the result must be read before anything is awaited.
  */
 export const planBatch = (
   cache: PrefixCache,
@@ -72,7 +72,7 @@ export const planBatch = (
       nodes.push(node)
       slots.push(cache.banks[bank]!.firstSlot + node.slot)
     }
-    branches.push({ path: end === path.length ? sequence.slots : sequence.slots.slice(0, end), rows, bank })
+    branches.push({ path: end === sequence.tokens.length ? sequence.slots : sequence.slots.slice(0, end), rows, bank })
   }
   for (const node of left) cache.letGo(node)
   return { nodes, slots, tokens: nodes.map(({ token }) => token), branches, runs }

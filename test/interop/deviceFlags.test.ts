@@ -1,9 +1,9 @@
 /** `--device` and `--precision` from the command line, on the real Dawn with only the software driver. */
 import { writeFileSync } from "node:fs"
 import { beforeAll, describe, expect, it } from "vitest"
-import { driverManifest } from "../packages/compute/src/device/home.ts"
-import { cli, newPath, serve, startCli, tinyModel } from "./support/cli.ts"
-import { pathWithCards } from "./support/nvidiaSmi.ts"
+import { driverManifest } from "../../packages/compute/src/device/home.ts"
+import { cli, newPath, serve, startCli, tinyModel } from "../support/cli.ts"
+import { pathWithCards } from "../support/nvidiaSmi.ts"
 
 let model: string
 const data = newPath("data.jsonl")
