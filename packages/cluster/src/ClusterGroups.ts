@@ -15,13 +15,13 @@ import { Deferred, type Duration, Effect, Layer, type Redacted, Semaphore, Struc
 import { randomUUID } from "node:crypto"
 import { connect } from "./database.ts"
 import { makeSnapshots } from "./driver/adapter.ts"
-import type { Crew, Member } from "./driver/attend.ts"
+import type { DriverContext, Member } from "./driver/supervise.ts"
 import { dispatch } from "./driver/dispatch.ts"
 import { Pool } from "./driver/Pool.ts"
-import { keepRoster } from "./driver/roster.ts"
+import { watchWorkers } from "./driver/watchWorkers.ts"
 import { sumInOrder } from "./driver/sum.ts"
 import { layerDriver } from "./runners.ts"
-import { modelTraits, type Traits } from "./traits.ts"
+import { modelFingerprint, type Fingerprint } from "./fingerprint.ts"
 import type { Answer } from "./wire/jobs.ts"
 
 /** Which cluster to drive, and what to tell its workers. */
@@ -63,36 +63,36 @@ const warnOfFailures = (group: Group, { address }: Member): Effect.Effect<void> 
 }
 
 /** Gathers workers until the scope closes. It returns when the first is ready, and has said what it plays. */
-const muster = Effect.fnUntraced(function* (options: Options, learner: Learner["Service"]) {
+const connectWorkers = Effect.fnUntraced(function* (options: Options, learner: Learner["Service"]) {
   const lease = yield* leaseOf(options)
   const database = yield* connect(options.url)
 
-  const first = yield* Deferred.make<{ readonly traits: Traits; readonly described: Answer<"Describe"> }>()
+  const first = yield* Deferred.make<{ readonly fingerprint: Fingerprint; readonly described: Answer<"Describe"> }>()
   const asking = yield* Semaphore.make(1)
   let epochs = 0
-  const crew: Crew = {
+  const context: DriverContext = {
     driver: randomUUID(),
     lease,
     run: { ...Struct.pick(learner.info, ["model", "revision", "lora"]), settings: options.settings ?? {} },
-    model: yield* modelTraits(learner),
+    model: yield* modelFingerprint(learner),
     pool: new Pool(),
     transfers: yield* Semaphore.make(transfersAtOnce),
     nextEpoch: () => ++epochs,
-    world: Effect.fnUntraced(function* (link, traits) {
+    environment: Effect.fnUntraced(function* (link, fingerprint) {
       if (!Deferred.isDoneUnsafe(first))
-        yield* Deferred.succeed(first, { traits, described: yield* link.ask("Describe", null) })
-      return (yield* Deferred.await(first)).traits
+        yield* Deferred.succeed(first, { fingerprint, described: yield* link.ask("Describe", null) })
+      return (yield* Deferred.await(first)).fingerprint
     }, asking.withPermits(1))
   }
   const runners = yield* Layer.build(layerDriver(database, lease))
-  const hopeless = Deferred.await(yield* Effect.provideContext(keepRoster(crew, database.name), runners))
-  const { described } = yield* Effect.raceFirst(Deferred.await(first), hopeless)
-  return { pool: crew.pool, described, hopeless }
+  const noUsableWorker = Deferred.await(yield* Effect.provideContext(watchWorkers(context, database.name), runners))
+  const { described } = yield* Effect.raceFirst(Deferred.await(first), noUsableWorker)
+  return { pool: context.pool, described, noUsableWorker }
 })
 
 const make = Effect.fnUntraced(function* (options: Options) {
   const learner = yield* Learner
-  const { described, hopeless, pool } = yield* muster(options, learner)
+  const { described, noUsableWorker, pool } = yield* connectWorkers(options, learner)
   const snapshot = makeSnapshots(learner)
   /** The worker that played a group still has its activations, which spare the gradient a forward pass. */
   const players = new WeakMap<Group, Member>()
@@ -114,7 +114,7 @@ const make = Effect.fnUntraced(function* (options: Options) {
       }),
       { concurrency: "unbounded" }
     )
-  }, Effect.raceFirst(hopeless))
+  }, Effect.raceFirst(noUsableWorker))
 
   const gradient = Effect.fn("Groups.gradient")(function* (
     groups: ReadonlyArray<Group>,
@@ -135,7 +135,7 @@ const make = Effect.fnUntraced(function* (options: Options) {
         preferred: options.stale ? undefined : players.get(group),
         beforeFetching: room
       }).pipe(Effect.map(({ answer }) => answer))
-    ).pipe(Effect.raceFirst(hopeless))
+    ).pipe(Effect.raceFirst(noUsableWorker))
     return { ...sums, handle: yield* learner.replication.importGradient(values) }
   })
 

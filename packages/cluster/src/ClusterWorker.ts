@@ -7,7 +7,7 @@ import { randomUUID } from "node:crypto"
 import { connect } from "./database.ts"
 import { layerWorker } from "./runners.ts"
 import { release, Worker } from "./wire/protocol.ts"
-import { makeTenancy, type Tenancy } from "./worker/tenancy.ts"
+import { makeDriverLease, type DriverLease } from "./worker/DriverLease.ts"
 
 /** What a driver says about its run. It holds no secret. */
 export interface Run extends Pick<LearnerInfo, "model" | "revision"> {
@@ -32,18 +32,18 @@ export interface Options<E = never, R = never> {
   readonly groupsAtOnce?: number | undefined
 }
 
-const handlers = ({ boardOf, claim, dismiss, renew }: Tenancy, identity: string) =>
+const handlers = ({ jobsOf, claim, dismiss, renew }: DriverLease, identity: string) =>
   Worker.toLayer(
     Worker.of({
       Claim: ({ payload }) => Effect.map(claim(payload.ticket, payload.lease), (granted) => ({ granted, release })),
       Renew: ({ payload }) => renew(payload.ticket),
       Identify: () => Effect.succeed(identity),
       Dismiss: ({ payload }) => dismiss(payload.ticket, payload.reason),
-      Send: ({ payload }) => Effect.flatMap(boardOf(payload.ticket), (board) => board.receive(payload.job, payload)),
-      Await: ({ payload }) => Effect.flatMap(boardOf(payload.ticket), (board) => board.await(payload.job)),
+      Send: ({ payload }) => Effect.flatMap(jobsOf(payload.ticket), (table) => table.receive(payload.job, payload)),
+      Await: ({ payload }) => Effect.flatMap(jobsOf(payload.ticket), (table) => table.await(payload.job)),
       Fetch: ({ payload }) =>
-        Effect.flatMap(boardOf(payload.ticket), (board) => board.fetch(payload.job, payload.index)),
-      Drop: ({ payload }) => Effect.ignore(Effect.flatMap(boardOf(payload.ticket), (board) => board.drop(payload.job)))
+        Effect.flatMap(jobsOf(payload.ticket), (table) => table.fetch(payload.job, payload.index)),
+      Drop: ({ payload }) => Effect.ignore(Effect.flatMap(jobsOf(payload.ticket), (table) => table.drop(payload.job)))
     }),
     { concurrency: "unbounded", disableFatalDefects: true }
   )
@@ -75,8 +75,8 @@ export const run = Effect.fnUntraced(function* <E = never, R = never>(
   const groupsAtOnce = yield* count("groupsAtOnce", options.groupsAtOnce ?? 1)
   const services = Layer.succeedContext(Context.omit(Scope.Scope)(yield* Effect.context<R>()) as Context.Context<R>)
   const database = yield* connect(options.url)
-  const tenancy = yield* makeTenancy({ groupsAtOnce, layer: (run) => Layer.provide(options.layer(run), services) })
-  const runner = yield* Layer.build(Layer.provideMerge(handlers(tenancy, randomUUID()), layerWorker(database, address)))
+  const driverLease = yield* makeDriverLease({ groupsAtOnce, layer: (run) => Layer.provide(options.layer(run), services) })
+  const runner = yield* Layer.build(Layer.provideMerge(handlers(driverLease, randomUUID()), layerWorker(database, address)))
   const { host, port } = Option.getOrThrow(Context.get(runner, ShardingConfig.ShardingConfig).runnerAddress)
   yield* Effect.logInfo(`Joined ${database.name} as ${host}:${port}.`)
   return yield* Effect.never

@@ -3,7 +3,7 @@ import { Effect, Exit, Fiber, Logger, Scope } from "effect"
 import { TestClock } from "effect/testing"
 import { seeded } from "../../../test/support/random.ts"
 import { dispatch } from "../src/driver/dispatch.ts"
-import { reasonToStop } from "../src/driver/outlook.ts"
+import { reasonToStop } from "../src/driver/waiting.ts"
 import { Pool } from "../src/driver/Pool.ts"
 import { sumInOrder } from "../src/driver/sum.ts"
 
@@ -47,9 +47,9 @@ it.effect("waits for a preferred worker only while it is in the pool", () =>
   Effect.gen(function* () {
     const [pool, a, b] = [new Pool(), { groupsAtOnce: 1 }, { groupsAtOnce: 2 }]
     const stay = yield* Scope.make()
-    yield* Scope.provide(pool.enlist(a), stay)
+    yield* Scope.provide(pool.add(a), stay)
     expect(yield* pool.take()).toBe(a)
-    yield* pool.enlist(b)
+    yield* pool.add(b)
     const waiting = yield* Effect.forkChild(pool.take(a), { startImmediately: true })
     expect(yield* pool.take()).toBe(b)
     expect(waiting.pollUnsafe()).toBeUndefined()
@@ -69,7 +69,7 @@ it.live("refuses an answer for an old adapter, and asks another worker", () =>
         giveUp: ({ detail }) => Effect.suspend(() => (reasons.push(detail), Scope.close(stay, Exit.void))),
         lost: Effect.never
       }
-      yield* Scope.provide(pool.enlist({ address: `holds ${version}`, groupsAtOnce: 1, link }), stay)
+      yield* Scope.provide(pool.add({ address: `holds ${version}`, groupsAtOnce: 1, link }), stay)
     }
     const loss = {
       lossType: "dapo",
@@ -86,7 +86,7 @@ it.live("refuses an answer for an old adapter, and asks another worker", () =>
 )
 
 it("stops waiting once every worker has been turned away for minutes, and says why", () => {
-  const rejected = { address: "a", standing: "turned away", rejection: { reason: "It has no such server.", since: 0 } }
+  const rejected = { address: "a", status: "turned away", rejection: { reason: "It has no such server.", since: 0 } }
   expect(reasonToStop([rejected], 200_000)).toMatchObject({
     reason: "WorkerFailed",
     message: expect.stringContaining("no such server")
@@ -94,7 +94,7 @@ it("stops waiting once every worker has been turned away for minutes, and says w
   const hopeful = [
     reasonToStop([], 200_000),
     reasonToStop([rejected], 60_000),
-    reasonToStop([rejected, { address: "b", standing: "setting up" }], 200_000)
+    reasonToStop([rejected, { address: "b", status: "setting up" }], 200_000)
   ]
   expect(hopeful).toEqual([undefined, undefined, undefined])
 })

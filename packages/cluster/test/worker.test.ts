@@ -3,7 +3,7 @@ import { Effect, Fiber, Latch, Layer, Logger } from "effect"
 import { Groups } from "effect-grpo"
 import { MockGroups, MockLearner } from "effect-grpo/testing"
 import { TestClock } from "effect/testing"
-import { makeTenancy } from "../src/worker/tenancy.ts"
+import { makeDriverLease } from "../src/worker/DriverLease.ts"
 import { makeWork } from "../src/worker/work.ts"
 
 const mocks = Layer.provideMerge(MockGroups.layer(), MockLearner.layer())
@@ -33,8 +33,8 @@ it.effect("refuses work for another adapter, also one that changes meanwhile", (
 
 it.effect("serves one driver for a lease, and forgets an earlier epoch", () =>
   Effect.gen(function* () {
-    const { boardOf, claim, renew } = yield* makeTenancy({ groupsAtOnce: 1, layer: () => mocks })
-    const knows = (driver: string, epoch: number) => Effect.isSuccess(boardOf({ driver, epoch }))
+    const { jobsOf, claim, renew } = yield* makeDriverLease({ groupsAtOnce: 1, layer: () => mocks })
+    const knows = (driver: string, epoch: number) => Effect.isSuccess(jobsOf({ driver, epoch }))
     expect([yield* claim({ driver: "a", epoch: 1 }, 30_000), yield* claim({ driver: "b", epoch: 1 }, 30_000)]).toEqual([
       true,
       false

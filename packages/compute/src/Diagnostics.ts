@@ -1,7 +1,7 @@
 /** Checks that a device computes correctly, and how fast. */
 import { ComputeError, type Gpu } from "@effect-grpo/core"
 import { Effect } from "effect"
-import type { Arena } from "./device/Arena.ts"
+import type { Arena } from "./device/Device.ts"
 import { currentDevice } from "./device/open.ts"
 import { activate } from "./ops/activation.ts"
 import { attention } from "./ops/attention/attention.ts"

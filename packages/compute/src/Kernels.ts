@@ -1,7 +1,7 @@
 /** LoRA and group advantages over ordinary arrays, for programs that want only those. */
 import { type ComputeError, type Gpu, InputError, type RewardScaling } from "@effect-grpo/core"
 import { Effect } from "effect"
-import type { Arena } from "./device/Arena.ts"
+import type { Arena } from "./device/Device.ts"
 import { currentDevice } from "./device/open.ts"
 import { unchanged } from "./ops/activation.ts"
 import { groupAdvantagesOn } from "./ops/advantages.ts"

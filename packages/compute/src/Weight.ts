@@ -130,7 +130,7 @@ export const uploadWeight = (device: Device, cols: number, dtype: Dtype, data: A
 }
 
 export const destroyParts = (device: Device, parts: ReadonlyArray<WeightPart>): void => {
-  device.recorder.submit()
+  device.encoder.submit()
   for (const part of parts) part.texture.destroy()
 }
 

@@ -1,7 +1,6 @@
 import type { ComputeError, Precision } from "@effect-grpo/core"
 import type { Effect } from "effect"
-import type { Arena } from "./device/Arena.ts"
-import type { Device } from "./device/Device.ts"
+import type { Arena, Device } from "./device/Device.ts"
 import { matmul, matmulBackward } from "./ops/matmul/matmul.ts"
 import { fillUniform } from "./ops/uniform.ts"
 import { ceilDiv } from "./Tensor.ts"

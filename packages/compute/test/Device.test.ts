@@ -90,7 +90,7 @@ onDevice({ limits: { submissionWork: 1 } })((it) => {
       const endless = run(async () => {
         try {
           for (started.resolve(); ; await setImmediate()) {
-            device.recorder.totalWork += 1
+            device.encoder.totalWork += 1
             await device.pace()
           }
         } finally {

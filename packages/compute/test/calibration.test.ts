@@ -34,7 +34,7 @@ const gpu = {
 const scratch = Effect.map(connect(), ({ deviceWith }) => deviceWith)
 const untimed = Effect.die("A device was opened for timing.")
 const calibration = (kind, more = {}) => ({ kind, sizes, identity: "a", folder: newPath("cache"), scratch, ...more })
-const verdicts = ({ folder }) =>
+const choices = ({ folder }) =>
   Object.fromEntries(
     readdirSync(folder).map((name) => [name.split("-")[0], JSON.parse(readFileSync(join(folder, name), "utf8"))])
   )
@@ -44,7 +44,7 @@ it.live("every candidate for a real GPU runs and agrees, and the choice is then 
     const cold = calibration(gpu)
     const variants = yield* calibrate(cold, {})
     for (const operation of operations) {
-      const { leftOut, milliseconds, variant } = verdicts(cold)[operation]
+      const { leftOut, milliseconds, variant } = choices(cold)[operation]
       expect(leftOut).toEqual({})
       expect(Object.keys(milliseconds)).toEqual(Object.keys(kinds.gpu.candidates[operation]))
       expect(variant).toBe(variants[operation])
@@ -102,12 +102,12 @@ it.live("mixed precision is timed if it is right, and is never taken if it is wr
   Effect.gen(function* () {
     const right = calibration(gpu)
     const chosen = yield* fastestPrecision(right, tunings.gpu)
-    expect(verdicts(right).precision).toMatchObject({ variant: chosen, milliseconds: { f32: {}, mixed: {} } })
+    expect(choices(right).precision).toMatchObject({ variant: chosen, milliseconds: { f32: {}, mixed: {} } })
     expect(yield* fastestPrecision({ ...right, scratch: untimed }, tunings.gpu)).toBe(chosen)
 
     const wrong = calibration(gpu, { scratch: idle(({ precision }) => precision === "mixed") })
     expect(yield* Effect.provide(fastestPrecision(wrong, tunings.gpu), Logger.layer([]))).toBe("f32")
-    expect(Object.keys(verdicts(wrong).precision.leftOut)).toEqual(["mixed"])
+    expect(Object.keys(choices(wrong).precision.leftOut)).toEqual(["mixed"])
   })
 )
 
@@ -128,7 +128,7 @@ it.for(Object.keys(kinds))("the %s candidates are what their names say, and thei
     Object.keys(kind.candidates[operation]).map((variant) => read(tuningWith(kind, { [operation]: variant })))
   expect(each("attention", (tuning) => tuning.attentionFamily)).toEqual(Object.keys(kind.candidates.attention))
   expect(each("delta", (tuning) => tuning.deltaFamily)).toEqual(Object.keys(kind.candidates.delta))
-  const tiles = each("matmul", (tuning) => JSON.stringify([trialTile(tuning), tuning.stages]))
+  const tiles = each("matmul", (tuning) => JSON.stringify([trialTile(tuning), tuning.usesTextures]))
   expect(new Set(tiles).size).toBe(tiles.length)
 })
 

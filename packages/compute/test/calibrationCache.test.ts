@@ -10,19 +10,19 @@ import { cached } from "../src/calibration/cache.ts"
 
 const names = ["a", "b", "c", "d"]
 const newEntry = () => ({ folder: newPath("calibration"), label: "matmul", key: { driver: 1 }, names })
-const verdict = (variant) => Effect.succeed({ variant, milliseconds: {}, leftOut: {} })
+const choice = (variant) => Effect.succeed({ variant, milliseconds: {}, leftOut: {} })
 const never = Effect.die("It was measured again.")
 const onlyFile = ({ folder }) => {
   expect(readdirSync(folder)).toHaveLength(1)
   return join(folder, readdirSync(folder)[0])
 }
 
-it.live("a verdict is kept for its key alone", () =>
+it.live("a choice is kept for its key alone", () =>
   Effect.gen(function* () {
     const entry = newEntry()
-    expect(yield* cached(entry, verdict("b"))).toBe("b")
+    expect(yield* cached(entry, choice("b"))).toBe("b")
     expect(JSON.parse(readFileSync(onlyFile(entry), "utf8"))).toMatchObject({ variant: "b", key: entry.key })
-    expect(yield* cached({ ...entry, key: { driver: 2 } }, verdict("c"))).toBe("c")
+    expect(yield* cached({ ...entry, key: { driver: 2 } }, choice("c"))).toBe("c")
     expect(yield* cached(entry, never)).toBe("b")
   })
 )
@@ -38,9 +38,9 @@ const damages = {
 it.live.each(Object.keys(damages))("a file that %s is measured again, once", (damage) =>
   Effect.gen(function* () {
     const entry = newEntry()
-    yield* cached(entry, verdict("b"))
+    yield* cached(entry, choice("b"))
     damages[damage](onlyFile(entry))
-    expect(yield* cached(entry, verdict("c"))).toBe("c")
+    expect(yield* cached(entry, choice("c"))).toBe("c")
     expect(yield* cached(entry, never)).toBe("c")
   })
 )
@@ -48,11 +48,11 @@ it.live.each(Object.keys(damages))("a file that %s is measured again, once", (da
 it.live("a read-only folder is read, and is no error", () =>
   Effect.gen(function* () {
     const entry = newEntry()
-    yield* cached(entry, verdict("b"))
+    yield* cached(entry, choice("b"))
     chmodSync(entry.folder, 0o555)
     yield* Effect.addFinalizer(() => Effect.sync(() => chmodSync(entry.folder, 0o755)))
     expect(yield* cached(entry, never)).toBe("b")
-    expect(yield* cached({ ...entry, key: 2 }, verdict("c"))).toBe("c")
+    expect(yield* cached({ ...entry, key: 2 }, choice("c"))).toBe("c")
   })
 )
 
@@ -61,12 +61,12 @@ it.live("a folder that cannot be made is no error", () =>
   Effect.gen(function* () {
     const entry = newEntry()
     writeFileSync(entry.folder, "")
-    expect(yield* cached(entry, verdict("b"))).toBe("b")
-    expect(yield* cached(entry, verdict("c"))).toBe("c")
+    expect(yield* cached(entry, choice("b"))).toBe("b")
+    expect(yield* cached(entry, choice("c"))).toBe("c")
   })
 )
 
-/** Each process misses the cache, says so, and gives its own verdict when its input ends. */
+/** Each process misses the cache, says so, and gives its own choice when its input ends. */
 const writer = `
   import { Effect } from "effect"
   import { text } from "node:stream/consumers"
@@ -77,10 +77,10 @@ const writer = `
   })
   process.stdout.write(await Effect.runPromise(cached(JSON.parse(process.argv[1]), decide)))`
 
-it.for([false, true])("processes that measure at once all take one verdict (after damage: %s)", async (damaged) => {
+it.for([false, true])("processes that measure at once all take one choice (after damage: %s)", async (damaged) => {
   const entry = newEntry()
   if (damaged) {
-    await Effect.runPromise(cached(entry, verdict("a")))
+    await Effect.runPromise(cached(entry, choice("a")))
     writeFileSync(onlyFile(entry), "")
   }
   const children = names.map(() =>

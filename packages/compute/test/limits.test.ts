@@ -72,8 +72,8 @@ for (const tuning of bothTunings) {
 
     it.effect("a prefill of 32,768 tokens is split into bounded submissions", () =>
       run(async (arena) => {
-        const { recorder } = arena.device
-        const before = recorder.totalWork
+        const { encoder } = arena.device
+        const before = encoder.totalWork
         const random = seeded(2)
         const { w, weight } = randomWeight(arena, random, 2, 4, "BF16")
         const x = matrix(random, 32_768, 4)
@@ -90,8 +90,8 @@ for (const tuning of bothTunings) {
           return totals.map((total) => total / ((row % length) + 1))
         })
         expect(error(o, means)).toBeLessThan(tolerance)
-        expect(recorder.totalWork - before).toBeGreaterThanOrEqual(8 * submissionWork)
-        expect(recorder.largestSubmission).toBeLessThanOrEqual(submissionWork)
+        expect(encoder.totalWork - before).toBeGreaterThanOrEqual(8 * submissionWork)
+        expect(encoder.largestSubmission).toBeLessThanOrEqual(submissionWork)
       })
     )
   })

@@ -56,8 +56,8 @@ const expectNear = async (arena, heads, branches, given = operandsOf(heads, bran
 }
 
 /** The dispatches that `record` would make. None is run. */
-const dispatchesOf = ({ recorder }, record) => {
-  using dispatch = vi.spyOn(recorder, "dispatch").mockReturnValue(undefined)
+const dispatchesOf = ({ encoder }, record) => {
+  using dispatch = vi.spyOn(encoder, "dispatch").mockReturnValue(undefined)
   record()
   return dispatch.mock.calls.map(([kernel, , params, size]) => ({ name: kernel.name, params, ...size }))
 }

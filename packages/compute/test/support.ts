@@ -20,7 +20,7 @@ import {
   uploadWeight
 } from "../src/internal.ts"
 
-// The staged kernels are shaped for 256-bit vectors, so a CPU with wider ones tests them at that width too.
+// The textured kernels are shaped for 256-bit vectors, so a CPU with wider ones tests them at that width too.
 process.env.LP_NATIVE_VECTOR_WIDTH ??= "256"
 
 export { seeded }
@@ -37,7 +37,7 @@ const poison = (device: Device) => {
   const take = device.pool.take.bind(device.pool)
   device.pool.take = (bytes) => {
     const buffer = take(bytes)
-    device.recorder.transfer((commands) =>
+    device.encoder.transfer((commands) =>
       commands.copyBufferToBuffer(source, 0, buffer, 0, Math.min(buffer.size, source.size))
     )
     return buffer
@@ -140,7 +140,7 @@ export const gradientError = (gradient: Matrix, f: (x: Matrix) => number, x: Mat
   const random = seeded(x.length)
   const step = 1e-5
   const directions = range(8).map(() => matrix(random, x.length, x[0]!.length))
-  const slopes = directions.map((along) => (f(plus(x, along, step)) - f(plus(x, along, -step))) / (2 * step))
-  const differences = directions.map((along, at) => inner(gradient, along) - slopes[at]!)
-  return largest(differences) / Math.max(largest(slopes), floor)
+  const derivatives = directions.map((along) => (f(plus(x, along, step)) - f(plus(x, along, -step))) / (2 * step))
+  const differences = directions.map((along, at) => inner(gradient, along) - derivatives[at]!)
+  return largest(differences) / Math.max(largest(derivatives), floor)
 }

@@ -25,15 +25,15 @@ const statisticsReference = (logits, temperature) =>
     return [row[0] / temperature - logprobs[0], entropy(logprobs)]
   })
 
-/** The loss is the sum of each target's slope times its log-probability. */
+/** The loss is the sum of each target's derivative times its log-probability. */
 const score = async (arena, logits, temperature, targets) => {
   const distribution = logSoftmax(arena, upload(arena, logits), temperature)
   const tokens = targets.map((own) => own.map(({ token }) => token))
   const scored = targetLogprobs(arena, distribution, tokens)
-  const slopes = targets.flat().map(({ slope }) => slope)
+  const derivatives = targets.flat().map(({ derivative }) => derivative)
   return {
     results: await download(arena, scored.results),
-    gradient: await download(arena, targetLogprobsBackward(arena, distribution, scored, slopes))
+    gradient: await download(arena, targetLogprobsBackward(arena, distribution, scored, derivatives))
   }
 }
 
@@ -92,7 +92,7 @@ for (const tuning of bothTunings) {
           run(async (arena) => {
             const random = seeded(cols)
             const logits = matrix(random, rows, cols, 4)
-            const target = (token = random.int(0, cols - 1)) => ({ token, slope: random.floats(1)[0] })
+            const target = (token = random.int(0, cols - 1)) => ({ token, derivative: random.floats(1)[0] })
             // The first row has one token twice. Others have no target, one or several.
             const targets = range(rows).map((row) =>
               row === 0 ? [target(cols - 1), target(cols - 1)] : range((row - 1) % 4).map(() => target())
@@ -103,7 +103,7 @@ for (const tuning of bothTunings) {
                 return targets[row].map(({ token }) => [logprobs[token], entropy(logprobs)])
               })
             const { gradient, results } = await score(arena, logits, temperature, targets)
-            const total = (logits) => sum(reference(logits).map(([logprob], at) => targets.flat()[at].slope * logprob))
+            const total = (logits) => sum(reference(logits).map(([logprob], at) => targets.flat()[at].derivative * logprob))
 
             expect(error(results, reference(logits))).toBeLessThan(tolerance)
             expect(gradientError(gradient, total, logits)).toBeLessThan(tolerance)

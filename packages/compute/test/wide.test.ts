@@ -2,18 +2,18 @@ import { expect } from "@effect/vitest"
 import { hasWideVectors } from "../src/device/adapter.ts"
 import { tunings } from "../src/internal.ts"
 import { expectReference, expectSameBits, forest, randomTree, visible } from "./attentionSupport.ts"
-import { expectProjection, stagedKernels } from "./stagedSupport.ts"
+import { expectProjection, texturedKernels } from "./texturedSupport.ts"
 import { onDevice, range, run, seeded } from "./support.ts"
 
 // The other tests ask for 256 bits.
 if (hasWideVectors()) process.env.LP_NATIVE_VECTOR_WIDTH = "512"
 
-onDevice({ tuning: tunings.softwareWide })("staged kernels of sixteen lanes", (it) => {
+onDevice({ tuning: tunings.softwareWide })("textured kernels of sixteen lanes", (it) => {
   if (!hasWideVectors()) {
     it.effect("cannot run on this CPU, which lacks AVX-512, so the plain kernels take their place", () =>
       run(async (arena) => {
         const heads = { queries: 2, keyValues: 1, size: 64 }
-        expect(arena.device.tuning.stages).toBe(!arena.device.software)
+        expect(arena.device.tuning.usesTextures).toBe(!arena.device.software)
         await expectReference(arena, heads, forest)
       })
     )
@@ -37,7 +37,7 @@ onDevice({ tuning: tunings.softwareWide })("staged kernels of sixteen lanes", (i
   for (const [heads, trees] of cases) {
     it.effect(`heads of ${heads.size} match float64, and decoding gives the bits of the whole pass`, () =>
       run(async (arena) => {
-        const kernels = await stagedKernels(arena.device, async () => {
+        const kernels = await texturedKernels(arena.device, async () => {
           for (const branches of trees) {
             await expectReference(arena, heads, branches)
             await expectSameBits(arena, heads, branches, range(visible(branches).length).toReversed())

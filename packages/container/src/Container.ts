@@ -2,7 +2,7 @@
 import type { ContainerError, InputError } from "@effect-grpo/core"
 import { Endpoint, makeScrub, resolveCredentials, secretValues } from "@effect-grpo/core/internal"
 import { Array as Arr, Effect, Layer, type Scope } from "effect"
-import { takeCustody } from "./Custody.ts"
+import { registerCleanup } from "./Cleanup.ts"
 import { Engine } from "./engine/Engine.ts"
 import { findEngine } from "./engine/find.ts"
 import { provideImage } from "./image.ts"
@@ -30,9 +30,9 @@ const make = Effect.fn("Container.start")(function* (
   const engine = new Engine(command, makeScrub(secrets.flatMap(withItsLines)))
 
   const imageId = yield* provideImage(engine, options)
-  const custody = yield* takeCustody(engine)
-  const plan: Plan = { engine, settings, custody, imageId, apiKey: credentials.apiKey, keep: options.keep ?? false }
-  const stem = options.name ?? `effect-grpo-${custody.runId.slice(0, 8)}`
+  const cleanup = yield* registerCleanup(engine)
+  const plan: Plan = { engine, settings, cleanup, imageId, apiKey: credentials.apiKey, keep: options.keep ?? false }
+  const stem = options.name ?? `effect-grpo-${cleanup.runId.slice(0, 8)}`
   const names = settings.replicas === 1 ? [stem] : Arr.makeBy(settings.replicas, (at) => `${stem}-${at + 1}`)
   const started = yield* Effect.forEach(names, (name) => launch(plan, name), { concurrency: "unbounded" })
 

@@ -2,12 +2,12 @@
 import { ContainerError } from "@effect-grpo/core"
 import { Effect } from "effect"
 import { createHash } from "node:crypto"
-import { type Custody, isOurs, labelOf, ownerHasEnded } from "./Custody.ts"
+import { type Cleanup, isOurs, labelOf, ownerHasEnded } from "./Cleanup.ts"
 import type { Inspected } from "./engine/Engine.ts"
 import { awaitHealth, type HealthCheck } from "./health.ts"
 
 export interface Plan extends HealthCheck {
-  readonly custody: Custody
+  readonly cleanup: Cleanup
   readonly imageId: string
   readonly keep: boolean
 }
@@ -38,7 +38,7 @@ const claim = (plan: Plan, name: string, holder: Inspected): Effect.Effect<"reus
     )
   }
   const isKept = labelOf(holder, "keep") === "true"
-  const isAnothers = labelOf(holder, "run") !== plan.custody.runId && !ownerHasEnded(holder)
+  const isAnothers = labelOf(holder, "run") !== plan.cleanup.runId && !ownerHasEnded(holder)
   // Its run will remove it under us, or is about to start it.
   if (isAnothers && (!isKept || holder.State.Status === "created")) {
     return Effect.fail(
@@ -59,7 +59,7 @@ export const launch = Effect.fnUntraced(function* (
   plan: Plan,
   name: string
 ): Effect.fn.Return<Running, ContainerError> {
-  const { custody, engine, keep, settings } = plan
+  const { cleanup, engine, keep, settings } = plan
   const holder = yield* engine.container(name)
   if (holder?.Name.replace(/^\//, "") === name) {
     if ((yield* claim(plan, name, holder)) === "reuse") {
@@ -69,7 +69,7 @@ export const launch = Effect.fnUntraced(function* (
     yield* engine.remove(holder.Id)
   }
 
-  const args = [...custody.flags(name, keep, fingerprint(plan)), ...settings.createArguments]
+  const args = [...cleanup.flags(name, keep, fingerprint(plan)), ...settings.createArguments]
   // Interrupted, the engine could finish these after the clean-up had looked.
   const id = yield* Effect.uninterruptible(engine.create(args, settings.secretVariables))
   const url = yield* Effect.uninterruptible(engine.start(id)).pipe(
@@ -77,6 +77,6 @@ export const launch = Effect.fnUntraced(function* (
     Effect.andThen(awaitHealth(plan, id)),
     Effect.tapError(() => engine.remove(id))
   )
-  if (keep) custody.release(id)
+  if (keep) cleanup.release(id)
   return { id, url }
 })

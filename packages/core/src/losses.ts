@@ -44,7 +44,7 @@ export interface GrpoRow extends TokenRow {
 export interface TokenLoss {
   readonly loss: number
   /** ∂loss/∂ℓ. */
-  readonly slope: number
+  readonly derivative: number
   readonly kl?: number
   readonly clipped?: "low" | "high" | undefined
 }
@@ -54,15 +54,15 @@ type Term = (token: Readonly<Record<"logprob" | "ratio" | "advantage", number>>,
 /** −min(ρA, clip(ρ)·A). */
 const clippedRatio: Term = ({ advantage, ratio }, { epsilon, epsilonHigh }) => {
   if (advantage > 0 && ratio > 1 + epsilonHigh)
-    return { loss: -advantage * (1 + epsilonHigh), slope: 0, clipped: "high" }
-  if (advantage < 0 && ratio < 1 - epsilon) return { loss: -advantage * (1 - epsilon), slope: 0, clipped: "low" }
-  return { loss: -advantage * ratio, slope: -advantage * ratio }
+    return { loss: -advantage * (1 + epsilonHigh), derivative: 0, clipped: "high" }
+  if (advantage < 0 && ratio < 1 - epsilon) return { loss: -advantage * (1 - epsilon), derivative: 0, clipped: "low" }
+  return { loss: -advantage * ratio, derivative: -advantage * ratio }
 }
 
 /** −min(ρ, cap)·A·ℓ, with no gradient through the first factor. */
 const cappedWeight: Term = ({ advantage, logprob, ratio }, { epsilonHigh: cap }) => {
-  const slope = -advantage * Math.min(ratio, cap)
-  return { loss: slope * logprob, slope, clipped: advantage > 0 && ratio > cap ? "high" : undefined }
+  const derivative = -advantage * Math.min(ratio, cap)
+  return { loss: derivative * logprob, derivative, clipped: advantage > 0 && ratio > cap ? "high" : undefined }
 }
 
 interface Loss {
@@ -82,8 +82,8 @@ export const losses: Readonly<Record<LossType, Loss>> = {
 /** eᵈ − d − 1, where d = ℓ of the reference − ℓ. */
 const divergence = (d: number, ratio: number, { useBiasCorrectionKl }: LossSettings): TokenLoss =>
   useBiasCorrectionKl
-    ? { loss: ratio * (Math.expm1(d) - d), slope: -ratio * d }
-    : { loss: Math.expm1(d) - d, slope: -Math.expm1(d) }
+    ? { loss: ratio * (Math.expm1(d) - d), derivative: -ratio * d }
+    : { loss: Math.expm1(d) - d, derivative: -Math.expm1(d) }
 
 /** Log-probabilities of a whole row, which some settings need before any of its tokens can be scored. */
 export interface RowScores {
@@ -105,16 +105,16 @@ export const rowLoss = (
   const trained = mask.flatMap((bit, at) => (bit === 1 ? [at] : []))
   const { term, weight } = losses[settings.lossType]
   const scale = weight(trained.length)
-  // Each of n tokens has 1/n of the say in it, and all n terms use it, so a token's slope is as for its own ratio.
+  // Each of n tokens has 1/n of the say in it, and all n terms use it, so a token's derivative is as for its own ratio.
   const rowRatio =
     present && sampled && Math.exp(trained.reduce((sum, at) => sum + present[at]! - sampled[at]!, 0) / trained.length)
   return (position, logprob) => {
     const ratio = sampled ? Math.exp(logprob - sampled[position]!) : 1
     const own = term({ logprob, advantage, ratio: rowRatio ?? ratio }, settings)
-    const kl = reference ? divergence(reference[position]! - logprob, ratio, settings) : { loss: 0, slope: 0 }
+    const kl = reference ? divergence(reference[position]! - logprob, ratio, settings) : { loss: 0, derivative: 0 }
     return {
       loss: scale * (own.loss + settings.beta * kl.loss),
-      slope: scale * (own.slope + settings.beta * kl.slope),
+      derivative: scale * (own.derivative + settings.beta * kl.derivative),
       kl: kl.loss,
       clipped: own.clipped
     }

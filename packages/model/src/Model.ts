@@ -25,7 +25,7 @@ import type { Projection } from "./checkpoint/Manifest.ts"
 import { makeLearner } from "./learner/learner.ts"
 import { footprint } from "./memory/footprint.ts"
 import { type Allowances, describePlan, type MemoryOptions, type MemoryPlan, planMemory } from "./memory/plan.ts"
-import { Recording } from "./reuse/Recording.ts"
+import { ActivationCache } from "./reuse/ActivationCache.ts"
 import { makePolicy } from "./sampler/policy.ts"
 
 export type { MemoryPlan }
@@ -117,7 +117,7 @@ const prepare = Effect.fnUntraced(function* (
   const device = yield* currentDevice
   yield* checkPrecision(device, options.precision)
   const setting = {
-    footprint: (pieceRows: number) => footprint(decoder, shape, device, pieceRows),
+    footprint: (microBatchRows: number) => footprint(decoder, shape, device, microBatchRows),
     modelContext: decoder.contextLength,
     deviceBytes: yield* deviceMemory((yield* Gpu).info),
     software: device.software
@@ -153,9 +153,9 @@ export const layer = (options: Options = {}): Layer.Layer<Policy | Learner, Load
       const digests = yield* Effect.cached(Effect.provideService(fingerprint(decoder.manifest), ModelFiles, files))
       const lora = { r: shape.r, alpha: shape.alpha, targets: shape.targets, from: options.adapter ?? null }
       const info = { model, revision, lora, contextLength: plan.contextLength, device: (yield* Gpu).info }
-      const recording = new Recording(device, decoder.manifest, allowances)
-      yield* Effect.addFinalizer(() => Effect.sync(() => recording.clear()))
-      const network = { device, decoder, adapter, plan: allowances, recording, arithmetic }
+      const activationCache = new ActivationCache(device, decoder.manifest, allowances)
+      yield* Effect.addFinalizer(() => Effect.sync(() => activationCache.clear()))
+      const network = { device, decoder, adapter, plan: allowances, activationCache, arithmetic }
       return Context.make(Policy, yield* makePolicy(network)).pipe(
         Context.add(Learner, makeLearner(network, arena, info, digests))
       )

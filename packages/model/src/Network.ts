@@ -17,7 +17,7 @@ import type { Decoder } from "./architectures/decoder.ts"
 import type { Backward, Memory, Pass } from "./blocks/Block.ts"
 import type { Allowances } from "./memory/plan.ts"
 import type { Arithmetic } from "./Arithmetic.ts"
-import type { Recording } from "./reuse/Recording.ts"
+import type { ActivationCache } from "./reuse/ActivationCache.ts"
 
 export interface Network {
   readonly device: Device
@@ -26,7 +26,7 @@ export interface Network {
   /** Factors in place of the adapter's. */
   readonly lora?: Pass["lora"]
   readonly plan: Allowances
-  readonly recording: Recording
+  readonly activationCache: ActivationCache
   readonly arithmetic: Arithmetic
 }
 

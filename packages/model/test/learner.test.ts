@@ -8,7 +8,7 @@ import { Adapter } from "../src/adapter/Adapter.ts"
 import { chooseArchitecture } from "../src/architectures/choose.ts"
 import { loadWeights } from "../src/checkpoint/load.ts"
 import { makeLearner } from "../src/learner/learner.ts"
-import { Recording } from "../src/reuse/Recording.ts"
+import { ActivationCache } from "../src/reuse/ActivationCache.ts"
 import { checkpoint, gpu, hybrid, largestDifference, nudge, randomTokens, tiny, update, wholeRow } from "./support.ts"
 
 /** A model whose adapter has no zero factor, and can be overwritten. */
@@ -28,8 +28,8 @@ const network = Effect.fnUntraced(function* (config = tiny) {
   const info = { model: "tiny", revision: null, lora, contextLength: 0, device: (yield* Gpu).info }
   const holding = (keptTokens: number, batchRows = 512) => {
     const plan = { contextLength: 1024, batchRows, activationBytes: () => keptTokens, keptTokenBytes: 1 }
-    const recording = new Recording(device, decoder.manifest, plan)
-    return makeLearner({ adapter, decoder, device, plan, recording, arithmetic: { precision: "f32" } }, arena, info)
+    const activationCache = new ActivationCache(device, decoder.manifest, plan)
+    return makeLearner({ adapter, decoder, device, plan, activationCache, arithmetic: { precision: "f32" } }, arena, info)
   }
   return { adapter, values, write, holding, meter: device.meter, learner: holding(4096) }
 })
@@ -88,10 +88,10 @@ layer(gpu, { excludeTestServices: true })((it) => {
           const [first, count] = [factor.offset / 4, factor.rows * factor.cols]
           const direction = new Float32Array(values.length)
           direction.set(seeded(first).floats(count, Math.sqrt(3 / count)), first)
-          const slope = ((yield* lossAt(direction, 0.01)) - (yield* lossAt(direction, -0.01))) / 0.02
+          const derivative = ((yield* lossAt(direction, 0.01)) - (yield* lossAt(direction, -0.01))) / 0.02
           const claimed = sum(direction.map((part, at) => part * gradient[at]!))
           const norm = Math.hypot(...gradient.subarray(first, first + count))
-          expect(Math.abs(slope - claimed), `${name} ${side}`).toBeLessThan(2e-3 * norm)
+          expect(Math.abs(derivative - claimed), `${name} ${side}`).toBeLessThan(2e-3 * norm)
         }
       }
     })
@@ -122,7 +122,7 @@ layer(gpu, { excludeTestServices: true })((it) => {
   )
 
   it.effect.each([tiny, hybrid])(
-    "$model_type: pieces of any size compute each token once, to the same gradient",
+    "$model_type: micro-batches of any size compute each token once, to the same gradient",
     (config) =>
       Effect.gen(function* () {
         const { holding, learner, meter } = yield* network(config)

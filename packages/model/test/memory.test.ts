@@ -35,13 +35,13 @@ const large = {
 
 const sum = (values) => [...values].reduce((a, b) => a + b, 0)
 const decoderOf = (config) => qwen35(Schema.decodeSync(Config)(config))
-const footprintOf = (config, bindingBytes = 2 ** 30, pieceRows = Infinity) => {
+const footprintOf = (config, bindingBytes = 2 ** 30, microBatchRows = Infinity) => {
   const decoder = decoderOf(config)
   const shape = { r: 16, alpha: 16, targets: [], projections: decoder.manifest.projections }
-  return footprint(decoder, shape, { limits: { bindingBytes }, tuning: tunings.gpu }, pieceRows)
+  return footprint(decoder, shape, { limits: { bindingBytes }, tuning: tunings.gpu }, microBatchRows)
 }
 const planFor = (deviceBytes, options, bindingBytes?: number) => {
-  const footprint = (pieceRows) => footprintOf(large, bindingBytes, pieceRows)
+  const footprint = (microBatchRows) => footprintOf(large, bindingBytes, microBatchRows)
   return planMemory({ footprint, modelContext: 262_144, deviceBytes, software: false }, options)
 }
 
@@ -128,7 +128,7 @@ it.each([
 it("a card of 80 GiB has room to record nine tenths of the group whole, although a sequence may grow far longer", () => {
   const { activationBytes, contextLength } = Result.getOrThrow(planFor(80 * GiB, {})).allowances
   expect(contextLength).toBeGreaterThan(10 * longest)
-  expect(activationBytes(distinct, longest)).toBeGreaterThan(0.9 * distinct * footprintOf(large).recordedTokenBytes)
+  expect(activationBytes(distinct, longest)).toBeGreaterThan(0.9 * distinct * footprintOf(large).cacheableTokenBytes)
 })
 
 it("the cache holds more tokens than one binding does", () => {

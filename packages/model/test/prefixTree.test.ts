@@ -1,6 +1,6 @@
 import { expect, it } from "@effect/vitest"
 import { type Random, seeded } from "../../../test/support/random.ts"
-import { cutIntoPieces, loads, spanEnd } from "../src/learner/pieces.ts"
+import { cutMicroBatches, loads, spanEnd } from "../src/learner/microBatches.ts"
 import { type PrefixTree, prefixTree } from "../src/learner/prefixTree.ts"
 
 /** From three tokens, so that rows often share a start, repeat or contain one another. */
@@ -15,7 +15,7 @@ const cases = Array.from({ length: 300 }, (_, seed) => {
   const rows = randomRows(random)
   const mostRows = random.pick([1, 4, 10, 1000])
   const tree = prefixTree(rows)
-  return { rows, mostRows, tree, pieces: cutIntoPieces(tree, mostRows) }
+  return { rows, mostRows, tree, microBatches: cutMicroBatches(tree, mostRows) }
 })
 
 /** For each row, the nodes or slots that it attends to. */
@@ -27,20 +27,20 @@ const pathsOf = ({ branches }: Pick<PrefixTree, "branches">) =>
 const contextsOf = (tree: PrefixTree) => pathsOf(tree).map((path) => path.map((node) => tree.tokens[node]))
 
 it("predicts every target once, from exactly the tokens before it, through tables and through states", () => {
-  for (const { pieces, rows } of cases) {
+  for (const { microBatches, rows } of cases) {
     const table: Array<number> = []
     const states: Array<Array<number>> = []
-    const found = pieces.flatMap((piece) => {
-      piece.tokens.forEach((token, row) => (table[piece.slots.first + row] = token))
-      const attended = pathsOf(piece).map((path) => path.map((slot) => table[slot]))
-      const scanned = piece.runs.flatMap(({ first, from, rows, to }) => {
+    const found = microBatches.flatMap((microBatch) => {
+      microBatch.tokens.forEach((token, row) => (table[microBatch.slots.first + row] = token))
+      const attended = pathsOf(microBatch).map((path) => path.map((slot) => table[slot]))
+      const scanned = microBatch.runs.flatMap(({ first, from, rows, to }) => {
         let state = from === undefined ? [] : states[from]!
-        const seen = piece.tokens.slice(first, first + rows).map((token) => (state = [...state, token]))
+        const seen = microBatch.tokens.slice(first, first + rows).map((token) => (state = [...state, token]))
         if (to !== undefined) states[to] = state
         return seen
       })
       expect(scanned).toEqual(attended)
-      return piece.targets.flatMap(([row, own]) => own.map((target) => ({ ...target, context: attended[row] })))
+      return microBatch.targets.flatMap(([row, own]) => own.map((target) => ({ ...target, context: attended[row] })))
     })
     const wanted = rows.flatMap(({ index, mask, tokens }) =>
       tokens.flatMap((token, position) =>
@@ -52,11 +52,11 @@ it("predicts every target once, from exactly the tokens before it, through table
 })
 
 it("computes nothing twice, and nothing that no target needs", () => {
-  for (const { pieces, tree } of cases) {
+  for (const { microBatches, tree } of cases) {
     const paths = pathsOf(tree)
     expect(new Set(contextsOf(tree).map(String)).size).toBe(tree.tokens.length)
     expect(new Set([...tree.targets.keys()].flatMap((node) => paths[node]!)).size).toBe(tree.tokens.length)
-    expect(pieces.flatMap(({ tokens }) => tokens)).toEqual(tree.tokens)
+    expect(microBatches.flatMap(({ tokens }) => tokens)).toEqual(tree.tokens)
   }
 })
 
@@ -69,23 +69,23 @@ it("numbers nodes depth first, so that those which see a node directly follow it
   }
 })
 
-it("stacks bounded pieces, each on exactly those that hold its past", () => {
-  for (const { mostRows, pieces } of cases) {
+it("stacks bounded micro-batches, each on exactly those that hold its past", () => {
+  for (const { mostRows, microBatches } of cases) {
     const stack: Array<number> = []
-    const tallest = pieces.map(() => 0)
-    for (const [index, piece] of pieces.entries()) {
-      expect(piece.depth).toBeLessThanOrEqual(stack.length)
-      stack.length = piece.depth
-      const past = pathsOf(piece)[0]!
-      for (const under of stack) expect(past).toContain(pieces[under]!.slots.first)
-      expect(piece.slots.first).toBe(stack.reduce((total, under) => total + pieces[under]!.tokens.length, 0))
-      expect(piece.tokens.length).toBeLessThanOrEqual(mostRows)
+    const tallest = microBatches.map(() => 0)
+    for (const [index, microBatch] of microBatches.entries()) {
+      expect(microBatch.depth).toBeLessThanOrEqual(stack.length)
+      stack.length = microBatch.depth
+      const past = pathsOf(microBatch)[0]!
+      for (const under of stack) expect(past).toContain(microBatches[under]!.slots.first)
+      expect(microBatch.slots.first).toBe(stack.reduce((total, under) => total + microBatches[under]!.tokens.length, 0))
+      expect(microBatch.tokens.length).toBeLessThanOrEqual(mostRows)
       for (const under of stack) {
-        tallest[under] = Math.max(tallest[under]!, spanEnd(piece.slots) - spanEnd(pieces[under]!.slots))
+        tallest[under] = Math.max(tallest[under]!, spanEnd(microBatch.slots) - spanEnd(microBatches[under]!.slots))
       }
       stack.push(index)
     }
-    expect(loads(pieces)).toEqual(tallest)
+    expect(loads(microBatches)).toEqual(tallest)
   }
 })
 

@@ -47,7 +47,7 @@ const trained = Effect.fnUntraced(function* (config, activationBytes) {
 })
 
 layer(gpu, { excludeTestServices: true })((it) => {
-  it.effect.each([tiny, hybrid])("$model_type: all, part or none of a recording gives the same bits", (config) =>
+  it.effect.each([tiny, hybrid])("$model_type: all, part or none of an activation cache gives the same bits", (config) =>
     Effect.gen(function* () {
       const outcomes = []
       for (const bytes of [0, 2 ** 26, ...(config === tiny ? [0.36e6, 0.5e6] : [1e6, 1.55e6])]) {
@@ -136,7 +136,7 @@ layer(gpu, { excludeTestServices: true })((it) => {
     })
   )
 
-  it.effect("a step that made no update leaves the recording's room to the next", () =>
+  it.effect("a step that made no update leaves the activation cache's room to the next", () =>
     Effect.gen(function* () {
       const { learner, policy } = yield* trained(tiny, 1.6e6)
       for (const step of [1, 2]) yield* play(policy, step)

@@ -65,7 +65,7 @@ const advantages = (
 const lossOf = (objective: Objective, row: number, logprobs: ReadonlyArray<number>): ReturnType<typeof rowLoss> =>
   objective._tag === "Grpo"
     ? rowLoss(objective.rows[row]!, objective.loss ?? defaultLoss, { reference: logprobs })
-    : (_, logprob) => ({ loss: -logprob, slope: -1 })
+    : (_, logprob) => ({ loss: -logprob, derivative: -1 })
 
 const adapterFile = "adapter.json"
 
@@ -107,13 +107,13 @@ export const layer = <E = never>({
         apply: ({ loss }, update) =>
           Effect.sync(() => {
             calls.updates.push(update)
-            const slope = loss / update.normaliser
-            if (Math.abs(slope) < Infinity) {
+            const derivative = loss / update.normaliser
+            if (Math.abs(derivative) < Infinity) {
               version++
               adapter.updates++
-              adapter.weight -= update.learningRate * slope
+              adapter.weight -= update.learningRate * derivative
             }
-            return { gradNorm: Math.abs(slope) }
+            return { gradNorm: Math.abs(derivative) }
           }),
         resetOptimizer: Effect.sync(() => void calls.resets.push(calls.updates.length)),
         fixReference: Effect.void,

@@ -21,7 +21,7 @@ export class Pool<M extends Member> {
   }
 
   /** The member is in the pool until the scope closes. */
-  enlist(member: M): Effect.Effect<void, never, Scope.Scope> {
+  add(member: M): Effect.Effect<void, never, Scope.Scope> {
     return Effect.acquireRelease(
       this.#changing(() => this.#loads.set(member, 0)),
       () => this.#changing(() => this.#loads.delete(member))

@@ -3,7 +3,7 @@ import { ClusterError, type PlayError } from "@effect-grpo/core"
 import { Effect, Exit, Result, Scope } from "effect"
 import { type Answer, type Request, requestOf, Unfit } from "../wire/jobs.ts"
 import type { Snapshot } from "./adapter.ts"
-import type { Member } from "./attend.ts"
+import type { Member } from "./supervise.ts"
 import { Lost } from "./link.ts"
 import type { Pool } from "./Pool.ts"
 

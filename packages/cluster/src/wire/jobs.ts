@@ -32,7 +32,7 @@ const jobs = {
       groupsAtOnce: Schema.Int,
       /** What must be as the driver has it, and what must be as the other workers have it. */
       model: Digests,
-      world: Digests
+      environment: Digests
     })
   },
   Describe: {

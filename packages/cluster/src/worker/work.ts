@@ -2,12 +2,12 @@
 import { messageOf } from "@effect-grpo/core/internal"
 import { type Gradient, Groups, Learner } from "@effect-grpo/core"
 import { Context, Deferred, Effect, Layer, Predicate, Scope, Struct } from "effect"
-import { modelTraits, worldTraits } from "../traits.ts"
+import { modelFingerprint, environmentFingerprint } from "../fingerprint.ts"
 import { type Answer, type JobError, type JobKind, type Request, Unfit } from "../wire/jobs.ts"
 
 export type Work = { readonly [Kind in JobKind]: (request: Request<Kind>) => Effect.Effect<Answer<Kind>, JobError> }
 
-export interface Staff {
+export interface WorkOptions {
   readonly groupsAtOnce: number
   readonly layer: (run: Request<"SetUp">) => Layer.Layer<Groups | Learner, unknown>
 }
@@ -16,7 +16,7 @@ interface Loaded {
   readonly groups: Groups["Service"]
   readonly learner: Learner["Service"]
   readonly described: Answer<"Describe">
-  readonly introduction: Answer<"SetUp">
+  readonly setUp: Answer<"SetUp">
 }
 
 const unfit = (error: unknown): Unfit =>
@@ -25,7 +25,7 @@ const unfit = (error: unknown): Unfit =>
   })
 
 const load = Effect.fnUntraced(function* (
-  { groupsAtOnce, layer }: Staff,
+  { groupsAtOnce, layer }: WorkOptions,
   run: Request<"SetUp">
 ): Effect.fn.Return<Loaded, unknown, Scope.Scope> {
   yield* Effect.logInfo(`Setting up a run of ${run.model}.`)
@@ -39,7 +39,7 @@ const load = Effect.fnUntraced(function* (
     groups,
     learner,
     described,
-    introduction: { groupsAtOnce, model: yield* modelTraits(learner), world: worldTraits(described) }
+    setUp: { groupsAtOnce, model: yield* modelFingerprint(learner), environment: environmentFingerprint(described) }
   }
 })
 
@@ -49,7 +49,7 @@ const valuesOf = (learner: Learner["Service"], gradient: Gradient): Effect.Effec
   )
 
 /** What the run needs is built by the first `SetUp`, and lasts until the scope closes. */
-export const makeWork = Effect.fnUntraced(function* (staff: Staff): Effect.fn.Return<Work, never, Scope.Scope> {
+export const makeWork = Effect.fnUntraced(function* (options: WorkOptions): Effect.fn.Return<Work, never, Scope.Scope> {
   const scope = yield* Effect.scope
   const loaded = yield* Deferred.make<Loaded, Unfit>()
   const ready = Deferred.await(loaded)
@@ -83,7 +83,7 @@ export const makeWork = Effect.fnUntraced(function* (staff: Staff): Effect.fn.Re
       if (!isLoading) {
         isLoading = true
         // In the run's scope, so that it goes on while the driver is out of touch.
-        yield* load(staff, run).pipe(
+        yield* load(options, run).pipe(
           Effect.mapError(unfit),
           Effect.catchDefect((defect) => Effect.fail(unfit(defect))),
           Effect.provideService(Scope.Scope, yield* Scope.fork(scope)),
@@ -91,7 +91,7 @@ export const makeWork = Effect.fnUntraced(function* (staff: Staff): Effect.fn.Re
           Effect.forkIn(scope)
         )
       }
-      return (yield* ready).introduction
+      return (yield* ready).setUp
     }),
 
     Describe: () => Effect.map(ready, ({ described }) => described),

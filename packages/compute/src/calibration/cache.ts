@@ -1,18 +1,18 @@
 /**
- * Keeps verdicts on disk. A file is never replaced or removed, so the first process to write one decides for all. A
+ * Keeps choices on disk. A file is never replaced or removed, so the first process to write one decides for all. A
  * damaged file is passed over for the next number, because two processes that each repaired it could disagree.
  */
 import { Effect, Option, Schema } from "effect"
 import { createHash, randomUUID } from "node:crypto"
 import { link, lstat, mkdir, readFile, rename, rm, writeFile } from "node:fs/promises"
 import { dirname, join } from "node:path"
-import type { Verdict } from "./contest.ts"
+import type { Autotuned } from "./autotune.ts"
 
 export interface Entry {
   readonly folder: string
   /** Starts the file's name. */
   readonly label: string
-  /** Whatever the verdict depends on, as JSON. */
+  /** Whatever the choice depends on, as JSON. */
   readonly key: unknown
   /** A file that names any other variant is damaged. */
   readonly names: ReadonlyArray<string>
@@ -55,18 +55,18 @@ const publish = async (path: string, content: unknown): Promise<void> => {
   }
 }
 
-/** The stored variant. Without one it runs `decide`, whose verdict counts unless another process was quicker. */
+/** The stored variant. Without one it runs `decide`, whose choice counts unless another process was quicker. */
 export const cached = Effect.fnUntraced(function* <E>(
   entry: Entry,
-  decide: Effect.Effect<Verdict, E>
+  decide: Effect.Effect<Autotuned, E>
 ): Effect.fn.Return<string, E> {
   const { free, variant } = yield* Effect.promise(() => find(entry))
   if (variant !== undefined) return variant
-  const verdict = yield* decide
-  if (free === undefined) return verdict.variant
-  yield* Effect.tryPromise(() => publish(free, { ...verdict, key: entry.key })).pipe(
+  const choice = yield* decide
+  if (free === undefined) return choice.variant
+  yield* Effect.tryPromise(() => publish(free, { ...choice, key: entry.key })).pipe(
     Effect.catch(({ cause }) => Effect.logDebug(`The calibration could not be saved: ${String(cause)}`)),
     Effect.uninterruptible
   )
-  return (yield* Effect.promise(() => find(entry))).variant ?? verdict.variant
+  return (yield* Effect.promise(() => find(entry))).variant ?? choice.variant
 })

@@ -1,16 +1,16 @@
-/** Settles each operation's variant: a pin, else the only one, else the cached verdict, else a new one. */
+/** Settles each operation's variant: a pin, else the only one, else the cached choice, else a new one. */
 import { ComputeError, type InputError, type KernelVariants, type Precision } from "@effect-grpo/core"
 import { Effect, type Scope } from "effect"
 import type { Device } from "../device/Device.ts"
 import type { Tuning } from "../device/tuning.ts"
 import { cached } from "./cache.ts"
 import { type DeviceKind, type Operation, tuningWith } from "./candidates.ts"
-import { contest, type Entrant, type Verdict } from "./contest.ts"
-import { entrant } from "./entrant.ts"
+import { autotune, type Candidate, type Autotuned } from "./autotune.ts"
+import { runTrial } from "./runTrial.ts"
 import { checkPins, type Pins } from "./pins.ts"
 import { precisionTrial, type Sizes, trials } from "./trials.ts"
 
-/** Raise this when a change to a kernel or a trial could change a verdict. A change to a tile needs no more. */
+/** Raise this when a change to a kernel or a trial could change a choice. A change to a tile needs no more. */
 const version = 3
 
 export interface Calibration {
@@ -23,15 +23,15 @@ export interface Calibration {
   readonly scratch: Effect.Effect<(tuning: Tuning) => Device, ComputeError, Scope.Scope>
 }
 
-/** `kind` names the entrants in messages. A verdict that none passed is an error, and so is never cached. */
+/** `kind` names the candidates in messages. If none passes, that is an error, and so is never cached. */
 const measure = Effect.fnUntraced(function* (
   { scratch }: Calibration,
   kind: string,
   tolerance: number,
-  entrantsOn: (deviceWith: (tuning: Tuning) => Device) => ReadonlyArray<Entrant>
-): Effect.fn.Return<Verdict, ComputeError, Scope.Scope> {
-  const verdict = yield* contest(entrantsOn(yield* scratch), tolerance)
-  const { leftOut, variant } = verdict
+  candidatesOn: (deviceWith: (tuning: Tuning) => Device) => ReadonlyArray<Candidate>
+): Effect.fn.Return<Autotuned, ComputeError, Scope.Scope> {
+  const choice = yield* autotune(candidatesOn(yield* scratch), tolerance)
+  const { leftOut, variant } = choice
   if (variant in leftOut) {
     return yield* new ComputeError({
       reason: "Internal",
@@ -42,12 +42,12 @@ const measure = Effect.fnUntraced(function* (
   for (const [name, reason] of Object.entries(leftOut)) {
     yield* Effect.logWarning(`The ${kind} "${name}" failed its trial. ${reason}`)
   }
-  return verdict
+  return choice
 }, Effect.scoped)
 
 /** What the trials see of a tuning. */
 const shapes = (tuning: Tuning, { attention, matmul }: Sizes): unknown => ({
-  matmul: [tuning.matmul(matmul.rows, matmul.outputs), tuning.stages],
+  matmul: [tuning.matmul(matmul.rows, matmul.outputs), tuning.usesTextures],
   attention: [tuning.attentionFamily, tuning.attention(attention.heads.size)],
   delta: [tuning.deltaFamily, tuning.narrowLanes]
 })
@@ -63,7 +63,7 @@ const settle = (calibration: Calibration, operation: Operation): Effect.Effect<s
   return cached(
     { folder, label: operation, key, names },
     measure(calibration, `${operation} variant`, trial.tolerance, (deviceWith) =>
-      tunings.map(([name, tuning]) => entrant(name, deviceWith(tuning), trial, sizes))
+      tunings.map(([name, tuning]) => runTrial(name, deviceWith(tuning), trial, sizes))
     )
   )
 }
@@ -75,7 +75,7 @@ export const fastestPrecision = (calibration: Calibration, tuning: Tuning): Effe
   return cached(
     { folder, label: "precision", key: { version, device: identity, sizes, tuning: shapes(tuning, sizes) }, names },
     measure(calibration, "precision", precisionTrial.tolerance, (deviceWith) =>
-      names.map((name) => entrant(name, deviceWith(tuning), precisionTrial, sizes, name))
+      names.map((name) => runTrial(name, deviceWith(tuning), precisionTrial, sizes, name))
     )
   ).pipe(Effect.map((name) => name as Precision))
 }

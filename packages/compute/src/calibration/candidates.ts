@@ -8,11 +8,11 @@ export type Operation = keyof KernelVariants
 export const operations: ReadonlyArray<Operation> = ["matmul", "attention", "delta"]
 
 /** What each variant changes in a tuning, by name. The first is the default, and changes nothing. */
-export type Candidates = Readonly<Record<string, Partial<Tuning>>>
+export type Variants = Readonly<Record<string, Partial<Tuning>>>
 
 export interface DeviceKind {
   readonly tuning: Tuning
-  readonly candidates: Readonly<Record<Operation, Candidates>>
+  readonly candidates: Readonly<Record<Operation, Variants>>
 }
 
 const always = (tile: MatmulTile): Partial<Tuning> => ({ matmul: () => tile })
@@ -23,7 +23,7 @@ export const kinds: Readonly<Record<"gpu" | "software" | "softwareWide", DeviceK
   software: {
     tuning: software,
     candidates: {
-      matmul: { staged: {}, plain: { stages: false } },
+      matmul: { staged: {}, plain: { usesTextures: false } },
       attention: { registers: {} },
       delta: { registers: {} }
     }

@@ -3,7 +3,7 @@
  * be wrong, as on a driver that gives only zeros. Gradients are central differences of the forward formulas.
  */
 import { Array as Arr, Number as Num } from "effect"
-import type { Heads } from "../ops/attention/layout.ts"
+import type { Heads } from "../ops/attention/types.ts"
 import { type DeltaHeads, qkvWidth } from "../ops/delta/heads.ts"
 
 /** Some of a result's values, by their place in it. */
@@ -22,7 +22,7 @@ const spread = (first: number, length: number, count: number): ReadonlyArray<num
 const at = (places: ReadonlyArray<number>, value: (place: number) => number): Expected =>
   new Map(places.map((place) => [place, value(place)]))
 
-const slopes = (loss: () => number, values: Float64Array, places: ReadonlyArray<number>): Expected =>
+const derivatives = (loss: () => number, values: Float64Array, places: ReadonlyArray<number>): Expected =>
   at(places, (place) => {
     const [own, step] = [values[place]!, 1e-5]
     const [above, below] = [step, -step].map((change) => {
@@ -62,9 +62,9 @@ export const attentionReference = (
   const loss = (): number => Num.sumAll(outputs().map((value, i) => value * dO[lastQuery + i]!))
   return {
     o: new Map(outputs().map((value, i) => [lastQuery + i, value])),
-    dQ: slopes(loss, q, spread(lastQuery, share * size, 6)),
-    dK: slopes(loss, k, spread(lastKey, size, 6)),
-    dV: slopes(loss, v, spread(lastKey, size, 6))
+    dQ: derivatives(loss, q, spread(lastQuery, share * size, 6)),
+    dK: derivatives(loss, k, spread(lastKey, size, 6)),
+    dV: derivatives(loss, v, spread(lastKey, size, 6))
   }
 }
 
@@ -109,8 +109,8 @@ export const deltaReference = (
   const places = [0, keys * keySize, 2 * keys * keySize].flatMap((first) => spread(middle * width + first, 2, 2))
   return {
     o: outputs(),
-    dx: slopes(loss, x, places),
-    dAb: slopes(loss, ab, [2 * middle * values, (2 * middle + 1) * values])
+    dx: derivatives(loss, x, places),
+    dAb: derivatives(loss, ab, [2 * middle * values, (2 * middle + 1) * values])
   }
 }
 

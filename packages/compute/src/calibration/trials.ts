@@ -1,8 +1,9 @@
 /** The problem on which the variants of each operation are compared: a forward and a backward pass, and decoding. */
 import { Array as Arr, Record } from "effect"
-import type { Arena } from "../device/Arena.ts"
+import type { Arena } from "../device/Device.ts"
 import { attention, attentionBackward } from "../ops/attention/attention.ts"
-import { attentionLayout, type Heads, viewerTiles } from "../ops/attention/layout.ts"
+import { attentionLayout, viewerTiles } from "../ops/attention/layout.ts"
+import type { Heads } from "../ops/attention/types.ts"
 import { type DeltaHeads, qkvWidth } from "../ops/delta/heads.ts"
 import { deltaInputs, deltaInputsBackward } from "../ops/delta/inputs.ts"
 import { deltaRule, deltaRuleBackward } from "../ops/delta/rule.ts"

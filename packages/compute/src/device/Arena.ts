@@ -1,11 +1,19 @@
 import { byteLength, type Tensor } from "../Tensor.ts"
-import type { Device } from "./Device.ts"
-import { tooLarge } from "./plan.ts"
+import type { BufferPool } from "./BufferPool.ts"
+import { type Limits, tooLarge } from "./plan.ts"
+
+interface Memory {
+  readonly limits: Limits
+  readonly pool: BufferPool
+  readonly clear: (tensor: Tensor) => void
+  readonly write: (tensor: Tensor, data: Float32Array | Uint32Array) => void
+  readonly copy: (from: Tensor, to: Tensor) => void
+}
 
 /** Owns tensors that die together. Operations allocate their results in the arena that they are given. */
-export class Arena implements Disposable {
+export class ArenaOn<Device extends Memory> implements Disposable {
   readonly device: Device
-  readonly #children: Array<Arena> = []
+  readonly #children: Array<ArenaOn<Device>> = []
   #buffers: Array<GPUBuffer> = []
 
   constructor(device: Device) {
@@ -13,8 +21,8 @@ export class Arena implements Disposable {
   }
 
   /** An arena that can be released early, and is released with this one at the latest. */
-  child(): Arena {
-    const child = new Arena(this.device)
+  child(): ArenaOn<Device> {
+    const child = new ArenaOn(this.device)
     this.#children.push(child)
     return child
   }
@@ -52,7 +60,7 @@ export class Arena implements Disposable {
   }
 
   /** Takes over a tensor that `from` made, so that it outlives the rest. */
-  adopt(from: Arena, tensor: Tensor): Tensor {
+  adopt(from: ArenaOn<Device>, tensor: Tensor): Tensor {
     from.#buffers = from.#buffers.filter((buffer) => buffer !== tensor.buffer)
     this.#buffers.push(tensor.buffer)
     return tensor

@@ -3,30 +3,32 @@ import { ComputeError, type Precision } from "@effect-grpo/core"
 import { Effect, Schema, Semaphore } from "effect"
 import type { Binding, Kernel } from "../Kernel.ts"
 import { byteLength, sliceRows, type Tensor } from "../Tensor.ts"
-import { Arena } from "./Arena.ts"
+import { ArenaOn } from "./Arena.ts"
 import { BufferPool } from "./BufferPool.ts"
 import type { Features } from "./features.ts"
 import { Meter } from "./Meter.ts"
 import { type Limits, rowWindows, tooLarge } from "./plan.ts"
 import { Profiler } from "./Profiler.ts"
-import { Recorder } from "./Recorder.ts"
-import { StagedTable } from "./StagedTable.ts"
-import { Staging } from "./Staging.ts"
+import { CommandEncoder } from "./CommandEncoder.ts"
+import { TextureTable } from "./TextureTable.ts"
+import { TextureCopies } from "./TextureCopies.ts"
 import type { Tuning } from "./tuning.ts"
 import { mapForReading, Usage } from "./usage.ts"
 
-/** A tensor that is given for a texture binding is staged: the kernel reads a copy of it. */
+/** A tensor that is given for a texture binding is copied, and the kernel reads the copy. */
 export interface Launch {
   /** Tensors with one row per row of the operation. They are cut into windows that fit the device. */
   readonly split: Readonly<Record<string, Tensor>>
   /** What every window sees whole. A binding that the kernel will not touch may be left undefined. */
-  readonly whole?: Readonly<Record<string, Tensor | StagedTable | GPUTextureView | undefined>>
+  readonly whole?: Readonly<Record<string, Tensor | TextureTable | GPUTextureView | undefined>>
   readonly params?: Readonly<Record<string, number>>
   /** Workgroups for a window of so many rows. */
   readonly groups: (rows: number) => number
   /** Floating-point operations in all, where that is large enough to matter. */
   readonly work?: number
 }
+
+export type Arena = ArenaOn<Device>
 
 const napCell = new Int32Array(new SharedArrayBuffer(4))
 
@@ -35,9 +37,9 @@ export class Device {
   readonly limits: Limits
   readonly tuning: Tuning
   readonly features: Features
-  readonly recorder: Recorder
+  readonly encoder: CommandEncoder
   readonly pool: BufferPool
-  readonly staging: Staging
+  readonly textures: TextureCopies
   readonly meter = new Meter()
   /** Of the batch that is running. `mixed` needs `features.matrices`, and the tuning for a GPU. */
   precision: Precision = "f32"
@@ -57,9 +59,9 @@ export class Device {
     this.limits = limits
     this.tuning = tuning
     this.features = features
-    this.recorder = new Recorder(gpu, limits, tuning, features)
-    this.pool = new BufferPool(gpu, limits.bufferBytes, () => this.recorder.submit())
-    this.staging = new Staging(gpu, this.recorder)
+    this.encoder = new CommandEncoder(gpu, limits, tuning, features)
+    this.pool = new BufferPool(gpu, limits.bufferBytes, () => this.encoder.submit())
+    this.textures = new TextureCopies(gpu, this.encoder)
     this.software = software
     const unused = (): GPUBuffer => gpu.createBuffer({ size: 16, usage: Usage.storage })
     this.#unused = { read: unused(), write: unused() }
@@ -86,18 +88,18 @@ export class Device {
   /** Also gives the seconds that each kernel took meanwhile. Timing them slows the whole. */
   profile<A, E, R>(effect: Effect.Effect<A, E, R>): Effect.Effect<[A, Map<string, number>], E, R> {
     return Effect.acquireUseRelease(
-      Effect.sync(() => (this.recorder.profiler = new Profiler(this.gpu, this.tuning.submissionDispatches))),
+      Effect.sync(() => (this.encoder.profiler = new Profiler(this.gpu, this.tuning.submissionDispatches))),
       (profiler) =>
         Effect.zip(
           effect,
           Effect.promise(() => profiler.seconds())
         ),
-      () => Effect.sync(() => (this.recorder.profiler = undefined))
+      () => Effect.sync(() => (this.encoder.profiler = undefined))
     )
   }
 
   arena(): Arena {
-    return new Arena(this)
+    return new ArenaOn<Device>(this)
   }
 
   dispatch(kernel: Kernel, { groups, params = {}, split, whole = {}, work = 0 }: Launch): void {
@@ -105,31 +107,31 @@ export class Device {
     const total = tensors[0]!.rows
     const widths = tensors.map((tensor) => tensor.cols)
     for (const { first, rows } of rowWindows(this.limits, total, widths, work)) {
-      let stage = 0
+      let slot = 0
       const resources = Object.entries(kernel.bindings).map(([name, binding]) => {
         const resource = name in split ? sliceRows(split[name]!, first, rows) : whole[name]
-        if (resource instanceof StagedTable) return resource.view
-        const isStaged = binding === "texture" && resource !== undefined && "buffer" in resource
-        return isStaged ? this.staging.copy(stage++, resource) : this.#bind(resource, kernel, binding)
+        if (resource instanceof TextureTable) return resource.view
+        const isTextured = binding === "texture" && resource !== undefined && "buffer" in resource
+        return isTextured ? this.textures.copy(slot++, resource) : this.#bind(resource, kernel, binding)
       })
-      this.recorder.dispatch(kernel, resources, params, { groups: groups(rows), rows, work: (work * rows) / total })
+      this.encoder.dispatch(kernel, resources, params, { groups: groups(rows), rows, work: (work * rows) / total })
     }
   }
 
   write(tensor: Tensor, data: Float32Array | Uint32Array): void {
-    if (this.recorder.captured) throw new Error("An upload cannot be replayed.")
+    if (this.encoder.captured) throw new Error("An upload cannot be replayed.")
     // The queue would apply this write before commands that are recorded and not yet submitted.
-    this.recorder.submit()
+    this.encoder.submit()
     this.gpu.queue.writeBuffer(tensor.buffer, tensor.offset, data.buffer, data.byteOffset, data.byteLength)
   }
 
   clear(tensor: Tensor): void {
-    this.recorder.transfer((commands) => commands.clearBuffer(tensor.buffer, tensor.offset, byteLength(tensor)))
+    this.encoder.transfer((commands) => commands.clearBuffer(tensor.buffer, tensor.offset, byteLength(tensor)))
   }
 
   /** A function is asked again at each replay. */
   copy(from: Tensor, to: Tensor | (() => Tensor)): void {
-    this.recorder.transfer((commands) => {
+    this.encoder.transfer((commands) => {
       const { buffer, offset } = typeof to === "function" ? to() : to
       commands.copyBufferToBuffer(from.buffer, from.offset, buffer, offset, byteLength(from))
     })
@@ -140,7 +142,7 @@ export class Device {
     const staging = this.gpu.createBuffer({ size: byteLength(tensor), usage: Usage.readback })
     try {
       this.copy(tensor, { ...tensor, buffer: staging, offset: 0 })
-      this.recorder.submit()
+      this.encoder.submit()
       await this.#wait(staging.mapAsync(mapForReading))
       return new Float32Array(staging.getMappedRange().slice(0))
     } finally {
@@ -150,16 +152,16 @@ export class Device {
 
   /** Waits until everything recorded has run. */
   async finish(): Promise<void> {
-    this.recorder.submit()
+    this.encoder.submit()
     await this.#wait(this.gpu.queue.onSubmittedWorkDone())
   }
 
   /** Long work calls this now and then. It keeps the queue short, lets the event loop turn, and heeds interruption. */
   async pace(): Promise<void> {
-    if (this.recorder.totalWork - this.#paced.work < this.limits.submissionWork) return
+    if (this.encoder.totalWork - this.#paced.work < this.limits.submissionWork) return
     const earlier = this.#paced.done
-    this.recorder.submit()
-    this.#paced = { work: this.recorder.totalWork, done: this.gpu.queue.onSubmittedWorkDone().catch(() => {}) }
+    this.encoder.submit()
+    this.#paced = { work: this.encoder.totalWork, done: this.gpu.queue.onSubmittedWorkDone().catch(() => {}) }
     await this.#wait(earlier)
     this.#signal?.throwIfAborted()
   }
@@ -186,7 +188,7 @@ export class Device {
     for (const filter of filters) this.gpu.pushErrorScope(filter)
     using arena = this.arena()
     const [outcome] = await Promise.allSettled([Promise.try(batch, arena)])
-    this.recorder.submit()
+    this.encoder.submit()
     const [memory, ...others] = await Promise.all(filters.map(() => this.gpu.popErrorScope().catch(() => null)))
     this.meter.busySeconds += (performance.now() - start) / 1000
     if (memory) {

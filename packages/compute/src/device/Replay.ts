@@ -1,6 +1,6 @@
 import { Predicate } from "effect"
 import type { Device } from "./Device.ts"
-import type { Command } from "./Recorder.ts"
+import type { Command } from "./CommandEncoder.ts"
 
 interface Capture {
   readonly inputs: ReadonlyArray<unknown>
@@ -37,18 +37,18 @@ export class Replay {
    * results in those tensors, and neither uploads nor reads back.
    */
   async run(inputs: unknown, work: () => Promise<void>): Promise<void> {
-    const { pool, precision, recorder, staging } = this.#device
-    const leaves = leavesOf([inputs, precision, staging.version])
+    const { pool, precision, encoder, textures } = this.#device
+    const leaves = leavesOf([inputs, precision, textures.version])
     const last = this.#last
     const isSame = last?.inputs.length === leaves.length && leaves.every((leaf, at) => leaf === last.inputs[at])
     if (isSame && pool.areFree(last.scratch)) return last.commands.forEach((command) => command())
 
-    const capture = { inputs: leaves, commands: (recorder.captured = []), scratch: (pool.taken = new Set()) }
+    const capture = { inputs: leaves, commands: (encoder.captured = []), scratch: (pool.taken = new Set()) }
     try {
       await work()
       this.#last = capture
     } finally {
-      recorder.captured = pool.taken = undefined
+      encoder.captured = pool.taken = undefined
     }
   }
 }

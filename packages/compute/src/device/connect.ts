@@ -63,7 +63,7 @@ export const connect = Effect.fnUntraced(function* (
       new Device(
         handle,
         { ...limits, submissionWork: tuning.submissionWork, ...lowered },
-        !tuning.stages || tuning.lanes <= features.subgroupLanes ? tuning : { ...tuning, stages: false },
+        !tuning.usesTextures || tuning.lanes <= features.subgroupLanes ? tuning : { ...tuning, usesTextures: false },
         features,
         info.isFallbackAdapter
       )

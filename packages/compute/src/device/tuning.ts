@@ -21,7 +21,7 @@ export interface AttentionTile {
 
 export interface Tuning {
   readonly name: string
-  /** Workgroup size of element-wise, row-wise and staged kernels. */
+  /** Workgroup size of element-wise, row-wise and textured kernels. */
   readonly lanes: number
   /** Elements for each invocation of an element-wise kernel. */
   readonly elementShare: number
@@ -29,8 +29,8 @@ export interface Tuning {
   readonly vocabularyLanes: number
   /** Workgroup size of kernels in which a lane keeps a long run of values in registers. */
   readonly narrowLanes: number
-  /** Whether large operands are read from staged copies, as `ops/staged.ts` describes. */
-  readonly stages: boolean
+  /** Whether large operands are read from copies in textures, as `ops/textureReads.ts` describes. */
+  readonly usesTextures: boolean
   readonly attentionFamily: Family
   /** The tile of attention's `registers` family. */
   readonly attention: (headSize: number) => AttentionTile
@@ -39,7 +39,7 @@ export interface Tuning {
   readonly workgroups: number
   /** A product's sum is cut into slices, which lanes can add side by side. And LoRA's shares a kernel with its input. */
   readonly splitsSums: boolean
-  /** The tile of a product that is not staged. Every kernel adds in the same order, so no choice changes a result. */
+  /** The tile of a product that reads no texture. Every kernel adds in the same order, so no choice changes a result. */
   readonly matmul: (rows: number, cols: number) => MatmulTile
   /** Rows that one invocation projects onto a low rank. */
   readonly projectRows: number
@@ -69,7 +69,7 @@ export const software: Tuning = {
   elementShare: 64,
   vocabularyLanes: 16,
   narrowLanes: 8,
-  stages: true,
+  usesTextures: true,
   attentionFamily: "registers",
   attention: (size) => ({ lanes: 8, tile: size > 128 ? 16 : 32 }),
   deltaFamily: "registers",
@@ -120,7 +120,7 @@ export const gpu: Tuning = {
   elementShare: 8,
   vocabularyLanes: 256,
   narrowLanes: 32,
-  stages: false,
+  usesTextures: false,
   attentionFamily: "shared",
   attention: () => ({ lanes: 32, tile: 32 }),
   deltaFamily: "shared",

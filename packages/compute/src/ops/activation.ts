@@ -7,8 +7,7 @@
  *
  * A workgroup takes a few rows and a few ranks. Its lanes share out the columns, in the same way however many those are.
  */
-import type { Arena } from "../device/Arena.ts"
-import type { Launch } from "../device/Device.ts"
+import type { Arena, Launch } from "../device/Device.ts"
 import type { Matrices } from "../device/features.ts"
 import { type Kernel, unroll, variants } from "../Kernel.ts"
 import { ceilDiv, type Columns, type Tensor } from "../Tensor.ts"

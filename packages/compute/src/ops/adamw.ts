@@ -6,7 +6,7 @@
  *   θ ← θ(1 − lr·decay) − lr·(m / (1 − β₁ᵗ)) / (√(v / (1 − β₂ᵗ)) + ε)
  */
 import type { Update } from "@effect-grpo/core"
-import type { Arena } from "../device/Arena.ts"
+import type { Arena } from "../device/Device.ts"
 import { variants } from "../Kernel.ts"
 import { reshape, type Tensor } from "../Tensor.ts"
 import { elementwise } from "./elementwise.ts"

@@ -4,8 +4,7 @@
  */
 import { type ComputeError, InputError, type RewardScaling } from "@effect-grpo/core"
 import { Effect } from "effect"
-import type { Arena } from "../device/Arena.ts"
-import type { Device } from "../device/Device.ts"
+import type { Arena, Device } from "../device/Device.ts"
 import { elementwise } from "./elementwise.ts"
 
 const kernel = elementwise({

@@ -6,8 +6,7 @@
  *
  * The state is the last width − 1 rows of x. An invocation carries one channel through one run.
  */
-import type { Arena } from "../device/Arena.ts"
-import type { Device } from "../device/Device.ts"
+import type { Arena, Device } from "../device/Device.ts"
 import { unroll, variants } from "../Kernel.ts"
 import { ceilDiv, type Tensor } from "../Tensor.ts"
 import { runDeclarations, type Scan, type Wave } from "./scan.ts"

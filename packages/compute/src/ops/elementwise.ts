@@ -1,6 +1,5 @@
 /** Kernels that treat every element alike, and the sums that need nothing more. */
-import type { Arena } from "../device/Arena.ts"
-import type { Device, Launch } from "../device/Device.ts"
+import type { Arena, Device, Launch } from "../device/Device.ts"
 import { type Kernel, variants } from "../Kernel.ts"
 import { ceilDiv, sliceRows, type Tensor } from "../Tensor.ts"
 

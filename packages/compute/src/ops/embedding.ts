@@ -1,5 +1,5 @@
 /** y[m] = W[tokens[m]], widened to f32. `tokens` is [m][1]. */
-import type { Arena } from "../device/Arena.ts"
+import type { Arena } from "../device/Device.ts"
 import { variants } from "../Kernel.ts"
 import { ceilDiv, type Tensor } from "../Tensor.ts"
 import {

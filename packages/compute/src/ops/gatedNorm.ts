@@ -3,7 +3,7 @@
  *
  *   y = silu(z)·w·o·s      dz = dy·silu′(z)·w·o·s      do = s·(g − o·s²·mean(g·o)), where g = dy·silu(z)·w
  */
-import type { Arena } from "../device/Arena.ts"
+import type { Arena } from "../device/Device.ts"
 import { type Kernel, variants } from "../Kernel.ts"
 import type { Columns, Tensor } from "../Tensor.ts"
 import { type Activation, defineActivation } from "./activation.ts"

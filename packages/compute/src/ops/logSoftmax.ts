@@ -5,7 +5,7 @@
  *
  * A token's log-probability is z − logSum. Sampler and learner both take it from here, so they cannot disagree.
  */
-import type { Arena } from "../device/Arena.ts"
+import type { Arena } from "../device/Device.ts"
 import type { Limits } from "../device/plan.ts"
 import type { Tuning } from "../device/tuning.ts"
 import { variants } from "../Kernel.ts"

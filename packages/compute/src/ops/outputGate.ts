@@ -2,7 +2,7 @@
  * Gated attention: y = o·σ(gate), where o is [m][heads · size]. A row of `projected` begins with [heads][2][size], which
  * is each head's query and then its gate.
  */
-import type { Arena } from "../device/Arena.ts"
+import type { Arena } from "../device/Device.ts"
 import type { Tensor } from "../Tensor.ts"
 import { type Activation, defineActivation } from "./activation.ts"
 import { elementwise } from "./elementwise.ts"

@@ -6,13 +6,12 @@
  *
  * Keys and values go straight to their slots of the tables, and their gradients come from there. A workgroup takes a row.
  */
-import type { Arena } from "../device/Arena.ts"
-import type { Device, Launch } from "../device/Device.ts"
+import type { Arena, Device, Launch } from "../device/Device.ts"
 import { type Kernel, variants } from "../Kernel.ts"
 import type { Tensor } from "../Tensor.ts"
 import type { KeyTable } from "./attention/family.ts"
-import type { Heads } from "./attention/layout.ts"
-import { texelOf } from "./staged.ts"
+import type { Heads } from "./attention/types.ts"
+import { texelOf } from "./textureReads.ts"
 import { headSums, inFours, quadElement, vectorTerms } from "./wgsl.ts"
 
 export interface Projected {
@@ -32,7 +31,7 @@ interface Variant extends Pick<Projected, "gated" | "heads"> {
   readonly lanes: number
 }
 
-/** Staged tables are written four values at a time. */
+/** Texture tables are written four values at a time. */
 export const turnsInFours = ({ size }: Heads, half: number): boolean => inFours(size, half)
 
 const common = ({ gated, half, heads, lanes }: Variant, declarations: string): Omit<Kernel, "main" | "name"> => {
@@ -98,7 +97,7 @@ const overHeads = (
     ${rest > 0 ? sides(leave) : ""}`
 }
 
-const forward = variants(({ staged, ...variant }: Variant & { readonly staged: boolean }) => {
+const forward = variants(({ textured, ...variant }: Variant & { readonly textured: boolean }) => {
   const { half, heads, lanes, normed } = variant
   const sums = headSums(lanes, heads.queries + heads.keyValues, "HEAD", "f32")
   const own = common(
@@ -110,7 +109,7 @@ const forward = variants(({ staged, ...variant }: Variant & { readonly staged: b
   )
   const write = `write ${quadElement(turnsInFours(heads, half))}` as const
   const store = (table: string, index: string, value: string): string =>
-    staged ? `textureStore(${table}, ${texelOf(index)}, bitcast<vec4u>(${value}));` : `${table}[${index}] = ${value};`
+    textured ? `textureStore(${table}, ${texelOf(index)}, bitcast<vec4u>(${value}));` : `${table}[${index}] = ${value};`
   const get = (side: Side, at: string): string => {
     const x = `projected[placeOf(group, head, ${at})]`
     return normed ? `${side}Weight[${at}] * (${x} * scales[head])` : x
@@ -120,7 +119,7 @@ const forward = variants(({ staged, ...variant }: Variant & { readonly staged: b
   return {
     ...own,
     name: "queries and keys",
-    bindings: { ...own.bindings, q: write, k: staged ? "write texture" : write, v: staged ? "write texture" : write },
+    bindings: { ...own.bindings, q: write, k: textured ? "write texture" : write, v: textured ? "write texture" : write },
     main: /* wgsl */ `
       // Wraps around for a slot of an earlier table.
       let slot = slots[group] - p.firstSlot;
@@ -207,7 +206,7 @@ export const queriesAndKeys = (arena: Arena, input: Projected, tables: ReadonlyA
   const q = arena.empty(input.projected.rows, input.heads.queries * input.heads.size)
   for (const { firstSlot, k, v } of tables) {
     arena.device.dispatch(
-      forward({ ...variantOf(arena.device, input), staged: !("buffer" in k) }),
+      forward({ ...variantOf(arena.device, input), textured: !("buffer" in k) }),
       launchOf(input, { split: { q }, whole: { k, v }, params: { firstSlot, slots: k.rows } })
     )
   }

@@ -3,7 +3,7 @@
  *
  *   y = w·x·s      dx = s·(g − x·s²·mean(g·x)), where g = w·dy
  */
-import type { Arena } from "../device/Arena.ts"
+import type { Arena } from "../device/Device.ts"
 import { variants } from "../Kernel.ts"
 import type { Tensor } from "../Tensor.ts"
 import { type Activation, defineActivation } from "./activation.ts"

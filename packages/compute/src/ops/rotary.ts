@@ -1,5 +1,5 @@
 /** The angles of rotary positions: position[m] · frequency[i], for each of h frequencies. `queriesAndKeys.ts` turns by them. */
-import type { Arena } from "../device/Arena.ts"
+import type { Arena } from "../device/Device.ts"
 import type { Tensor } from "../Tensor.ts"
 import { elementwise } from "./elementwise.ts"
 

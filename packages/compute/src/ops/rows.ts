@@ -1,6 +1,5 @@
 /** Moves rows by index. `indices` is [count][1], `rows` is [count][cols], and `table` has any number of rows. */
-import type { Arena } from "../device/Arena.ts"
-import type { Device, Launch } from "../device/Device.ts"
+import type { Arena, Device, Launch } from "../device/Device.ts"
 import { type Binding, type Element, unroll, variants } from "../Kernel.ts"
 import type { Tensor } from "../Tensor.ts"
 import { quadElement } from "./wgsl.ts"

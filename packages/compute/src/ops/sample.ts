@@ -2,7 +2,7 @@
  * Draws a token from softmax(z) as argmax(z − log E), where each token's E is exponential and is a hash of the draw's
  * key and the token. No state is carried, and no sum is formed, so a draw depends on nothing but its row and its key.
  */
-import type { Arena } from "../device/Arena.ts"
+import type { Arena } from "../device/Device.ts"
 import { variants } from "../Kernel.ts"
 import type { Tensor } from "../Tensor.ts"
 import type { Distribution } from "./logSoftmax.ts"

@@ -2,7 +2,7 @@
  * Says how a recurrence walks a batch. A run is consecutive rows that start from one state and end in another. States
  * are rows of a table, so a sequence resumes from a saved state and branches share the state at their fork.
  */
-import type { Arena } from "../device/Arena.ts"
+import type { Arena } from "../device/Device.ts"
 import type { Tensor } from "../Tensor.ts"
 
 export interface Run {

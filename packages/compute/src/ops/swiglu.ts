@@ -1,5 +1,5 @@
 /** y = silu(gate)·up, where silu(g) = g·σ(g). `both` is [m][gate, then up], and y is half as wide. */
-import type { Arena } from "../device/Arena.ts"
+import type { Arena } from "../device/Device.ts"
 import type { Tensor } from "../Tensor.ts"
 import { type Activation, defineActivation } from "./activation.ts"
 import { elementwise } from "./elementwise.ts"

@@ -1,10 +1,10 @@
 /**
  * A target is a token that should follow a row of logits; rows that episodes share have several. The kernels give each
- * target's log-probability ℓ, and take the gradient of any loss of those back to the logits. With slope = ∂loss/∂ℓ:
+ * target's log-probability ℓ, and take the gradient of any loss of those back to the logits. With derivative = ∂loss/∂ℓ:
  *
- *   ∂loss/∂logits[v] = Σ over the row's targets of slope·([v = token] − softmax(z)[v]) / temperature
+ *   ∂loss/∂logits[v] = Σ over the row's targets of derivative·([v = token] − softmax(z)[v]) / temperature
  */
-import type { Arena } from "../device/Arena.ts"
+import type { Arena } from "../device/Device.ts"
 import { variants } from "../Kernel.ts"
 import { ceilDiv, type Tensor } from "../Tensor.ts"
 import type { Distribution } from "./logSoftmax.ts"
@@ -63,7 +63,7 @@ const backward = variants((lanes: number) => ({
   bindings: {
     ranges: "read vec2u",
     targets: "read vec2u",
-    slopes: "read f32",
+    derivatives: "read f32",
     statistics: "read vec2f",
     logits: "write f32"
   },
@@ -71,7 +71,7 @@ const backward = variants((lanes: number) => ({
     let range = ranges[group];
     let start = group * p.cols;
     var total = 0.0;
-    for (var t = range.x; t < range.y; t++) { total += slopes[t]; }
+    for (var t = range.x; t < range.y; t++) { total += derivatives[t]; }
     let logSum = statistics[group].x;
     for (var c = lane; c < p.cols; c += LANES) {
       logits[start + c] = -total / p.temperature * exp(logits[start + c] / p.temperature - logSum);
@@ -79,7 +79,7 @@ const backward = variants((lanes: number) => ({
     // Each column is written by the lane that wrote it above, so no barrier is needed.
     for (var t = range.x; t < range.y; t++) {
       let token = targets[t].y;
-      if (token % LANES == lane) { logits[start + token] += slopes[t] / p.temperature; }
+      if (token % LANES == lane) { logits[start + token] += derivatives[t] / p.temperature; }
     }`
 }))
 
@@ -88,11 +88,11 @@ export const targetLogprobsBackward = (
   arena: Arena,
   { logits, statistics, temperature }: Distribution,
   { ranges, targets }: Targets,
-  slopes: ReadonlyArray<number>
+  derivatives: ReadonlyArray<number>
 ): Tensor => {
   arena.device.dispatch(backward(arena.device.tuning.vocabularyLanes), {
     split: { logits, statistics, ranges },
-    whole: { targets, slopes: arena.upload(Float32Array.from(slopes)) },
+    whole: { targets, derivatives: arena.upload(Float32Array.from(derivatives)) },
     params: { cols: logits.cols, temperature },
     groups: (rows) => rows
   })

@@ -25,7 +25,7 @@ export interface Decoder {
   readonly head: () => Weight
 }
 
-export interface Departures {
+export interface DecoderOptions {
   readonly headSize?: number
   readonly attentionInputBias?: boolean
   readonly attentionOutputBias?: boolean
@@ -43,13 +43,13 @@ export const normEpsilon = (config: Config): number => config.rms_norm_eps ?? 1e
 
 const dtypes: Readonly<Record<string, Dtype>> = { bfloat16: "BF16", float16: "F16", float32: "F32" }
 
-export const decoder = (config: Config, departures: Departures): Decoder => {
+export const decoder = (config: Config, options: DecoderOptions): Decoder => {
   const { hidden_size: hidden, intermediate_size: wide, num_attention_heads: queries, vocab_size: vocabulary } = config
-  const norms = { epsilon: normEpsilon(config), zeroCentred: departures.zeroCentredNorms }
+  const norms = { epsilon: normEpsilon(config), zeroCentred: options.zeroCentredNorms }
   const heads = {
     queries,
     keyValues: config.num_key_value_heads ?? queries,
-    size: config.head_dim ?? departures.headSize ?? Math.floor(hidden / queries)
+    size: config.head_dim ?? options.headSize ?? Math.floor(hidden / queries)
   }
   const manifest = new Manifest()
   const embedding = manifest.matrix("model.embed_tokens.weight", vocabulary, hidden)
@@ -57,16 +57,16 @@ export const decoder = (config: Config, departures: Departures): Decoder => {
   const layer = (name: string, index: number): Block => {
     manifest.startLayer()
     const mixer =
-      departures.mixer?.(manifest, name, index) ??
+      options.mixer?.(manifest, name, index) ??
       selfAttention(manifest, `${name}.self_attn`, {
         hidden,
         heads,
-        inputBias: departures.attentionInputBias ?? false,
-        outputBias: departures.attentionOutputBias ?? false,
-        headNorm: departures.headNorms ? norms : undefined,
-        gated: departures.gatedAttention ?? false
+        inputBias: options.attentionInputBias ?? false,
+        outputBias: options.attentionOutputBias ?? false,
+        headNorm: options.headNorms ? norms : undefined,
+        gated: options.gatedAttention ?? false
       })
-    const feedForward = mlp(manifest, `${name}.mlp`, hidden, wide, departures.mlpBias ?? false)
+    const feedForward = mlp(manifest, `${name}.mlp`, hidden, wide, options.mlpBias ?? false)
     manifest.keeps(2 * hidden)
     manifest.passesThrough(2 * hidden)
     return chain(
@@ -85,7 +85,7 @@ export const decoder = (config: Config, departures: Departures): Decoder => {
     vocabulary,
     contextLength: config.max_position_embeddings,
     heads,
-    frequencies: ropeFrequencies(config, Math.floor(heads.size * (departures.rotaryShare ?? 1))),
+    frequencies: ropeFrequencies(config, Math.floor(heads.size * (options.rotaryShare ?? 1))),
     embedding,
     layers: Array.from({ length: config.num_hidden_layers }, (_, index) => layer(`model.layers.${index}`, index)),
     finalNorm: norm(manifest, "model.norm", hidden, norms),

@@ -13,10 +13,10 @@ import type {
 /** Tensors with a row for each row of a batch. */
 export type Results = Readonly<Record<string, Tensor>>
 
-/** How the results that are costly enough to be recorded under a name are had: computed, also recorded, or recalled. */
+/** How the results that are costly enough to be cached under a name are had: computed, also cached, or read from the cache. */
 export interface Reuse {
-  /** Most results will be recalled. */
-  readonly recalls: boolean
+  /** Most results will come from the activation cache. */
+  readonly readsCache: boolean
   /** A product's. `compute` passes its argument on to `matmul`, and may not be called at all. */
   readonly product: (arena: Arena, name: string, compute: (rows: Pick<Extras, "kept" | "only">) => Tensor) => Tensor
   /** Any other. `compute` may be given only some rows of `x`, with their own layouts, or not be called at all. */
@@ -29,7 +29,7 @@ export interface Reuse {
 }
 
 export const computeAll: Reuse = {
-  recalls: false,
+  readsCache: false,
   product: (_, __, compute) => compute({}),
   results: ({ layouts }, _, x, compute) => compute(x, layouts)
 }

@@ -18,11 +18,11 @@ export const residual =
     return { y, backward: (context, dy) => norm.backward(pass.arena, x, backward(context, dy), dy) }
   }
 
-/** For a block that treats each row alone, and whose result is recorded as `name`. Only a backward pass needs its insides. */
+/** For a block that treats each row alone, and whose result is cached as `name`. Only a backward pass needs its insides. */
 export const rowByRow =
   (name: string, block: Block): Block =>
   (pass, x) => {
-    if (!pass.forwardOnly || !pass.reuse.recalls) return block(pass, x)
+    if (!pass.forwardOnly || !pass.reuse.readsCache) return block(pass, x)
     const { y } = pass.reuse.results(pass, name, x, (rows) => ({ y: block({ ...pass, reuse: computeAll }, rows).y }))
     return { y, backward: (context, dy) => block(pass, x).backward(context, dy) }
   }

@@ -37,7 +37,7 @@ export const selfAttention = (manifest: Manifest, block: string, options: Attent
   const outputOf = linear(manifest, { block, inputs: wide, outputs: { o_proj: hidden }, bias: outputBias })
   const keys = manifest.table(`${block}.keys`, narrow)
   const values = manifest.table(`${block}.values`, narrow)
-  manifest.records(block, { o: wide, logSums: heads.queries })
+  manifest.caches(block, { o: wide, logSums: heads.queries })
   manifest.keeps(gated ? 2 * wide : wide)
   manifest.passesThrough((gated ? 5 : 3) * wide + 2 * (narrow + heads.queries))
 
@@ -59,7 +59,7 @@ export const selfAttention = (manifest: Manifest, block: string, options: Attent
       const dInputs = arena.empty(inputs.y.rows, inputs.y.cols)
       const dResult = output.backward(context, dy)
       const dO = gated ? outputGateBackward(arena, { o, projected: inputs.y }, heads.size, dResult, dInputs) : dResult
-      // Only the sampler has staged tables or several banks, and it never goes backward.
+      // Only the sampler has texture tables or several banks, and it never goes backward.
       const attended = { q, k: tables[0]!.k, v: tables[0]!.v, o, logSums } as Attended
       const dTables = { dK: context.dTable(keys), dV: context.dTable(values) }
       const gradients = attentionBackward(arena, layouts[0]!, context.viewers, attended, dO, dTables)

@@ -19,11 +19,11 @@ export interface Product {
   /** Each one's, by its name in the block. */
   readonly outputs: Readonly<Record<string, number>>
   readonly bias?: boolean
-  /** Its result is the first to be left out of a recording that is short of memory. */
+  /** Its result is the first to be left out of an activation cache that is short of memory. */
   readonly expendable?: boolean
 }
 
-export interface Recorded {
+export interface Cacheable {
   /** Of each of its tensors. */
   readonly widths: Readonly<Record<string, number>>
   readonly expendable: boolean
@@ -49,8 +49,8 @@ export class Manifest {
   readonly states = new Map<string, number>()
   /** The values that one token leaves behind, over all the layers, for the backward pass. */
   activations = 0
-  /** Those of them that the sampler records. */
-  readonly recorded = new Map<string, Recorded>()
+  /** Those of them that the sampler caches. */
+  readonly cacheable = new Map<string, Cacheable>()
   /** The most values that one token takes in one layer on the way back, its activations included. */
   working = 0
   /** The most values that one token has in one tensor. */
@@ -84,7 +84,7 @@ export class Manifest {
       if (bias) this.#declare(`${name}.bias`, [rows], `${product}.bias`)
       first += rows
     }
-    this.records(product, { y: first }, expendable)
+    this.caches(product, { y: first }, expendable)
     return {
       name: product,
       weight: () => this.matrices.get(`${product}.weight`)!,
@@ -103,8 +103,8 @@ export class Manifest {
   }
 
   /** A block declares the results that it makes for each token through `reuse`. A product's are declared already. */
-  records(name: string, widths: Recorded["widths"], expendable = false): void {
-    this.recorded.set(name, { widths, expendable })
+  caches(name: string, widths: Cacheable["widths"], expendable = false): void {
+    this.cacheable.set(name, { widths, expendable })
     this.keeps(Number.sumAll(Object.values(widths)))
     this.hasRowsOf(Math.max(...Object.values(widths)))
   }
@@ -121,7 +121,7 @@ export class Manifest {
     this.working = Math.max(this.working, this.#layer)
   }
 
-  /** And any tensor that is wider than what it records. */
+  /** And any tensor that is wider than what it caches. */
   hasRowsOf(values: number): void {
     this.widest = Math.max(this.widest, values)
   }

@@ -118,6 +118,6 @@ export class TrainingState {
   #changed(): void {
     this.version++
     this.#network.adapter.version++
-    this.#network.recording.clear()
+    this.#network.activationCache.clear()
   }
 }

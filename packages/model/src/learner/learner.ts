@@ -18,7 +18,7 @@ import { checkTemperature, checkTokens, type Network } from "../Network.ts"
 import { makeGradients } from "./gradients.ts"
 import { logprobsOf, prepareObjective } from "./objective.ts"
 import { prefixTree } from "./prefixTree.ts"
-import { recordedScores } from "./recorded.ts"
+import { cachedScores } from "./cached.ts"
 import { TrainingState } from "./TrainingState.ts"
 import { scoreTree, trainTree } from "./treePass.ts"
 
@@ -47,7 +47,7 @@ export const makeLearner = (
   info: LearnerInfo,
   fingerprint: Replication["fingerprint"]
 ): Learner["Service"] => {
-  const { adapter, arithmetic, device, recording } = network
+  const { adapter, arithmetic, device, activationCache } = network
   const gradients = makeGradients(network)
   const state = new TrainingState(network, arena)
 
@@ -60,7 +60,7 @@ export const makeLearner = (
     const values = yield* gradients.make()
     const scored = yield* device.run(async (scratch) => {
       const { idle, scoring, trained } = await prepareObjective(network, state.reference, objective)
-      const { known, unknown } = recordedScores(recording, idle, scoring.temperature, trained.length === 0)
+      const { known, unknown } = cachedScores(activationCache, idle, scoring.temperature, trained.length === 0)
       const learned = await trainTree(network, scratch, prefixTree(trained), scoring, values)
       return [...learned, ...known, ...(await scoreTree(network, prefixTree(unknown), scoring))]
     }, arithmetic.precision)

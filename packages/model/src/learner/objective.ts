@@ -13,7 +13,7 @@ export interface Prepared {
   readonly idle: ReadonlyArray<IndexedRow>
 }
 
-const likelihood = (logprob: number): TokenLoss => ({ loss: -logprob, slope: -1 })
+const likelihood = (logprob: number): TokenLoss => ({ loss: -logprob, derivative: -1 })
 
 const indexed = (rows: ReadonlyArray<TokenRow>): ReadonlyArray<IndexedRow> =>
   rows.map(({ mask, tokens }, index) => ({ tokens, mask, index }))

@@ -14,7 +14,7 @@ import {
 import type { ScoredToken, TokenLoss } from "@effect-grpo/core/internal"
 import { Array as Arr } from "effect"
 import { type Network, notANumber } from "../Network.ts"
-import type { Piece } from "./pieces.ts"
+import type { MicroBatch } from "./microBatches.ts"
 import type { RowTarget } from "./prefixTree.ts"
 
 export interface Scoring {
@@ -26,12 +26,12 @@ export interface Scoring {
 export const scoreTargets = async (
   { decoder, device }: Network,
   y: Tensor,
-  piece: Piece,
+  microBatch: MicroBatch,
   { loss, temperature }: Scoring,
   dy?: Tensor
 ): Promise<ReadonlyArray<ScoredToken>> => {
   const scored: Array<ScoredToken> = []
-  for (const chunk of Arr.chunksOf(piece.targets, logitChunkRows(device, decoder.vocabulary))) {
+  for (const chunk of Arr.chunksOf(microBatch.targets, logitChunkRows(device, decoder.vocabulary))) {
     using arena = device.arena()
     const rows = arena.indices(chunk.map(([row]) => row))
     const targets = chunk.map(([, own]) => own)
@@ -54,7 +54,7 @@ export const scoreTargets = async (
         arena,
         distribution,
         picked,
-        own.map(({ slope }) => slope)
+        own.map(({ derivative }) => derivative)
       )
       const dNormed = matmulBackward(arena, dLogits, decoder.head())
       scatterRows(device, decoder.finalNorm.backward(arena, x, dNormed), rows, dy)

@@ -1,31 +1,31 @@
-/** One prefix tree through the model, piece by piece: its targets' losses and, if asked for, the adapter's gradient. */
+/** One prefix tree through the model, micro-batch by micro-batch: its targets' losses and, if asked for, the adapter's gradient. */
 import { type Arena, type Tensor, viewerTiles } from "@effect-grpo/compute/internal"
 import type { ScoredToken } from "@effect-grpo/core/internal"
 import { Array as Arr } from "effect"
 import { type Backward, computeAll, type Memory } from "../blocks/Block.ts"
 import { begin, infer, type Network, trace } from "../Network.ts"
-import { recall } from "../reuse/recall.ts"
+import { readCached } from "../reuse/readCached.ts"
 import { Tables } from "../Tables.ts"
-import { cutIntoPieces, loads, type Piece, spanEnd } from "./pieces.ts"
+import { cutMicroBatches, loads, type MicroBatch, spanEnd } from "./microBatches.ts"
 import type { PrefixTree } from "./prefixTree.ts"
-import { recordedPlaces } from "./recorded.ts"
+import { cachedPlaces } from "./cached.ts"
 import { scoreTargets, type Scoring } from "./targets.ts"
 
-/** Tables with room for the tallest stack of the pieces. */
+/** Tables with room for the tallest stack of the micro-batches. */
 interface Stack extends Disposable {
   readonly tokens: Tables
   readonly states: Tables
 }
 
-const stackFor = ({ decoder: { manifest }, device }: Network, pieces: ReadonlyArray<Piece>): Stack => {
+const stackFor = ({ decoder: { manifest }, device }: Network, microBatches: ReadonlyArray<MicroBatch>): Stack => {
   const tallest = (kind: "slots" | "states"): number =>
-    pieces.reduce((most, piece) => Math.max(most, spanEnd(piece[kind])), 0)
+    microBatches.reduce((most, microBatch) => Math.max(most, spanEnd(microBatch[kind])), 0)
   const tokens = new Tables(device, manifest.tables, tallest("slots"))
   const states = new Tables(device, manifest.states, tallest("states"))
   return { tokens, states, [Symbol.dispose]: () => [tokens, states].forEach((tables) => tables[Symbol.dispose]()) }
 }
 
-const memoryOf = (arena: Arena, { states, tokens }: Stack, { slots }: Piece, reuse = computeAll): Memory => ({
+const memoryOf = (arena: Arena, { states, tokens }: Stack, { slots }: MicroBatch, reuse = computeAll): Memory => ({
   reuse,
   slots: arena.indices(Arr.range(slots.first, spanEnd(slots) - 1)),
   tables: (keys, values) => [{ k: tokens.get(keys), v: tokens.get(values), firstSlot: 0 }],
@@ -37,14 +37,14 @@ export const scoreTree = async (
   tree: PrefixTree,
   scoring: Scoring
 ): Promise<ReadonlyArray<ScoredToken>> => {
-  const pieces = cutIntoPieces(tree, network.plan.batchRows)
-  using stack = stackFor(network, pieces)
+  const microBatches = cutMicroBatches(tree, network.plan.batchRows)
+  using stack = stackFor(network, microBatches)
   const scored: Array<ReadonlyArray<ScoredToken>> = []
-  for (const piece of pieces) {
+  for (const microBatch of microBatches) {
     using arena = network.device.arena()
-    const { pass, x } = begin(network, arena, piece, memoryOf(arena, stack, piece), false)
+    const { pass, x } = begin(network, arena, microBatch, memoryOf(arena, stack, microBatch), false)
     network.device.meter.count("forward", x.rows)
-    scored.push(await scoreTargets(network, await infer(network, pass, x), piece, scoring))
+    scored.push(await scoreTargets(network, await infer(network, pass, x), microBatch, scoring))
   }
   return scored.flat()
 }
@@ -57,24 +57,24 @@ export const trainTree = async (
   scoring: Scoring,
   gradient: Tensor
 ): Promise<ReadonlyArray<ScoredToken>> => {
-  const { adapter, decoder, plan, recording } = network
-  const pieces = cutIntoPieces(tree, plan.batchRows)
+  const { adapter, decoder, plan, activationCache } = network
+  const microBatches = cutMicroBatches(tree, plan.batchRows)
   const longest = tree.branches.reduce((most, { path }) => Math.max(most, path.length), 0)
-  const places = recordedPlaces(network, tree, longest)
-  const keptTokens = recording.keptTokens(longest)
-  using stack = stackFor(network, pieces)
-  using gradients = stackFor(network, pieces)
+  const places = cachedPlaces(network, tree, longest)
+  const keptTokens = activationCache.keptTokens(longest)
+  using stack = stackFor(network, microBatches)
+  using gradients = stackFor(network, microBatches)
   const scored: Array<ReadonlyArray<ScoredToken>> = []
 
-  /** Takes a piece forward, and gives what takes it back. */
-  const forward = async (piece: Piece, load: number): Promise<() => Promise<void>> => {
+  /** Takes a micro-batch forward, and gives what takes it back. */
+  const forward = async (microBatch: MicroBatch, load: number): Promise<() => Promise<void>> => {
     const arena = owner.child()
-    const rows = piece.tokens.length
-    const own = places.slice(piece.firstNode, piece.firstNode + rows)
-    const recalled = recall(arena, decoder, piece.branches, own)
-    const computed = recalled?.computed ?? rows
-    const { pass, x } = begin(network, arena, piece, memoryOf(arena, stack, piece, recalled?.reuse), true)
-    // Recalling a layer again costs little, so it is not worth much memory.
+    const rows = microBatch.tokens.length
+    const own = places.slice(microBatch.firstNode, microBatch.firstNode + rows)
+    const cached = readCached(arena, decoder, microBatch.branches, own)
+    const computed = cached?.computed ?? rows
+    const { pass, x } = begin(network, arena, microBatch, memoryOf(arena, stack, microBatch, cached?.reuse), true)
+    // Reading a layer from the cache again costs little, so it is not worth much memory.
     const room = computed < rows / 2 ? Math.min(keptTokens, plan.batchRows) : keptTokens
     // Whatever is stacked on it has the first claim, since a prompt is recomputed once for all of its branches.
     const { backward, y } = await trace(network, pass, x, (room - load) / rows, computed)
@@ -86,18 +86,18 @@ export const trainTree = async (
         dStates: (name) => gradients.states.get(name)
       }
       const dy = arena.zeros(y.rows, y.cols)
-      scored.push(await scoreTargets(network, y, piece, scoring, dy))
+      scored.push(await scoreTargets(network, y, microBatch, scoring, dy))
       await backward(context, dy)
-      gradients.tokens.clear(piece.slots.first, piece.slots.count)
-      gradients.states.clear(piece.states.first, piece.states.count)
+      gradients.tokens.clear(microBatch.slots.first, microBatch.slots.count)
+      gradients.states.clear(microBatch.states.first, microBatch.states.count)
       arena.release()
     }
   }
 
   const waiting: Array<() => Promise<void>> = []
-  for (const [index, load] of loads(pieces).entries()) {
-    waiting.push(await forward(pieces[index]!, load))
-    while (waiting.length > (pieces[index + 1]?.depth ?? 0)) await waiting.pop()!()
+  for (const [index, load] of loads(microBatches).entries()) {
+    waiting.push(await forward(microBatches[index]!, load))
+    while (waiting.length > (microBatches[index + 1]?.depth ?? 0)) await waiting.pop()!()
   }
   // Otherwise the last layers' work would be timed as whatever comes next.
   await network.device.finish()

@@ -3,7 +3,7 @@ import { ceilDiv, type Limits, logitChunkRows, weightBytes } from "@effect-grpo/
 import { Number } from "effect"
 import type { AdapterShape } from "../adapter/Adapter.ts"
 import type { Decoder } from "../architectures/decoder.ts"
-import { recordedBytes } from "../reuse/Pages.ts"
+import { cacheableBytes } from "../reuse/Pages.ts"
 
 export interface MemoryUse {
   readonly weights: number
@@ -26,7 +26,7 @@ export interface Load {
   readonly tokens: number
   /** That the sampler holds at once. */
   readonly sequences: number
-  /** Whose activations the learner may keep. The sampler's recording takes its memory from the same allowance. */
+  /** Whose activations the learner may keep. The sampler's activation cache takes its memory from the same allowance. */
   readonly keptTokens: number
 }
 
@@ -36,9 +36,9 @@ export interface Footprint {
   readonly tokenBytes: number
   readonly sequenceBytes: number
   readonly keptTokenBytes: number
-  /** What the sampler records for a token. */
-  readonly recordedTokenBytes: number
-  /** One layer of a whole piece, on its way back. */
+  /** What the sampler caches for a token. */
+  readonly cacheableTokenBytes: number
+  /** One layer of a whole micro-batch, on its way back. */
   readonly workingBytes: number
   /** Each table must fit one binding. */
   readonly mostTokens: number
@@ -62,7 +62,7 @@ export const footprint = (
   decoder: Decoder,
   { projections, r }: AdapterShape,
   device: DeviceFacts,
-  pieceRows = Infinity
+  microBatchRows = Infinity
 ): Footprint => {
   const { dtype, hidden, layers, manifest, vocabulary } = decoder
   const { bindingBytes } = device.limits
@@ -74,27 +74,27 @@ export const footprint = (
   )
   const batchRows = Math.max(
     1,
-    Math.min(pieceRows, device.tuning.batchRows, 2 ** Math.floor(Math.log2(fitting([manifest.widest]))))
+    Math.min(microBatchRows, device.tuning.batchRows, 2 ** Math.floor(Math.log2(fitting([manifest.widest]))))
   )
   const adapter = 5 * bytesOf(projections.map(({ inputs, outputs }) => r * (inputs + outputs)))
   const tableBytes = bytesOf(manifest.tables.values())
   const stateBytes = bytesOf(manifest.states.values())
   const tokenBytes = tableBytes + 4 * hidden
   const keptTokenBytes = 4 * (manifest.activations + r * projections.length)
-  const recordedTokenBytes = recordedBytes(manifest.recorded, false) + recordedBytes(manifest.recorded, true)
+  const cacheableTokenBytes = cacheableBytes(manifest.cacheable, false) + cacheableBytes(manifest.cacheable, true)
   const mostTokens = fitting([hidden, ...manifest.tables.values()])
   const mostStates = stateBytes === 0 ? Infinity : fitting(manifest.states.values())
 
   const use = ({ keptTokens, sequences, tokens }: Load): MemoryUse => {
     const rows = Math.min(batchRows, sequences * tokens)
-    // Short sequences share a piece, and a long one leaves room for the others' last pieces.
+    // Short sequences share a micro-batch, and a long one leaves room for the others' last micro-batches.
     const stacked = Math.min(sequences * tokens, tokens + batchRows)
-    // A piece keeps whole layers.
+    // A micro-batch keeps whole layers.
     const unit = rows / layers.length
     const kept = Math.min(unit * Math.floor(keptTokens / unit), stacked)
-    // A piece that is recalled keeps little, so recording and keeping seldom take their most at the same time.
-    const recalling = sequences * tokens * recordedTokenBytes + Math.min(kept, rows) * keptTokenBytes
-    const held = Math.max(Math.max(0, kept - unit) * keptTokenBytes, Math.min(keptTokens * keptTokenBytes, recalling))
+    // A micro-batch that is read from the cache keeps little, so caching and keeping seldom take their most at the same time.
+    const caching = sequences * tokens * cacheableTokenBytes + Math.min(kept, rows) * keptTokenBytes
+    const held = Math.max(Math.max(0, kept - unit) * keptTokenBytes, Math.min(keptTokens * keptTokenBytes, caching))
     // The layer on its way back, which is one of those kept if any are. Its ranks have values and gradients too.
     const working = 4 * rows * (manifest.working + (2 * r * projections.length) / layers.length)
     return {
@@ -112,7 +112,7 @@ export const footprint = (
     tokenBytes,
     sequenceBytes: statesPerSequence * stateBytes,
     keptTokenBytes,
-    recordedTokenBytes,
+    cacheableTokenBytes,
     workingBytes: 4 * batchRows * manifest.working,
     mostTokens,
     mostPageRows: fitting([manifest.widest]),

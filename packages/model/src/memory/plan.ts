@@ -26,7 +26,7 @@ export interface Allowances {
   readonly bankTokens: number
   readonly cachedSequences: number
   /**
-   * What the sampler's recording and the learner's kept activations share, while the cache holds so many tokens and the
+   * What the sampler's activation cache and the learner's kept activations share, while the cache holds so many tokens and the
    * longest sequence has so many. So memory that is set aside for a long sequence is not idle while there is none.
    */
   readonly activationBytes: (cachedTokens: number, longest: number) => number
@@ -50,8 +50,8 @@ export interface MemoryPlan {
 }
 
 export interface Setting {
-  /** For pieces of at most so many rows. */
-  readonly footprint: (pieceRows: number) => Footprint
+  /** For micro-batches of at most so many rows. */
+  readonly footprint: (microBatchRows: number) => Footprint
   readonly modelContext: number
   readonly deviceBytes: number | undefined
   readonly software: boolean
@@ -61,7 +61,7 @@ export interface Setting {
 const modestActivationBytes = 2 ** 30
 /** A CPU's is shared with the environments and everything else, so activations get what the weights leave of this. */
 const hostBytes = 8 * 2 ** 30
-/** Nor more than it takes to record so many tokens whole. On a CPU, what is left out then costs little time. */
+/** Nor more than it takes to cache so many tokens whole. On a CPU, what is left out then costs little time. */
 const hostTokens = 6144
 const usualLength = 4096
 /** So that a device whose memory is unknown is not given banks without end. */
@@ -150,11 +150,11 @@ const planFor = (
     usualContext ??
     Math.max(Math.min(longest, 2 * tokens), longestWithin((totalOf(least(1)) + available) / 2))
   const spare = available - totalOf(least(contextLength))
-  const { recordedTokenBytes, sequenceBytes, tokenBytes } = footprint
+  const { cacheableTokenBytes, sequenceBytes, tokenBytes } = footprint
   const onHost = Math.min(
     spare / 2,
     Math.max(modestActivationBytes, hostBytes - least(1).weights),
-    Math.max(modestActivationBytes / 2, hostTokens * recordedTokenBytes)
+    Math.max(modestActivationBytes / 2, hostTokens * cacheableTokenBytes)
   )
   // A card's activations are given whatever is free at the time, and so nothing is set aside for them.
   const reserved = activationBytes ?? (spare === Infinity ? modestActivationBytes : software ? onHost : undefined)
@@ -206,11 +206,11 @@ const planFor = (
   })
 }
 
-/** Longer pieces than this save dispatches, which is worth neither a shorter context nor keeping a sequence waiting. */
-const modestPieceRows = 2048
+/** Longer micro-batches than this save dispatches, which is worth neither a shorter context nor keeping a sequence waiting. */
+const modestMicroBatchRows = 2048
 
 export const planMemory = (setting: Setting, options: MemoryOptions): Planned =>
-  Result.map(planFor(setting.footprint(modestPieceRows), setting, options), (modest) => {
+  Result.map(planFor(setting.footprint(modestMicroBatchRows), setting, options), (modest) => {
     const longer = Result.getOrElse(
       planFor(setting.footprint(Infinity), setting, options, modest.plan.contextLength),
       () => modest

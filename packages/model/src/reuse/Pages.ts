@@ -1,13 +1,13 @@
-/** The recorded results, as tables to which rows are only ever added. They grow by pages, so that nothing is moved. */
+/** The cached results, as tables to which rows are only ever added. They grow by pages, so that nothing is moved. */
 import type { Arena, Device } from "@effect-grpo/compute/internal"
 import { Number, Record } from "effect"
 import type { Results } from "../blocks/Block.ts"
 import type { Manifest } from "../checkpoint/Manifest.ts"
 
-type Declared = Manifest["recorded"]
+type Declared = Manifest["cacheable"]
 
 /** What a row takes in the tables that are expendable, or in the others. */
-export const recordedBytes = (declared: Declared, expendable: boolean): number =>
+export const cacheableBytes = (declared: Declared, expendable: boolean): number =>
   4 *
   Number.sumAll(
     [...declared.values()].flatMap((own) => (own.expendable === expendable ? Object.values(own.widths) : []))
@@ -84,8 +84,8 @@ export class Pages {
     this.#device = device
     this.#declared = declared
     this.#pageRows = pageRows
-    const lean = recordedBytes(declared, false)
-    this.#rowBytes = { lean, whole: lean + recordedBytes(declared, true) }
+    const lean = cacheableBytes(declared, false)
+    this.#rowBytes = { lean, whole: lean + cacheableBytes(declared, true) }
   }
 
   /** Of all the pages, whether or not their rows are used. */

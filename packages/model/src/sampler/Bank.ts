@@ -1,4 +1,4 @@
-import { type KeyTable, readsStagedTables, StagedTable, turnsInFours } from "@effect-grpo/compute/internal"
+import { type KeyTable, readsTextureTables, TextureTable, turnsInFours } from "@effect-grpo/compute/internal"
 import type { Network } from "../Network.ts"
 import { Slots } from "./Slots.ts"
 
@@ -10,25 +10,25 @@ export class Bank implements Disposable {
   readonly slots: Slots
   /** Among the slots of all the banks. */
   readonly firstSlot: number
-  readonly #staged: ReadonlyMap<string, StagedTable>
+  readonly #textures: ReadonlyMap<string, TextureTable>
 
   constructor({ decoder: { frequencies, heads, hidden, manifest }, device, plan }: Network, index: number) {
     this.slots = new Slots(device, new Map([...manifest.tables, [finalStates, hidden]]), plan.bankTokens)
     this.firstSlot = index * plan.bankTokens
-    const staged =
-      readsStagedTables(device, heads) && turnsInFours(heads, frequencies.length) ? [...manifest.tables] : []
-    this.#staged = new Map(staged.map(([name, cols]) => [name, new StagedTable(device, cols)]))
+    const textures =
+      readsTextureTables(device, heads) && turnsInFours(heads, frequencies.length) ? [...manifest.tables] : []
+    this.#textures = new Map(textures.map(([name, cols]) => [name, new TextureTable(device, cols)]))
   }
 
   /** A table with a row for each slot. */
   table(name: string): KeyTable {
-    const staged = this.#staged.get(name)
-    staged?.grow(this.slots.tables.rows)
-    return staged ?? this.slots.tables.get(name)
+    const texture = this.#textures.get(name)
+    texture?.grow(this.slots.tables.rows)
+    return texture ?? this.slots.tables.get(name)
   }
 
   [Symbol.dispose](): void {
     this.slots.tables[Symbol.dispose]()
-    for (const table of this.#staged.values()) table[Symbol.dispose]()
+    for (const table of this.#textures.values()) table[Symbol.dispose]()
   }
 }

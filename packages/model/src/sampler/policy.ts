@@ -31,7 +31,7 @@ const patience = "10 seconds"
 export const makePolicy = Effect.fnUntraced(function* (
   network: Network
 ): Effect.fn.Return<Policy["Service"], never, Scope.Scope> {
-  const { adapter, arithmetic, device, plan, recording } = network
+  const { adapter, arithmetic, device, plan, activationCache } = network
   const cache = new PrefixCache(network)
   const sampler = { network, cache, replay: new Replay(device) }
   const open = new Set<SequenceState>()
@@ -39,7 +39,7 @@ export const makePolicy = Effect.fnUntraced(function* (
   /** Opens when a sequence asks for a turn or gives up its memory. */
   const changed = Latch.makeUnsafe()
   let cachedVersion = adapter.version
-  let recordedStep: string | undefined
+  let cachedStep: string | undefined
 
   const forgetAll = (): void => open.forEach((sequence) => cache.release(sequence))
 
@@ -76,10 +76,10 @@ export const makePolicy = Effect.fnUntraced(function* (
     const first = queue.find((sequence) => admitted.has(sequence))
     if (first === undefined) return undefined
     const { temperature } = requests.get(first)!
-    // A step that made no update leaves its recording behind, in the way of the next.
+    // A step that made no update leaves its activation cache behind, in the way of the next.
     const step = `${first.key.seed} ${first.key.step}`
-    if (step !== recordedStep && cache.isEmpty) recording.clear()
-    recordedStep = step
+    if (step !== cachedStep && cache.isEmpty) activationCache.clear()
+    cachedStep = step
     // Neighbours in a batch read the keys that they share together.
     const sequences = queue
       .filter((one) => admitted.has(one) && requests.get(one)!.temperature === temperature)
@@ -112,7 +112,7 @@ export const makePolicy = Effect.fnUntraced(function* (
     } else {
       // The round may have claimed slots that it never filled.
       forgetAll()
-      yield* Effect.ignore(device.run(() => recording.clear()))
+      yield* Effect.ignore(device.run(() => activationCache.clear()))
       for (const sequence of Array.from(waiting.keys())) settle(sequence, Exit.failCause(outcome.cause))
     }
   })

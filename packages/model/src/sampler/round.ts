@@ -16,7 +16,7 @@ import {
 import type { SampleKey } from "@effect-grpo/core"
 import type { Memory } from "../blocks/Block.ts"
 import { begin, infer, type Network } from "../Network.ts"
-import { type BatchRecording, notRecorded } from "../reuse/Recording.ts"
+import { type CacheWriter, notCached } from "../reuse/ActivationCache.ts"
 import { type Bank, finalStates } from "./Bank.ts"
 import { planBatch, type Round } from "./batch.ts"
 import type { Cursor, PrefixCache } from "./PrefixCache.ts"
@@ -41,7 +41,7 @@ const compute = async (
   { cache, network, replay }: Sampler,
   arena: Arena,
   batch: Round,
-  recording: BatchRecording
+  writer: CacheWriter
 ): Promise<void> => {
   const { decoder, device } = network
   const banks = banksOf(cache, batch.branches)
@@ -50,7 +50,7 @@ const compute = async (
     tables: (keys, values) =>
       banks.map((bank) => ({ k: bank.table(keys), v: bank.table(values), firstSlot: bank.firstSlot })),
     states: (name) => cache.states.tables.get(name),
-    reuse: recording.reuse
+    reuse: writer.reuse
   }
   const { pass, x } = begin(network, arena, batch, memory, false)
   const throughLayers = async (): Promise<void> => {
@@ -69,7 +69,7 @@ const compute = async (
     [...states.keys()].map(memory.states)
   ]
   const layouts = pass.layouts.map((layout) => replayInputs(layout, x.rows))
-  await replay.run([x, pass.slots, pass.rotary, pass.scan, layouts, held, recording.replayInputs], throughLayers)
+  await replay.run([x, pass.slots, pass.rotary, pass.scan, layouts, held, writer.replayInputs], throughLayers)
 }
 
 /** `sequences` are those of `waiting` that there is memory for, bank after bank. Each has followed the cache. */
@@ -81,7 +81,7 @@ export const playRound = async (
   temperature: number
 ): Promise<ReadonlyMap<SequenceState, Drawn>> => {
   const { cache, network } = sampler
-  const { decoder, device, plan, recording } = network
+  const { decoder, device, plan, activationCache } = network
   if (cache.isRecurrent) for (const sequence of sequences) cache.advanceTip(sequence)
   // Sequences that trail another need only the output head. Serving them first lets them catch up and share its rows.
   const someTrail = sequences.some((sequence) => cache.follow(sequence))
@@ -102,14 +102,15 @@ export const playRound = async (
     }))
   )
 
-  recording.beginRound(cache.rows, sequences.length, Math.max(...sequences.map(({ tokens }) => tokens.length)))
-  const records = sequences.some(({ key }) => key.step > 0)
-  if (batch) await compute(sampler, arena, batch, records ? recording.record(arena, batch.nodes) : notRecorded)
+  activationCache.beginRound(cache.rows, sequences.length, Math.max(...sequences.map(({ tokens }) => tokens.length)))
+  // Step 0 is an evaluation's, which no learner follows.
+  const isTraining = sequences.some(({ key }) => key.step > 0)
+  if (batch) await compute(sampler, arena, batch, isTraining ? activationCache.write(arena, batch.nodes) : notCached)
   if (ready.length === 0) return new Map()
 
   const final = arena.empty(slots.rows, decoder.hidden)
   for (const bank of banks) gatherInto(device, bank.slots.tables.get(finalStates), slots, final, bank.firstSlot)
   const drawn = await sample(arena, logSoftmax(arena, matmul(arena, final, decoder.head()), temperature), draws)
-  if (records) drawn.forEach((next, index) => recording.recordDraw(tips[index]!, next, temperature))
+  if (isTraining) drawn.forEach((next, index) => activationCache.writeDraw(tips[index]!, next, temperature))
   return new Map(ready.map((sequence, index) => [sequence, drawn[index]!]))
 }

@@ -8,7 +8,7 @@
  * unseen key adds exactly 0, so a row's result does not depend on its batch. The tuning chooses the family of kernels,
  * except in `mixed` precision, which has its own.
  */
-import type { Arena } from "../../device/Arena.ts"
+import type { Arena } from "../../device/Device.ts"
 import type { Family } from "../../device/tuning.ts"
 import { variants } from "../../Kernel.ts"
 import { ceilDiv, reshape, type Tensor } from "../../Tensor.ts"
@@ -22,7 +22,7 @@ import { backward } from "./shared/backward.ts"
 import { forward } from "./shared/forward.ts"
 
 export type { Attended, KeyTable }
-export { readsStagedTables } from "./registers.ts"
+export { readsTextureTables } from "./registers.ts"
 
 const families: Readonly<Record<Family, AttentionFamily>> = { registers, shared: { forward, backward } }
 

@@ -1,23 +1,12 @@
 /**
- * The forward pass for a few rows, from staged copies. There are too few queries to fill the lanes, so a lane takes a
+ * The forward pass for a few rows, from copies in textures. There are too few queries to fill the lanes, so a lane takes a
  * key for the scores, and then a part of each value head for the sums. It adds in the order of the other kernel.
  */
-import type { Tuning } from "../../device/tuning.ts"
 import { unroll, variants } from "../../Kernel.ts"
-import { sharing, stagedQuad, stagedRun } from "../staged.ts"
+import { sharing, textureQuad, textureRun } from "../textureReads.ts"
 import { fenced, lowest } from "../wgsl.ts"
 import { headParams } from "./family.ts"
-import type { Heads } from "./layout.ts"
 import { ownTile, softmaxTerms } from "./softmax.ts"
-
-/** Of a workgroup's queries, so that they stay in a CPU's first cache. */
-const mostValues = 768
-
-/** The rows that a workgroup takes, or 0 where this kernel cannot be used. */
-export const decodeRows = ({ lanes, stages }: Tuning, { keyValues, queries, size }: Heads): number =>
-  stages && size % stagedRun(lanes) === 0 && queries <= lanes * keyValues
-    ? Math.max(1, Math.min(4, Math.floor((mostValues * keyValues) / (queries * size))))
-    : 0
 
 interface Variant {
   readonly lanes: number
@@ -27,11 +16,11 @@ interface Variant {
   readonly rows: number
 }
 
-const fetchKey = (quad: number): string => `let key${quad} = ${stagedQuad("k", `at + ${quad}u`)};`
+const fetchKey = (quad: number): string => `let key${quad} = ${textureQuad("k", `at + ${quad}u`)};`
 
 export const decodeKernel = variants(({ lanes, rows, share, size }: Variant) => {
   const { acrossLanes, fetched, fetchRun, fromLane } = sharing(lanes)
-  const runCount = size / stagedRun(lanes)
+  const runCount = size / textureRun(lanes)
   const runs = (line: (run: number) => string): string => unroll(runCount, line)
   const eachQuery = (row: number, line: (n: number, member: number) => string): string =>
     unroll(share, (member) => line(row * share + member, member))
@@ -116,7 +105,7 @@ export const decodeKernel = variants(({ lanes, rows, share, size }: Variant) => 
           ${unroll(lanes, (u) => `let at${u} = ${fromLane("at", u)} + lane * ${runCount}u;`)}
           // The first fetches each touch new cache lines, so that the misses overlap.
           ${unroll(4, (first) => unroll(size / 16, (line) => fetchKey(4 * line + first)))}
-          ${runs((run) => unroll(lanes, (u) => `let value${u}_${run} = ${stagedQuad("v", `at${u} + ${run}u`)};`))}
+          ${runs((run) => unroll(lanes, (u) => `let value${u}_${run} = ${textureQuad("v", `at${u} + ${run}u`)};`))}
           ${unroll(rows, attend)}
         }
       }

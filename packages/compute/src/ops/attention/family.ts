@@ -1,11 +1,12 @@
 /** What the two families of attention kernels have in common. */
-import type { Arena } from "../../device/Arena.ts"
-import type { StagedTable } from "../../device/StagedTable.ts"
+import type { Arena } from "../../device/Device.ts"
+import type { TextureTable } from "../../device/TextureTable.ts"
 import type { Tensor } from "../../Tensor.ts"
-import type { AttentionLayout, Heads } from "./layout.ts"
+import type { AttentionLayout } from "./layout.ts"
+import type { Heads } from "./types.ts"
 
-/** Going forward, keys and values may be staged tables, where `readsStagedTables`. */
-export type KeyTable = Tensor | StagedTable
+/** Going forward, keys and values may be texture tables, where `readsTextureTables`. */
+export type KeyTable = Tensor | TextureTable
 
 export interface Attended<Table extends KeyTable = Tensor> {
   readonly q: Tensor

@@ -27,7 +27,7 @@ const inputs = (
   keys: "read vec4u",
   ...Object.fromEntries(own.map((name) => [name, `read ${element}`])),
   ...Object.fromEntries(
-    (own.includes("k") ? ["q", "dO"] : ["k", "v"]).map((name) => [name, shape.staged ? "texture" : `read ${element}`])
+    (own.includes("k") ? ["q", "dO"] : ["k", "v"]).map((name) => [name, shape.textured ? "texture" : `read ${element}`])
   )
 })
 

@@ -3,24 +3,12 @@
  * attends to the path from the root to itself. Prefill, decode and training differ only in where the keys are kept.
  */
 import { Array as Arr, Struct } from "effect"
-import type { Arena } from "../../device/Arena.ts"
+import type { Arena } from "../../device/Device.ts"
 import { ceilDiv, sliceRows, type Tensor } from "../../Tensor.ts"
 import { mixedShape, side } from "./mixed/shape.ts"
 import { cutQueries, type Range } from "./queryTiles.ts"
 import { keyShape, segment } from "./shared/shape.ts"
-
-export interface Heads {
-  readonly queries: number
-  readonly keyValues: number
-  readonly size: number
-}
-
-/** Consecutive rows of the batch, which are the last `rows` tokens of one path. */
-export interface Branch {
-  /** For each position from 0, the row of the key and value tensors that holds its token. */
-  readonly path: ReadonlyArray<number>
-  readonly rows: number
-}
+import type { Branch, Heads } from "./types.ts"
 
 export interface AttentionLayout {
   readonly heads: Heads

@@ -5,15 +5,15 @@
  */
 import type { AttentionTile } from "../../device/tuning.ts"
 import { type Element, unroll } from "../../Kernel.ts"
-import { sharing } from "../staged.ts"
+import { sharing } from "../textureReads.ts"
 import { fenced, nearIndex, registers } from "../wgsl.ts"
 
 export interface Shape extends AttentionTile {
   readonly size: number
   /** Heads that are visited in one turn of the loop. A sum is loaded and stored once for all of them. */
   readonly visits: number
-  /** The visited heads come from staged copies. */
-  readonly staged: boolean
+  /** The visited heads come from copies in textures. */
+  readonly textured: boolean
 }
 
 type Each = (line: (index: number) => string) => string
@@ -54,7 +54,7 @@ const byName = <A>(record: ByName<A>, line: (name: string, value: A) => string):
     .join("\n")
 
 /** The kernel must declare `ownCount`, how many heads its lanes own at most. */
-export const ownHeads = ({ lanes, size, staged, tile, visits }: Shape): OwnHeads => {
+export const ownHeads = ({ lanes, size, textured, tile, visits }: Shape): OwnHeads => {
   const { declarations, each: vectors, element, width } = registers(size)
   const { fetched, fetchRun } = sharing(lanes)
   const count = size / width
@@ -81,16 +81,16 @@ export const ownHeads = ({ lanes, size, staged, tile, visits }: Shape): OwnHeads
 
   let branches = 0
   /** A line for each place in a head, with that value of `some` visited heads as `value${u}`, in fenced blocks. */
-  const overValues = (source: string, some: Each, stagedBlock: number, line: (at: string) => string): string => {
+  const overValues = (source: string, some: Each, textureBlock: number, line: (at: string) => string): string => {
     const place = (at: number): string => /* wgsl */ `{
-      ${some((u) => `let value${u} = ${staged ? fetched(`${source}${u}`, at) : `loaded${u}${component(at)}`};`)}
+      ${some((u) => `let value${u} = ${textured ? fetched(`${source}${u}`, at) : `loaded${u}${component(at)}`};`)}
       ${line(component(at))}
     }`
     const load = (u: number, i: number): string => `let loaded${u}_${i} = ${source}[visitedAt${u} + ${i}u];`
-    return inRuns(staged ? stagedBlock : block, (each) =>
+    return inRuns(textured ? textureBlock : block, (each) =>
       fenced(
         branches++,
-        (staged ? "" : some((u) => each((i) => load(u, i)))) + each((i) => unroll(width, (c) => place(i * width + c)))
+        (textured ? "" : some((u) => each((i) => load(u, i)))) + each((i) => unroll(width, (c) => place(i * width + c)))
       )
     )
   }
@@ -117,7 +117,7 @@ export const ownHeads = ({ lanes, size, staged, tile, visits }: Shape): OwnHeads
       visited(
         (u) => /* wgsl */ `
           let visitedAt${u} = ${nearIndex(`(${head(u)}) * HEAD`, width)};
-          ${staged ? sources.map((source) => fetchRun(`${source}${u}`, source, `visitedAt${u}`, size)).join("") : ""}`
+          ${textured ? sources.map((source) => fetchRun(`${source}${u}`, source, `visitedAt${u}`, size)).join("") : ""}`
       ),
     dots,
     accumulate: (sum, weight, source, keep) =>

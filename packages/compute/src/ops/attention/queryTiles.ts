@@ -1,8 +1,9 @@
 /** Cuts the queries of one key head into tiles. A tile walks every key that any of its queries sees. */
 import type { Device } from "../../device/Device.ts"
+import type { Tuning } from "../../device/tuning.ts"
 import { ceilDiv } from "../../Tensor.ts"
-import { decodeRows } from "./decode.ts"
-import type { Branch, Heads } from "./layout.ts"
+import { textureRun } from "../textureReads.ts"
+import type { Branch, Heads } from "./types.ts"
 import { mixedShape } from "./mixed/shape.ts"
 import { queryShape } from "./shared/shape.ts"
 
@@ -12,6 +13,15 @@ type Kind = "full" | "decoding"
 
 /** With so few rows on a branch, most of a full tile's queries would not see most of its keys. */
 const mostDecodingRows = 4
+
+/** Of a workgroup's queries, so that they stay in a CPU's first cache. */
+const mostValues = 768
+
+/** The rows that a workgroup of `decode.ts` takes, or 0 where that kernel cannot be used. */
+export const decodeRows = ({ lanes, usesTextures }: Tuning, { keyValues, queries, size }: Heads): number =>
+  usesTextures && size % textureRun(lanes) === 0 && queries <= lanes * keyValues
+    ? Math.max(1, Math.min(4, Math.floor((mostValues * keyValues) / (queries * size))))
+    : 0
 
 /** `shared` has, for each branch, how many keys it shares with the one before it. */
 export const cutQueries = (

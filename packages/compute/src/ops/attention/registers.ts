@@ -2,21 +2,22 @@
 import type { Device, Launch } from "../../device/Device.ts"
 import type { Kernel } from "../../Kernel.ts"
 import type { Tensor } from "../../Tensor.ts"
-import { canStage, stagedRun } from "../staged.ts"
-import { decodeKernel, decodeRows } from "./decode.ts"
+import { fitsTextures, textureRun } from "../textureReads.ts"
+import { decodeKernel } from "./decode.ts"
+import { decodeRows } from "./queryTiles.ts"
 import { type AttentionFamily, headCounts, type KeyTable } from "./family.ts"
 import { forwardKernel, keysKernel, queriesKernel } from "./kernels.ts"
-import type { Heads } from "./layout.ts"
+import type { Heads } from "./types.ts"
 import type { Shape } from "./ownHeads.ts"
 
 /** Whether the forward pass would otherwise copy all the keys and values, for every token that is decoded. */
-export const readsStagedTables = (device: Device, { size }: Heads): boolean =>
-  device.tuning.attentionFamily === "registers" && canStage(device, { rows: 1, cols: size })
+export const readsTextureTables = (device: Device, { size }: Heads): boolean =>
+  device.tuning.attentionFamily === "registers" && fitsTextures(device, { rows: 1, cols: size })
 
-/** For a kernel that walks the `visited` tensors, so many heads at a time if they can be staged. */
+/** For a kernel that walks the `visited` tensors, so many heads at a time if they fit textures. */
 const shapeFor = (device: Device, { size }: Heads, visited: ReadonlyArray<KeyTable>, visits = 4): Shape => {
-  const staged = size % stagedRun(device.tuning.lanes) === 0 && canStage(device, ...visited)
-  return { ...device.tuning.attention(size), size, staged, visits: staged ? visits : 1 }
+  const textured = size % textureRun(device.tuning.lanes) === 0 && fitsTextures(device, ...visited)
+  return { ...device.tuning.attention(size), size, textured, visits: textured ? visits : 1 }
 }
 
 const gridOf = (heads: Heads): Pick<Launch, "groups" | "params"> => ({
@@ -33,7 +34,7 @@ export const forward: AttentionFamily["forward"] = ({ device }, layout, attended
     device.dispatch(kernel(), { ...gridOf(heads), split: { tiles: own }, whole: { keys, ranges, ...attended }, work })
   }
   const full = (): Kernel => forwardKernel(shapeFor(device, heads, [k, v], heads.size <= 64 ? 8 : 4))
-  if (!canStage(device, q, k, v)) return launch(full, tiles)
+  if (!fitsTextures(device, q, k, v)) return launch(full, tiles)
   const shape = { lanes: device.tuning.lanes, size: heads.size, share: headCounts(heads).share }
   launch(full, fullTiles)
   launch(() => decodeKernel({ ...shape, rows: decodeRows(device.tuning, heads) }), decodingTiles)

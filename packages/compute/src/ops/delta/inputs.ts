@@ -4,7 +4,7 @@
  *   v = silu(x)      k = silu(x) / √(Σ silu(x)² + 1e-6), by head      q = the same / √keySize
  *   β = σ(b)         α = exp(−exp(logRate)·softplus(a + bias)), where a and b are [m][heads]
  */
-import type { Arena } from "../../device/Arena.ts"
+import type { Arena } from "../../device/Device.ts"
 import { variants } from "../../Kernel.ts"
 import { ceilDiv, type Columns, type Tensor } from "../../Tensor.ts"
 import { elementwise } from "../elementwise.ts"
@@ -76,7 +76,7 @@ const activateBackwardKernel = variants(({ heads, lanes }: Variant) => ({
   declarations: /* wgsl */ `
     ${deltaConstants(heads)}
     ${sigmoid}
-    fn siluSlope(x: f32, s: f32) -> f32 { return s * (1.0 + x * (1.0 - s)); }`,
+    fn siluDerivative(x: f32, s: f32) -> f32 { return s * (1.0 + x * (1.0 - s)); }`,
   main: /* wgsl */ `
     let row = thread / (2u * KEY_HEADS + HEADS);
     let part = thread % (2u * KEY_HEADS + HEADS);
@@ -88,7 +88,7 @@ const activateBackwardKernel = variants(({ heads, lanes }: Variant) => ({
       let dv = (2u * (row * HEADS + part - 2u * KEY_HEADS) + 1u) * VALUE;
       for (var i = 0u; i < VALUE; i++) {
         let value = x[start + i];
-        dx[start + i] = updates[dv + i] * siluSlope(value, sigmoid(value));
+        dx[start + i] = updates[dv + i] * siluDerivative(value, sigmoid(value));
       }
       return;
     }
@@ -107,7 +107,7 @@ const activateBackwardKernel = variants(({ heads, lanes }: Variant) => ({
     for (var at = start; at < start + KEY; at++) {
       let value = x[at];
       let s = sigmoid(value);
-      dx[at] = scale * (dx[at] - value * s * along / squares) * siluSlope(value, s);
+      dx[at] = scale * (dx[at] - value * s * along / squares) * siluDerivative(value, s);
     }`
 }))
 

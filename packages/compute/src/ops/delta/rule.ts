@@ -13,8 +13,7 @@
  * registers through a whole run, and no state is stored except where a run ends. Prefill and decode take the same
  * steps, and so give the same bits.
  */
-import type { Arena } from "../../device/Arena.ts"
-import type { Launch } from "../../device/Device.ts"
+import type { Arena, Launch } from "../../device/Device.ts"
 import type { Tuning } from "../../device/tuning.ts"
 import { ceilDiv, type Tensor } from "../../Tensor.ts"
 import type { Scan, Wave } from "../scan.ts"

@@ -6,7 +6,7 @@
  *
  * `spans.ts` says how several projections of one x become one.
  */
-import type { Arena } from "../../device/Arena.ts"
+import type { Arena } from "../../device/Device.ts"
 import type { Tensor } from "../../Tensor.ts"
 import type { Weight } from "../../Weight.ts"
 import { activate, type Activation, halvesFor, rowsOf } from "../activation.ts"

@@ -4,11 +4,11 @@ import type { Device } from "../../device/Device.ts"
 import { rowWindows } from "../../device/plan.ts"
 import { ceilDiv, sliceRows, type Tensor } from "../../Tensor.ts"
 import { addRows } from "../elementwise.ts"
-import { canStage, stagedRun } from "../staged.ts"
+import { fitsTextures, textureRun } from "../textureReads.ts"
 import { inFours } from "../wgsl.ts"
 import { outerKernel, projectKernel, ranks, type Side } from "./kernels.ts"
 import { type Span, spanParams } from "./spans.ts"
-import { ownVectors, stagedOuterKernel, stagedProjectKernel } from "./staged.ts"
+import { ownVectors, texturedOuterKernel, texturedProjectKernel } from "./textured.ts"
 
 export interface Thin {
   readonly side: Side
@@ -20,7 +20,7 @@ export interface Thin {
 
 /** Neighbouring spans that one kernel can take. */
 interface Dispatch {
-  readonly staged: boolean
+  readonly textured: boolean
   readonly aligned: boolean
   readonly params: Readonly<Record<string, number>>
   /** Workgroups for each tile of rows or columns. */
@@ -35,19 +35,19 @@ const colsOf = (spans: ReadonlyArray<Span>): number => spans.reduce((total, { co
 
 const dispatchesOf = (device: Device, { low, side, spans, wide }: Thin): ReadonlyArray<Dispatch> => {
   const rank = low.cols / spans.length
-  const run = stagedRun(device.tuning.lanes)
+  const run = textureRun(device.tuning.lanes)
   // A few rows do not repay the copies.
-  const stages =
+  const usesTextures =
     wide.rows > 16 &&
     inFours(rank, wide.cols) &&
-    canStage(device, { rows: ceilDiv(wide.rows * wide.cols, run), cols: run })
-  const isStaged = ({ cols, first }: Span): boolean => stages && cols % run === 0 && inFours(first)
+    fitsTextures(device, { rows: ceilDiv(wide.rows * wide.cols, run), cols: run })
+  const isTextured = ({ cols, first }: Span): boolean => usesTextures && cols % run === 0 && inFours(first)
   const strides = side === "a" ? { rankStride: wide.cols, colStride: 1 } : { rankStride: 1, colStride: rank }
   const common = { ...spanParams(spans), ...strides, stride: wide.cols, rank, ranks: low.cols }
-  return Arr.groupWith(spans as Arr.NonEmptyReadonlyArray<Span>, (a, b) => isStaged(a) === isStaged(b)).map((own) => {
+  return Arr.groupWith(spans as Arr.NonEmptyReadonlyArray<Span>, (a, b) => isTextured(a) === isTextured(b)).map((own) => {
     const firstSpan = spans.indexOf(own[0])
     return {
-      staged: isStaged(own[0]),
+      textured: isTextured(own[0]),
       aligned: own.every(({ cols, first }) => inFours(cols, first, wide.cols)),
       params: { ...common, firstSpan, spanCount: own.length },
       perTile: own.length * ceilDiv(rank, ranks),
@@ -64,9 +64,9 @@ export const project = (device: Device, thin: Thin, factor: Tensor, scale: numbe
   const { lanes, projectRows: rows } = device.tuning
   const across = Math.min(lanes, ranks)
   const down = lanes / across
-  for (const { aligned, params, perTile, size, staged } of dispatchesOf(device, thin)) {
-    const [kernel, tileRows] = staged
-      ? [stagedProjectKernel({ lanes, side }), ownVectors * lanes]
+  for (const { aligned, params, perTile, size, textured } of dispatchesOf(device, thin)) {
+    const [kernel, tileRows] = textured
+      ? [texturedProjectKernel({ lanes, side }), ownVectors * lanes]
       : [projectKernel({ aligned, across, down, rows }), rows * down]
     device.dispatch(kernel, {
       split: { wide, low },
@@ -82,10 +82,10 @@ export const project = (device: Device, thin: Thin, factor: Tensor, scale: numbe
 export const accumulateOuter = (device: Device, thin: Thin, gradient: Tensor): void => {
   const { low, spans, wide } = thin
   const { lanes, narrowLanes, slabRows } = device.tuning
-  for (const { aligned, first, params, perTile, size, staged, widest } of dispatchesOf(device, thin)) {
-    if (staged) {
+  for (const { aligned, first, params, perTile, size, textured, widest } of dispatchesOf(device, thin)) {
+    if (textured) {
       const groups = (perTile * widest) / (ownVectors * lanes)
-      device.dispatch(stagedOuterKernel(lanes), {
+      device.dispatch(texturedOuterKernel(lanes), {
         split: { wide, low },
         whole: { gradient },
         params,

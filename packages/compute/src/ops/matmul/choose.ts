@@ -3,7 +3,7 @@ import type { Device, Launch } from "../../device/Device.ts"
 import type { Kernel } from "../../Kernel.ts"
 import { ceilDiv, type Tensor } from "../../Tensor.ts"
 import type { Span } from "../lora/spans.ts"
-import { canStage } from "../staged.ts"
+import { fitsTextures } from "../textureReads.ts"
 import { mostFewRows, sliceLength } from "./fewRows.ts"
 import type { Operands } from "./loop.ts"
 import { matrixShape } from "./matrices.ts"
@@ -41,7 +41,7 @@ const stationary = (device: Device, { input, inputs, operands, outputs, rank, sp
   const { aligned, dtype, forward } = operands
   const depth = depths.find((depth) => inputs % depth === 0)
   if (!aligned || depth === undefined || input.rows < leastStationaryRows || rank % 4 !== 0) return undefined
-  if (!isStationary(device) || !canStage(device, { rows: ceilDiv(input.rows * input.cols, inputs), cols: inputs }))
+  if (!isStationary(device) || !fitsTextures(device, { rows: ceilDiv(input.rows * input.cols, inputs), cols: inputs }))
     return undefined
   const tileCols = 8 * stationaryLanes
   const isOneSpan = forward && spans.every(({ first }) => first % tileCols === 0)

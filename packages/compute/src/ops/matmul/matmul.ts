@@ -7,8 +7,7 @@
  * The sum over r is LoRA's wide half, done here because the output is already in registers. For one tuning and
  * precision every kernel adds the terms in one order, so a row's result depends on neither its batch nor the kernel.
  */
-import type { Arena } from "../../device/Arena.ts"
-import type { Device } from "../../device/Device.ts"
+import type { Arena, Device } from "../../device/Device.ts"
 import { columns, type Tensor } from "../../Tensor.ts"
 import { type Weight, weightParams, type WeightPart } from "../../Weight.ts"
 import { activate, type Halves, halvesFor, unchanged } from "../activation.ts"

@@ -4,7 +4,7 @@
  */
 import { unroll, variants } from "../../Kernel.ts"
 import { type Dtype, weightReader } from "../../Weight.ts"
-import { sharing } from "../staged.ts"
+import { sharing } from "../textureReads.ts"
 import { fenced, nearIndex } from "../wgsl.ts"
 import { blockTerm, factorTerms, kernelName, loadBias, loadBlock, matmulParams, multiplyAdd } from "./terms.ts"
 

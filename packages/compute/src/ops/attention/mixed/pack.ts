@@ -9,10 +9,10 @@
  *
  * `count` leaves room for a block that starts at the last head. That head fills the room, so all of it is finite.
  */
-import type { Arena } from "../../../device/Arena.ts"
+import type { Arena } from "../../../device/Device.ts"
 import { type Binding, type Kernel, variants } from "../../../Kernel.ts"
 import { ceilDiv, reshape, type Tensor } from "../../../Tensor.ts"
-import type { Heads } from "../layout.ts"
+import type { Heads } from "../types.ts"
 import { headBindings, sizeParams, sizesOf } from "../shared/heads.ts"
 import { halfDeclarations, headRows, ownRow } from "./halves.ts"
 import type { Operand } from "./panel.ts"

@@ -1,7 +1,7 @@
 /** The tiles of attention in `mixed` precision. They have not been tuned on a GPU. */
 import type { Device } from "../../../device/Device.ts"
 import type { Matrices } from "../../../device/features.ts"
-import type { Heads } from "../layout.ts"
+import type { Heads } from "../types.ts"
 
 /** The heads that a workgroup owns, and those that it visits together. The `shared` family cuts queries likewise. */
 export const side = 32

@@ -2,7 +2,7 @@
 import { type Binding, unroll } from "../../../Kernel.ts"
 import { quadElement, quadReader } from "../../wgsl.ts"
 import { headCounts, headOf, headParams } from "../family.ts"
-import type { Heads } from "../layout.ts"
+import type { Heads } from "../types.ts"
 
 /** `scale` is 1 / √d, and `scoreScale` also turns a score to base 2. */
 export const sizeParams = { ...headParams, size: "u32", vectors: "u32", scale: "f32", scoreScale: "f32" } as const

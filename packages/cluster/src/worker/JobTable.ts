@@ -13,7 +13,7 @@ interface Chunk {
   readonly chunk: Uint8Array
 }
 
-export interface Board {
+export interface JobTable {
   readonly receive: (job: number, chunk: Chunk) => Effect.Effect<void>
   /** How many chunks the answer has, or null if the job still runs after a while. */
   readonly await: (job: number) => Effect.Effect<number | null, Forgotten>
@@ -43,7 +43,7 @@ const perform = <Kind extends JobKind>(work: Work, kind: Kind, request: Uint8Arr
     )
 
 /** Every job stops when the scope closes. */
-export const makeBoard = Effect.fnUntraced(function* (work: Work): Effect.fn.Return<Board, never, Scope.Scope> {
+export const makeJobTable = Effect.fnUntraced(function* (work: Work): Effect.fn.Return<JobTable, never, Scope.Scope> {
   const scope = yield* Effect.scope
   const context = yield* Effect.context<never>()
   const arriving = new Map<number, Assembly>()

@@ -1,26 +1,26 @@
 /**
  * WGSL by which a workgroup's lanes all read the same run of values. A software driver checks the bounds of each value
- * that it loads from a buffer, at eight instructions apiece. Here each lane fetches one texel of a staged copy, and the
+ * that it loads from a buffer, at eight instructions apiece. Here each lane fetches one texel of a copy in a texture, and the
  * lanes hand their values round, at about four.
  */
 import type { Device } from "../device/Device.ts"
-import { mostStagedBytes, stagingShift } from "../device/Staging.ts"
+import { mostTextureBytes, textureShift } from "../device/TextureCopies.ts"
 import { unroll } from "../Kernel.ts"
 import type { Tensor } from "../Tensor.ts"
 
 /** The values that the lanes fetch at once. */
-export const stagedRun = (lanes: number): number => 4 * lanes
+export const textureRun = (lanes: number): number => 4 * lanes
 
-export const canStage = ({ tuning }: Device, ...tensors: ReadonlyArray<Pick<Tensor, "cols" | "rows">>): boolean =>
-  tuning.stages &&
-  tensors.every(({ cols, rows }) => cols % stagedRun(tuning.lanes) === 0 && 4 * rows * cols <= mostStagedBytes)
+export const fitsTextures = ({ tuning }: Device, ...tensors: ReadonlyArray<Pick<Tensor, "cols" | "rows">>): boolean =>
+  tuning.usesTextures &&
+  tensors.every(({ cols, rows }) => cols % textureRun(tuning.lanes) === 0 && 4 * rows * cols <= mostTextureBytes)
 
-/** Where a staged tensor's texture has the texel `quad`. */
+/** Where a tensor's texture has the texel `quad`. */
 export const texelOf = (quad: string): string =>
-  `vec2u((${quad}) & ${2 ** stagingShift - 1}u, (${quad}) >> ${stagingShift}u)`
+  `vec2u((${quad}) & ${2 ** textureShift - 1}u, (${quad}) >> ${textureShift}u)`
 
-/** Values `4 · quad` to `4 · quad + 3` of the tensor that is staged in the texture `source`. */
-export const stagedQuad = (source: string, quad: string): string =>
+/** Values `4 · quad` to `4 · quad + 3` of the tensor that is copied to the texture `source`. */
+export const textureQuad = (source: string, quad: string): string =>
   `bitcast<vec4f>(textureLoad(${source}, ${texelOf(quad)}))`
 
 export interface Sharing {
@@ -35,7 +35,7 @@ export interface Sharing {
 
 /** Every lane must run each of these. Lavapipe shuffles eight lanes in one instruction, and more of them in a loop. */
 export const sharing = (lanes: number): Sharing => {
-  const run = stagedRun(lanes)
+  const run = textureRun(lanes)
   const shuffles = lanes === 8
   const fromLane: Sharing["fromLane"] = (value, lane) =>
     `${shuffles ? "subgroupShuffle" : "subgroupBroadcast"}(${value}, ${lane}u)`
@@ -45,7 +45,7 @@ export const sharing = (lanes: number): Sharing => {
       : combine(halves(name, combine, first, count / 2), halves(name, combine, first + count / 2, count / 2))
   return {
     fetchRun: (name, source, quad, count) =>
-      unroll(count / run, (i) => `let ${name}_${i} = ${stagedQuad(source, `${quad} + ${i * lanes}u + lane`)};`),
+      unroll(count / run, (i) => `let ${name}_${i} = ${textureQuad(source, `${quad} + ${i * lanes}u + lane`)};`),
     fetched: (name, at) => fromLane(`${name}_${Math.floor(at / run)}[${at % 4}]`, Math.floor((at % run) / 4)),
     fromLane,
     acrossLanes: (name, combine) =>

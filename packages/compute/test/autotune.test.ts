@@ -3,12 +3,12 @@ import { expect, it } from "@effect/vitest"
 import { Effect } from "effect"
 import { ComputeError } from "effect-grpo"
 import { TestClock } from "effect/testing"
-import { contest } from "../src/calibration/contest.ts"
+import { autotune } from "../src/calibration/autotune.ts"
 
 const refusal = new ComputeError({ reason: "Internal", message: "Refused.\nAt length.", remedy: "" })
 
 /** Its times repeat, and each moves the clock. */
-const entrant = (name, times, values = [1, 100], order = []) => {
+const candidate = (name, times, values = [1, 100], order = []) => {
   let round = 0
   return {
     name,
@@ -32,37 +32,37 @@ it.effect.each([
   ["there is time for one round, with a large gap", [900], [200], "other"]
 ])("when %s", ([, usual, other, variant]) =>
   Effect.gen(function* () {
-    expect(yield* contest([entrant("usual", usual), entrant("other", other)], 0)).toMatchObject({ variant })
+    expect(yield* autotune([candidate("usual", usual), candidate("other", other)], 0)).toMatchObject({ variant })
   })
 )
 
 it.effect("the fastest of those that beat the default wins", () =>
   Effect.gen(function* () {
-    const entrants = [entrant("a", [10]), entrant("b", [7]), entrant("c", [4]), entrant("d", [6])]
-    expect((yield* contest(entrants, 0)).variant).toBe("c")
+    const candidates = [candidate("a", [10]), candidate("b", [7]), candidate("c", [4]), candidate("d", [6])]
+    expect((yield* autotune(candidates, 0)).variant).toBe("c")
   })
 )
 
 it.effect("rounds take turns in both orders, and stop when the time is spent", () =>
   Effect.gen(function* () {
     const order = []
-    yield* contest([entrant("a", [200], [1], order), entrant("b", [200], [1], order)], 0)
+    yield* autotune([candidate("a", [200], [1], order), candidate("b", [200], [1], order)], 0)
     expect(order.join("")).toBe("abbaab")
   })
 )
 
 it.effect("a variant that fails or disagrees is left out, however fast", () =>
   Effect.gen(function* () {
-    const { leftOut, milliseconds, variant } = yield* contest(
+    const { leftOut, milliseconds, variant } = yield* autotune(
       [
-        entrant("usual", [10]),
-        entrant("rounded", [5], [1.01, 100]),
-        entrant("wrong", [1], [2, 100]),
-        entrant("short", [1], [1]),
-        entrant("nan", [1], [Number.NaN, 100]),
-        { ...entrant("refused", [1]), warmUp: Effect.fail(refusal) },
-        { ...entrant("thrown", [1]), warmUp: Effect.die(new Error("Oops.")) },
-        { ...entrant("late", [1]), time: Effect.fail(refusal) }
+        candidate("usual", [10]),
+        candidate("rounded", [5], [1.01, 100]),
+        candidate("wrong", [1], [2, 100]),
+        candidate("short", [1], [1]),
+        candidate("nan", [1], [Number.NaN, 100]),
+        { ...candidate("refused", [1]), warmUp: Effect.fail(refusal) },
+        { ...candidate("thrown", [1]), warmUp: Effect.die(new Error("Oops.")) },
+        { ...candidate("late", [1]), time: Effect.fail(refusal) }
       ],
       1e-3
     )
@@ -81,10 +81,10 @@ it.effect("a variant that fails or disagrees is left out, however fast", () =>
 
 it.effect("a default that fails gives way, unless nothing works", () =>
   Effect.gen(function* () {
-    const broken = (name) => ({ ...entrant(name, [1]), warmUp: Effect.fail(refusal) })
-    const lost = (name) => ({ ...entrant(name, [1]), time: Effect.fail(refusal) })
-    expect((yield* contest([broken("a"), entrant("b", [10]), entrant("c", [10])], 0)).variant).toBe("b")
-    expect((yield* contest([broken("a"), broken("b")], 0)).variant).toBe("a")
-    expect((yield* contest([broken("a"), lost("b"), lost("c")], 0)).variant).toBe("b")
+    const broken = (name) => ({ ...candidate(name, [1]), warmUp: Effect.fail(refusal) })
+    const lost = (name) => ({ ...candidate(name, [1]), time: Effect.fail(refusal) })
+    expect((yield* autotune([broken("a"), candidate("b", [10]), candidate("c", [10])], 0)).variant).toBe("b")
+    expect((yield* autotune([broken("a"), broken("b")], 0)).variant).toBe("a")
+    expect((yield* autotune([broken("a"), lost("b"), lost("c")], 0)).variant).toBe("b")
   })
 )

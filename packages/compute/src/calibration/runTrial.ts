@@ -1,9 +1,8 @@
 /** Runs one variant's trial on a device. */
 import { ComputeError, type Precision } from "@effect-grpo/core"
-import type { Arena } from "../device/Arena.ts"
-import type { Device } from "../device/Device.ts"
+import type { Arena, Device } from "../device/Device.ts"
 import { timePasses } from "../timing.ts"
-import type { Entrant } from "./contest.ts"
+import type { Candidate } from "./autotune.ts"
 import { matches } from "./references.ts"
 import type { Problem, Sizes, Trial } from "./trials.ts"
 
@@ -14,7 +13,7 @@ const mostRepeats = 100
 const leastTolerance = 1e-3
 
 /** `device` has the variant's tuning. */
-export const entrant = (name: string, device: Device, trial: Trial, sizes: Sizes, precision?: Precision): Entrant => {
+export const runTrial = (name: string, device: Device, trial: Trial, sizes: Sizes, precision?: Precision): Candidate => {
   let prepared: Problem | undefined
   let repeats: number | undefined
   const problem = (): Problem => (prepared ??= trial.prepare(device.arena(), sizes))

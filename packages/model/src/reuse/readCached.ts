@@ -15,13 +15,13 @@ import type { Decoder } from "../architectures/decoder.ts"
 import type { Reuse } from "../blocks/Block.ts"
 import type { Page, Place } from "./Pages.ts"
 
-export interface Recall {
+export interface CachedReads {
   /** How many rows are still computed. */
   readonly computed: number
   readonly reuse: Reuse
 }
 
-/** A recorded row, and the batch's row that it goes `to`. */
+/** A cached row, and the batch's row that it goes `to`. */
 interface Move extends Place {
   readonly to: number
 }
@@ -29,7 +29,7 @@ interface Move extends Place {
 /** Some of a batch's rows come from the pages, and the `missing` ones do not. */
 interface Selection {
   readonly missing: Tensor | undefined
-  /** A tensor for the whole batch, with the recorded rows filled in. */
+  /** A tensor for the whole batch, with the cached rows filled in. */
   readonly fetch: (into: Arena, name: string, part: string) => Tensor
 }
 
@@ -38,8 +38,8 @@ const follows = (before: Move | undefined, { page, row, to }: Move): boolean =>
 
 const select = (arena: Arena, rows: number, moves: ReadonlyArray<Move>): Selection => {
   const { device } = arena
-  const recorded = new Set(moves.map(({ to }) => to))
-  const missing = Arr.range(0, rows - 1).filter((row) => !recorded.has(row))
+  const cached = new Set(moves.map(({ to }) => to))
+  const missing = Arr.range(0, rows - 1).filter((row) => !cached.has(row))
   const starts = moves.flatMap((move, at) => (follows(moves[at - 1], move) ? [] : [at]))
   const runs = starts.map((start, run) => ({ ...moves[start]!, rows: (starts[run + 1] ?? moves.length) - start }))
   const gathers = Arr.chunksOf(new Set(moves.map(({ page }) => page)), mostSources).map((pages) => {
@@ -60,13 +60,13 @@ const select = (arena: Arena, rows: number, moves: ReadonlyArray<Move>): Selecti
   }
 }
 
-/** `places` has one for each row that was recorded. Attention computes the end of a branch, so a gap ends its reuse. */
-export const recall = (
+/** `places` has one for each row that was cached. Attention computes the end of a branch, so a gap ends its reuse. */
+export const readCached = (
   arena: Arena,
   { heads, layers, manifest }: Decoder,
   branches: ReadonlyArray<Branch>,
   places: ReadonlyArray<Place | undefined>
-): Recall | undefined => {
+): CachedReads | undefined => {
   const moves: Array<Move> = []
   const ends: Array<Branch> = []
   let first = 0
@@ -86,9 +86,9 @@ export const recall = (
     some.length === moves.length ? all : some.length > 0 ? select(arena, places.length, some) : undefined
   const layouts = all.missing ? [attentionLayout(arena, heads, ends)] : []
   const reuse: Reuse = {
-    recalls: true,
+    readsCache: true,
     product: (into, name, compute) => {
-      const own = manifest.recorded.get(name)!.expendable ? expendable : all
+      const own = manifest.cacheable.get(name)!.expendable ? expendable : all
       if (own !== all) arena.device.meter.count("gate and up", (moves.length - some.length) / layers.length)
       if (own === undefined) return compute({})
       const output = own.fetch(into, name, "y")
@@ -96,7 +96,7 @@ export const recall = (
     },
     results: ({ arena: into }, name, x, compute) => {
       const computed = all.missing && compute(gatherRows(into, x, all.missing), layouts)
-      return Record.map(manifest.recorded.get(name)!.widths, (_, part) => {
+      return Record.map(manifest.cacheable.get(name)!.widths, (_, part) => {
         const output = all.fetch(into, name, part)
         if (computed) scatterRows(into.device, computed[part]!, all.missing, output)
         return output

@@ -18,7 +18,7 @@ import {
 const scale = 0.75
 
 /** The kernels that `work` dispatches with a tensor in place of a texture. */
-export const stagedKernels = async (device, work) => {
+export const texturedKernels = async (device, work) => {
   const names = new Set()
   const dispatch = device.dispatch.bind(device)
   device.dispatch = (kernel, launch) => {
@@ -30,7 +30,7 @@ export const stagedKernels = async (device, work) => {
   return [...names].sort((a, b) => a.localeCompare(b))
 }
 
-/** A projection with LoRA runs `kernels` staged, matches float64, and gives few rows the bits of many. */
+/** A projection with LoRA runs `kernels` textured, matches float64, and gives few rows the bits of many. */
 export const expectProjection = async (arena, [rows, inputs, outputs, rank], kernels) => {
   const random = seeded(rows)
   const { w, weight } = randomWeight(arena, random, outputs, inputs, "BF16")
@@ -47,7 +47,7 @@ export const expectProjection = async (arena, [rows, inputs, outputs, rank], ker
   }
 
   let many
-  expect(await stagedKernels(arena.device, async () => (many = await pass(0)))).toEqual(kernels)
+  expect(await texturedKernels(arena.device, async () => (many = await pass(0)))).toEqual(kernels)
   const [low, dLow] = [product(x, a), product(dy, transpose(b))]
   const expected = {
     y: plus(loraReference(x, w, a, b, scale), dy).map((row) => plus([row], bias)[0]),

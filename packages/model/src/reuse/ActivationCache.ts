@@ -23,22 +23,22 @@ export interface Entry {
   drawn?: Drawn & { readonly temperature: number }
 }
 
-/** How one batch is recorded. */
-export interface BatchRecording {
+/** How one batch is cached. */
+export interface CacheWriter {
   readonly reuse: Reuse
   /** What its commands depend on. */
   readonly replayInputs: unknown
 }
 
-export const notRecorded: BatchRecording = { reuse: computeAll, replayInputs: undefined }
+export const notCached: CacheWriter = { reuse: computeAll, replayInputs: undefined }
 
-/** Bounds the host's memory, since draws are recorded even when the pages are full. */
+/** Bounds the host's memory, since draws are cached even when the pages are full. */
 const mostEntries = 2 ** 19
 
 /** Tokens by which each sequence is taken to grow. */
 const expectedGrowth = 1024
 
-export class Recording {
+export class ActivationCache {
   readonly #pages: Pages
   readonly #plan: Allowances
   #cachedTokens = 0
@@ -50,8 +50,8 @@ export class Recording {
   #known = new WeakMap<Link, Entry>()
   #entries = 0
 
-  constructor(device: Device, { recorded }: Manifest, plan: Allowances) {
-    this.#pages = new Pages(device, recorded, plan.pageRows)
+  constructor(device: Device, { cacheable }: Manifest, plan: Allowances) {
+    this.#pages = new Pages(device, cacheable, plan.pageRows)
     this.#plan = plan
   }
 
@@ -68,10 +68,10 @@ export class Recording {
     this.#pages.trim(this.#limitFor(this.#cachedTokens, tokens))
   }
 
-  /** The tokens whose activations the learner can keep beside the recording, while it trains on so many. */
-  keptTokens(tokens: number, recordedBytes = this.#pages.bytes): number {
+  /** The tokens whose activations the learner can keep beside the activation cache, while it trains on so many. */
+  keptTokens(tokens: number, heldBytes = this.#pages.bytes): number {
     const { activationBytes, keptTokenBytes } = this.#plan
-    return Math.floor(Math.max(0, activationBytes(this.#cachedTokens, tokens) - recordedBytes) / keptTokenBytes)
+    return Math.floor(Math.max(0, activationBytes(this.#cachedTokens, tokens) - heldBytes) / keptTokenBytes)
   }
 
   /** The entry for each token, as far as there are any. */
@@ -83,10 +83,10 @@ export class Recording {
     return entries
   }
 
-  /** For a batch that computes `links`, one in each row. If that batch fails, the recording must be cleared. */
-  record(arena: Arena, links: ReadonlyArray<Link>): BatchRecording {
+  /** For a batch that computes `links`, one in each row. If that batch fails, the activation cache must be cleared. */
+  write(arena: Arena, links: ReadonlyArray<Link>): CacheWriter {
     const claim = this.#entries > mostEntries ? undefined : this.#pages.claim(links.length, this.#limit)
-    if (claim === undefined) return notRecorded
+    if (claim === undefined) return notCached
     const { page, row, rows } = claim
     const { tables } = page
     links.slice(0, rows).forEach((link, at) => (this.#entryOf(link).place = { page, row: row + at }))
@@ -95,7 +95,7 @@ export class Recording {
     const copy = (result: Tensor, table: Tensor): void =>
       arena.device.copy(sliceRows(result, 0, rows), () => sliceRows(table, this.#row, rows))
     const reuse: Reuse = {
-      recalls: false,
+      readsCache: false,
       product: (_, name, compute) => {
         const table = tables.get(name)?.y
         return compute({ kept: table && { table, places, copy: (result) => copy(result, table) } })
@@ -109,7 +109,7 @@ export class Recording {
     return { reuse, replayInputs: [tables, places, rows] }
   }
 
-  recordDraw(parent: Link, drawn: Drawn, temperature: number): void {
+  writeDraw(parent: Link, drawn: Drawn, temperature: number): void {
     if (this.#entries > mostEntries) return
     this.#entryOf({ token: drawn.token, parent }).drawn = { ...drawn, temperature }
   }
@@ -124,9 +124,9 @@ export class Recording {
   #limitFor(cachedTokens: number, longest: number): number {
     const { activationBytes, batchRows, contextLength, keptTokenBytes } = this.#plan
     const allowance = activationBytes(cachedTokens, Math.min(longest, contextLength))
-    // A piece that the learner can keep is recalled once instead of twice, which is worth a small share.
-    const piece = batchRows * keptTokenBytes
-    return piece <= allowance / 4 ? allowance - piece : allowance
+    // A micro-batch that the learner can keep is read once instead of twice, which is worth a small share.
+    const microBatch = batchRows * keptTokenBytes
+    return microBatch <= allowance / 4 ? allowance - microBatch : allowance
   }
 
   #entryOf(link: Link): Entry {

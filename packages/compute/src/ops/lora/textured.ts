@@ -1,9 +1,9 @@
 /**
- * LoRA's thin products, from staged copies. In both, a lane keeps a few sums for each of sixteen ranks, and each term
+ * LoRA's thin products, from copies in textures. In both, a lane keeps a few sums for each of sixteen ranks, and each term
  * is a value of the lane's own times one that all the lanes share. A projection adds in the order of its plain kernel.
  */
 import { unroll, variants } from "../../Kernel.ts"
-import { sharing, stagedQuad, stagedRun } from "../staged.ts"
+import { sharing, textureQuad, textureRun } from "../textureReads.ts"
 import { fenced } from "../wgsl.ts"
 import { ownRanks, ranks, type Side, thinParams } from "./kernels.ts"
 import { spanTerms } from "./spans.ts"
@@ -33,7 +33,7 @@ const addTerms = (steps: number, common: Term, own: Term): string => {
 const fetchRanks = (lanes: number, source: string, count: number, rowStart: (step: string) => string): string =>
   unroll((4 * count) / lanes, (i) => {
     const start = `${rowStart(`${(i * lanes) / 4}u + lane / 4u`)} + r`
-    return `let ranks_${i} = ${stagedQuad(source, `(${start}) / 4u + lane % 4u`)};`
+    return `let ranks_${i} = ${textureQuad(source, `(${start}) / 4u + lane % 4u`)};`
   })
 
 const rankOf =
@@ -42,9 +42,9 @@ const rankOf =
     sharing(lanes).fetched("ranks", step * ranks + r)
 
 /** A lane owns four rows. */
-export const stagedProjectKernel = variants(({ lanes, side }: { lanes: number; side: Side }) => {
+export const texturedProjectKernel = variants(({ lanes, side }: { lanes: number; side: Side }) => {
   const { fetched, fetchRun } = sharing(lanes)
-  const run = stagedRun(lanes)
+  const run = textureRun(lanes)
   const fetchFactor =
     side === "a"
       ? unroll(ranks, (j) => fetchRun(`rank${j}`, "factor", `((r + ${j}u) * p.rankStride + col) / 4u`, run))
@@ -52,7 +52,7 @@ export const stagedProjectKernel = variants(({ lanes, side }: { lanes: number; s
   const fetchOwn = (c: number): string =>
     unroll(
       run / 4,
-      (q) => `let own${c}_${q} = ${stagedQuad("wide", `(row${c} * p.stride + span.first + col) / 4u + ${q}u`)};`
+      (q) => `let own${c}_${q} = ${textureQuad("wide", `(row${c} * p.stride + span.first + col) / 4u + ${q}u`)};`
     )
   const store = (c: number, q: number): string => /* wgsl */ `
     if (row${c} < p.rows && r + ${4 * q}u < p.rank) {
@@ -81,7 +81,7 @@ export const stagedProjectKernel = variants(({ lanes, side }: { lanes: number; s
 const outerRows = 16
 
 /** A lane owns four columns. Past the end the last row is read again, and multiplied by zero. */
-export const stagedOuterKernel = variants((lanes: number) => ({
+export const texturedOuterKernel = variants((lanes: number) => ({
   name: "lora gradient",
   lanes,
   params: thinParams,
@@ -97,7 +97,7 @@ export const stagedOuterKernel = variants((lanes: number) => ({
       ${unroll(
         outerRows,
         (i) => /* wgsl */ `
-          let wide${i} = ${stagedQuad("wide", `(min(row + ${i}u, p.rows - 1u) * p.stride + span.first + col) / 4u`)};
+          let wide${i} = ${textureQuad("wide", `(min(row + ${i}u, p.rows - 1u) * p.stride + span.first + col) / 4u`)};
           let own${i} = wide${i} * f32(row + ${i}u < p.rows);`
       )}
       ${addTerms(outerRows, rankOf(lanes), (c, step) => `own${step}[${c}]`)}

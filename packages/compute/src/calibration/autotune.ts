@@ -2,7 +2,7 @@
 import type { ComputeError } from "@effect-grpo/core"
 import { Array as Arr, Clock, Effect, Number as Num, Result } from "effect"
 
-export interface Entrant {
+export interface Candidate {
   readonly name: string
   /** The first pass, which also compiles the kernels. */
   readonly warmUp: Effect.Effect<ReadonlyArray<Float32Array>, ComputeError>
@@ -10,7 +10,7 @@ export interface Entrant {
   readonly time: Effect.Effect<number, ComputeError>
 }
 
-export interface Verdict {
+export interface Autotuned {
   readonly variant: string
   /** Each round's time, for the variants that ran to the end. */
   readonly milliseconds: Readonly<Record<string, ReadonlyArray<number>>>
@@ -29,7 +29,7 @@ const agrees = (actual: Float32Array, expected: Float32Array, tolerance: number)
 
 /** Times are compared within a round, so that a load which comes and goes bears on both. */
 const clearlyFaster = (times: ReadonlyArray<number>, usual: ReadonlyArray<number>): boolean => {
-  // One stall can decide a round or two, and so a short contest needs a wider margin.
+  // One stall can decide a round or two, and so few rounds need a wider margin.
   const share = times.length < 3 ? 0.5 : 0.85
   return times.filter((time, round) => time < share * usual[round]!).length >= 0.75 * times.length
 }
@@ -53,16 +53,16 @@ const attempt = <A>(effect: Effect.Effect<A, ComputeError>): Effect.Effect<Resul
     Effect.result
   )
 
-/** The first entrant is the default. If it fails, the next that works takes its place; if none does, it stays. */
-export const contest = Effect.fnUntraced(function* (
-  entrants: ReadonlyArray<Entrant>,
+/** The first candidate is the default. If it fails, the next that works takes its place; if none does, it stays. */
+export const autotune = Effect.fnUntraced(function* (
+  candidates: ReadonlyArray<Candidate>,
   tolerance: number
-): Effect.fn.Return<Verdict> {
+): Effect.fn.Return<Autotuned> {
   const leftOut: Record<string, string> = {}
   const times = new Map<string, Array<number>>()
 
   let reference: { readonly name: string; readonly results: ReadonlyArray<Float32Array> } | undefined
-  for (const { name, warmUp } of entrants) {
+  for (const { name, warmUp } of candidates) {
     const results = yield* attempt(warmUp)
     if (Result.isFailure(results)) leftOut[name] = results.failure
     else if (!results.success.every((values) => values.every(Number.isFinite))) {
@@ -78,7 +78,7 @@ export const contest = Effect.fnUntraced(function* (
   const deadline = (yield* Clock.currentTimeMillis) + budgetMilliseconds
   for (let round = 0; round < mostRounds && times.size > 1; round++) {
     // A card's clock rises under load, which would favour whichever always went last.
-    for (const { name, time } of round % 2 === 0 ? entrants : entrants.toReversed()) {
+    for (const { name, time } of round % 2 === 0 ? candidates : candidates.toReversed()) {
       if (!times.has(name)) continue
       const taken = yield* attempt(time)
       if (Result.isSuccess(taken)) times.get(name)!.push(taken.success)
@@ -89,5 +89,5 @@ export const contest = Effect.fnUntraced(function* (
     }
     if ((yield* Clock.currentTimeMillis) >= deadline) break
   }
-  return { variant: winner(times) ?? sound[0] ?? entrants[0]!.name, milliseconds: Object.fromEntries(times), leftOut }
+  return { variant: winner(times) ?? sound[0] ?? candidates[0]!.name, milliseconds: Object.fromEntries(times), leftOut }
 })

@@ -1,12 +1,12 @@
 /** What a driver without a ready worker is waiting for, and whether there is any point. */
 import { ClusterError } from "@effect-grpo/core"
 import { Array } from "effect"
-import type { Standing } from "./attend.ts"
+import type { WorkerStatus } from "./supervise.ts"
 
 export interface Known {
   readonly address: string
   /** Undefined until it has answered, or failed to. */
-  standing?: Standing
+  status?: WorkerStatus
   /** Why it was last turned away, and since when it has been. Cleared when it is ready. */
   rejection?: { readonly reason: string; readonly since: number } | undefined
 }
@@ -15,15 +15,15 @@ export interface Known {
 const patienceMilliseconds = 150_000
 
 export const describeWait = (workers: ReadonlyArray<Known>, database: string): string => {
-  const counts = Object.entries(Array.groupBy(workers, ({ standing }) => standing ?? "not answering"))
+  const counts = Object.entries(Array.groupBy(workers, ({ status }) => status ?? "not answering"))
   return counts.length === 0
     ? `Waiting for a worker. Start one with: effect-grpo worker --cluster ${database}`
-    : `Waiting for a worker: ${counts.map(([standing, { length }]) => `${length} ${length === 1 ? "is" : "are"} ${standing}`).join(", ")}.`
+    : `Waiting for a worker: ${counts.map(([status, { length }]) => `${length} ${length === 1 ? "is" : "are"} ${status}`).join(", ")}.`
 }
 
 export const reasonToStop = (workers: ReadonlyArray<Known>, now: number): ClusterError | undefined => {
-  const refusing = workers.filter(({ standing }) => standing === "refusing the token")
-  const rejected = workers.filter(({ standing }) => standing === "turned away")
+  const refusing = workers.filter(({ status }) => status === "refusing the token")
+  const rejected = workers.filter(({ status }) => status === "turned away")
   if (workers.length === 0 || refusing.length + rejected.length < workers.length) return undefined
   if (refusing.length > 0) {
     return new ClusterError({

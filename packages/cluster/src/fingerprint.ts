@@ -6,19 +6,19 @@ import { Effect } from "effect"
 import type { Answer } from "./wire/jobs.ts"
 
 /** By the words that name each in a message. */
-export type Traits = Readonly<Record<string, string>>
+export type Fingerprint = Readonly<Record<string, string>>
 
-export const modelTraits = ({
+export const modelFingerprint = ({
   info,
   replication
-}: Learner["Service"]): Effect.Effect<Traits, ModelFormatError | ModelFilesError> =>
+}: Learner["Service"]): Effect.Effect<Fingerprint, ModelFormatError | ModelFilesError> =>
   Effect.map(replication.fingerprint, (files) => ({
     ...files,
     "LoRA settings": JSON.stringify([info.lora.r, info.lora.alpha, info.lora.targets])
   }))
 
 /** Not the environment's address: each worker may have a server of its own. */
-export const worldTraits = ({ chat, description, heldOutTasks = [], rewards, tasks }: Answer<"Describe">): Traits => ({
+export const environmentFingerprint = ({ chat, description, heldOutTasks = [], rewards, tasks }: Answer<"Describe">): Fingerprint => ({
   environment: Json.stringify([description.envName, description.split, description.evalSplit]),
   tasks: digest([...tasks, null, ...heldOutTasks], Json.stringify),
   rewards: Json.stringify(rewards),
@@ -26,7 +26,7 @@ export const worldTraits = ({ chat, description, heldOutTasks = [], rewards, tas
 })
 
 /** Undefined if nothing differs. */
-export const differences = (one: Traits, other: Traits): string | undefined =>
+export const differences = (one: Fingerprint, other: Fingerprint): string | undefined =>
   Object.keys({ ...one, ...other })
     .filter((name) => one[name] !== other[name])
     .join(", ") || undefined

@@ -27,9 +27,9 @@ export const isOurs = (container: Inspected): boolean =>
 export const ownerHasEnded = (container: Inspected): boolean =>
   hasEnded(labelOf(container, "owner") ?? "", container.State.Running)
 
-export interface Custody {
+export interface Cleanup {
   readonly runId: string
-  /** The flags that name a new container and put it in this run's custody. */
+  /** The flags that name a new container and label it for this run's clean-up. */
   readonly flags: (name: string, keep: boolean, settings: string) => ReadonlyArray<string>
   /** Lets a container outlive the run. */
   readonly release: (id: string) => void
@@ -51,9 +51,9 @@ const reapOrphans = Effect.fnUntraced(function* (engine: Engine): Effect.fn.Retu
   }
 })
 
-export const takeCustody = Effect.fnUntraced(function* (
+export const registerCleanup = Effect.fnUntraced(function* (
   engine: Engine
-): Effect.fn.Return<Custody, ContainerError, Scope.Scope> {
+): Effect.fn.Return<Cleanup, ContainerError, Scope.Scope> {
   yield* reapOrphans(engine)
   const runId = randomUUID()
   const label = `${labels.run}=${runId}`

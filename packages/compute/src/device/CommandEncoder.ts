@@ -22,7 +22,7 @@ interface Prepared {
   readonly work: number
 }
 
-/** Records one dispatch, copy or clear, each time that it is called. */
+/** Encodes one dispatch, copy or clear, each time that it is called. */
 export type Command = () => void
 
 const computeStage = 4
@@ -37,7 +37,7 @@ const bitsOf = (value: number): number => {
   return floatBits[0]!
 }
 
-export class Recorder {
+export class CommandEncoder {
   /** The most work that any one submission has held. */
   largestSubmission = 0
   /** All the work dispatched so far. */

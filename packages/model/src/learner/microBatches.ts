@@ -1,6 +1,6 @@
 /**
- * Cuts a prefix tree into pieces, which go through the model one at a time. A piece goes backward as soon as no later
- * token descends from it, so the pieces that are waiting form a stack, and memory follows the longest row however many
+ * Cuts a prefix tree into micro-batches, which go through the model one at a time. A micro-batch goes backward as soon as no later
+ * token descends from it, so the micro-batches that are waiting form a stack, and memory follows the longest row however many
  * rows there are. Every token still goes forward and backward once.
  */
 import type { Branch, Run } from "@effect-grpo/compute/internal"
@@ -12,14 +12,14 @@ export interface Span {
   readonly count: number
 }
 
-export interface Piece extends Batch {
+export interface MicroBatch extends Batch {
   /** The node of its first row. The others follow in order. */
   readonly firstNode: number
   /** By the row that predicts them. */
   readonly targets: ReadonlyArray<readonly [row: number, targets: ReadonlyArray<RowTarget>]>
-  /** How many pieces lie under it on the stack. */
+  /** How many micro-batches lie under it on the stack. */
   readonly depth: number
-  /** The slots of its tokens, and of the states that it leaves. They follow those of the piece under it. */
+  /** The slots of its tokens, and of the states that it leaves. They follow those of the micro-batch under it. */
   readonly slots: Span
   readonly states: Span
 }
@@ -31,45 +31,45 @@ interface Stretch extends Branch {
   readonly length: number
 }
 
-/** A branch joins a piece only with all that descends from it. So only a piece's first branch is ever built on. */
+/** A branch joins a micro-batch only with all that descends from it. So only a micro-batch's first branch is ever built on. */
 const pack = ({ branches }: PrefixTree, most: number): ReadonlyArray<ReadonlyArray<Stretch>> => {
   const ends: Array<number> = []
   for (const { path } of branches) for (const node of path) ends[node] = path.at(-1)! + 1
-  const pieces: Array<Array<Stretch>> = []
+  const microBatches: Array<Array<Stretch>> = []
   let limit = 0
   for (const { path, rows } of branches) {
     const start = path.length - rows
     if (ends[path[start]!]! <= limit) {
-      pieces.at(-1)!.push({ path, rows, length: path.length })
+      microBatches.at(-1)!.push({ path, rows, length: path.length })
       continue
     }
     for (let at = start; at < path.length; at += most) {
       const length = Math.min(path.length, at + most)
-      pieces.push([{ path, rows: length - at, length }])
+      microBatches.push([{ path, rows: length - at, length }])
       limit = path[at]! + most
     }
   }
-  return pieces
+  return microBatches
 }
 
-export const cutIntoPieces = (tree: PrefixTree, mostRows: number): ReadonlyArray<Piece> => {
+export const cutMicroBatches = (tree: PrefixTree, mostRows: number): ReadonlyArray<MicroBatch> => {
   const packed = pack(tree, mostRows)
   /** The nodes that a stretch continues from. Only there is a recurrent state kept. */
   const junctions = new Set(packed.flat().map(({ length, path, rows }) => path[length - rows - 1]))
   const slotOf: Array<number> = []
   const stateOf = new Map<number | undefined, number>()
-  const pieceOf: Array<number> = []
-  const pieces: Array<Piece> = []
+  const microBatchOf: Array<number> = []
+  const microBatches: Array<MicroBatch> = []
 
   for (const stretches of packed) {
     const nodes = stretches.flatMap(({ length, path, rows }) => path.slice(length - rows, length))
     const { length, path, rows } = stretches[0]!
     const parent = path[length - rows - 1]
-    const under = parent === undefined ? undefined : pieces[pieceOf[parent]!]
+    const under = parent === undefined ? undefined : microBatches[microBatchOf[parent]!]
     const slots = { first: under ? spanEnd(under.slots) : 0, count: nodes.length }
     const states = { first: under ? spanEnd(under.states) : 0, count: 0 }
     nodes.forEach((node, row) => {
-      pieceOf[node] = pieces.length
+      microBatchOf[node] = microBatches.length
       slotOf[node] = slots.first + row
       if (junctions.has(node)) stateOf.set(node, states.first + states.count++)
     })
@@ -83,7 +83,7 @@ export const cutIntoPieces = (tree: PrefixTree, mostRows: number): ReadonlyArray
         start = end
       }
     }
-    pieces.push({
+    microBatches.push({
       firstNode: nodes[0]!,
       tokens: nodes.map((node) => tree.tokens[node]!),
       branches: stretches.map(({ length, path, rows }) => ({
@@ -97,15 +97,15 @@ export const cutIntoPieces = (tree: PrefixTree, mostRows: number): ReadonlyArray
       states
     })
   }
-  return pieces
+  return microBatches
 }
 
-/** For each piece, the most tokens that are ever stacked on top of it. */
-export const loads = (pieces: ReadonlyArray<Piece>): ReadonlyArray<number> =>
-  pieces.map(({ depth, slots }, index) => {
+/** For each micro-batch, the most tokens that are ever stacked on top of it. */
+export const loads = (microBatches: ReadonlyArray<MicroBatch>): ReadonlyArray<number> =>
+  microBatches.map(({ depth, slots }, index) => {
     let top = spanEnd(slots)
-    for (let at = index + 1; at < pieces.length && pieces[at]!.depth > depth; at++) {
-      top = Math.max(top, spanEnd(pieces[at]!.slots))
+    for (let at = index + 1; at < microBatches.length && microBatches[at]!.depth > depth; at++) {
+      top = Math.max(top, spanEnd(microBatches[at]!.slots))
     }
     return top - spanEnd(slots)
   })

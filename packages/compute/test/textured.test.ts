@@ -1,5 +1,5 @@
 import { tunings } from "../src/internal.ts"
-import { expectProjection } from "./stagedSupport.ts"
+import { expectProjection } from "./texturedSupport.ts"
 import { onDevice, run } from "./support.ts"
 
 const all = ["lora gradient", "lora project", "matmul", "matmul backward"]
@@ -15,7 +15,7 @@ const cases = [
 // A part of the widest weight has 384 rows, and a binding of its output 56.
 const limits = { textureSide: 144, bindingBytes: 2 ** 18 }
 
-onDevice({ tuning: tunings.software, limits })("staged kernels", (it) => {
+onDevice({ tuning: tunings.software, limits })("textured kernels", (it) => {
   for (const [name, sizes, kernels] of cases) {
     it.effect(`${name}: a projection with LoRA matches float64, and few rows give the bits of many`, () =>
       run((arena) => expectProjection(arena, sizes, kernels))

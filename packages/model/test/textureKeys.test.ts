@@ -3,7 +3,7 @@ import { Effect } from "effect"
 import { seeded } from "../../../test/support/random.ts"
 import { checkpoint, gpu, load, randomTokens, tiny } from "./support.ts"
 
-/** Heads this wide are staged on a software driver, so the sampler keeps its keys in textures. */
+/** Heads this wide are read from textures on a software driver, so the sampler keeps its keys there. */
 const wideHeads = checkpoint({ ...tiny, num_attention_heads: 2, num_key_value_heads: 1, head_dim: 64 })
 
 layer(gpu)((it) => {

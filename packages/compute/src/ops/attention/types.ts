@@ -1,0 +1,15 @@
+/** What an attention layout is made from. */
+
+export interface Heads {
+  readonly queries: number
+  readonly keyValues: number
+  readonly size: number
+}
+
+/** Consecutive rows of the batch, which are the last `rows` tokens of one path. */
+export interface Branch {
+  /** For each position from 0, the row of the key and value tensors that holds its token. */
+  readonly path: ReadonlyArray<number>
+  readonly rows: number
+}
+
