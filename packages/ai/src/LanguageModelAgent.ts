@@ -102,7 +102,7 @@ const withheld = (why: string): LanguageModelError =>
     remedy: "See the provider's log. Such an episode is not scored."
   })
 
-const converse = (
+const makeConversation = (
   model: LanguageModel.LanguageModel,
   { attempts = 5, configure = (request) => request }: Options,
   scrub: Scrub,
@@ -173,7 +173,7 @@ export const layer = (options: Options = {}): Layer.Layer<Agent, never, Language
       const scrub = makeScrub((options.secrets ?? []).map(Redacted.value))
       return {
         model: options.model ?? "LanguageModel",
-        open: (conversation) => Effect.sync(() => converse(model, options, scrub, conversation))
+        open: (conversation) => Effect.sync(() => makeConversation(model, options, scrub, conversation))
       }
     })
   )

@@ -1,9 +1,9 @@
 import { Context, type Effect, type Option, type Scope } from "effect"
 import type { Turn } from "./Chat.ts"
-import type { Message, ToolSpec } from "./conversation.ts"
+import type { Message, ToolSpec } from "./schema/messages.ts"
 import type { ChatError, ComputeError, ContextOverflow, InputError, LanguageModelError } from "./errors.ts"
 import type { SampleKey } from "./Policy.ts"
-import type { Transcript } from "./trajectory.ts"
+import type { Transcript } from "./schema/trajectories.ts"
 
 /** Why an agent could not give a turn. */
 export type AgentError = ChatError | ComputeError | ContextOverflow | InputError | LanguageModelError

@@ -1,6 +1,6 @@
 /** An environment written in TypeScript. The same definition runs in this process or behind an ORS server. */
 import { Cause, Effect, Layer, Predicate, type Redacted, Schema, type Scope } from "effect"
-import type { ToolResult, ToolSpec } from "./conversation.ts"
+import type { ToolResult, ToolSpec } from "./schema/messages.ts"
 import { Environment, type Episode } from "./Environment.ts"
 import { checkSelection, errorResult, guardCalls, noSuchSplit, noSuchTask, type TaskSelection } from "./episodeRules.ts"
 import { EnvironmentError, InputError } from "./errors.ts"

@@ -1,5 +1,5 @@
 import { Context, type Effect, Layer, type Scope } from "effect"
-import type { ToolCall, ToolResult, ToolSpec } from "./conversation.ts"
+import type { ToolCall, ToolResult, ToolSpec } from "./schema/messages.ts"
 import type { EnvironmentError } from "./errors.ts"
 import type { JsonObject } from "./Json.ts"
 

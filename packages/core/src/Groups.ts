@@ -6,7 +6,7 @@ import type { JsonObject } from "./Json.ts"
 import type { Gradient } from "./Learner.ts"
 import type { LossSettings } from "./losses.ts"
 import type { RewardError } from "./Reward.ts"
-import type { ScoredTrajectory } from "./trajectory.ts"
+import type { ScoredTrajectory } from "./schema/trajectories.ts"
 
 /** What a turn without a call does, unless the environment grades it and finishes. */
 export type OnReply =

@@ -1,5 +1,5 @@
 import { Context, type Effect, type Scope } from "effect"
-import type { TokenRow } from "./conversation.ts"
+import type { TokenRow } from "./schema/messages.ts"
 import type { ModelFormatError, ComputeError, ContextOverflow, InputError, ModelFilesError } from "./errors.ts"
 import type { DeviceInfo, Precision } from "./Gpu.ts"
 import type { GrpoRow, LossSettings } from "./losses.ts"

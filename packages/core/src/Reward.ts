@@ -1,6 +1,6 @@
 import { Cause, Context, Data, Effect, Layer, Predicate, Record, Schema } from "effect"
 import { messageOf } from "./foreignErrors.ts"
-import type { CompletedTrajectory, Score } from "./trajectory.ts"
+import type { CompletedTrajectory, Score } from "./schema/trajectories.ts"
 
 /** A reward function failed, or gave something other than a finite number. */
 export class RewardError extends Schema.TaggedError<RewardError>()("RewardError", {

@@ -1,6 +1,6 @@
 import { Context, type Effect } from "effect"
 import type { RunStoreError } from "./errors.ts"
-import type { EvaluationSummary } from "./evaluation.ts"
+import type { EvaluationSummary } from "./schema/evaluation.ts"
 import type { LearnerInfo } from "./Learner.ts"
 import type { StepResult, TrainedTrajectory } from "./Trainer.ts"
 

@@ -1,10 +1,10 @@
 import { Context, type Effect, type Stream } from "effect"
 import type { ModelFormatError, EnvironmentError, InputError, RunStoreError } from "./errors.ts"
-import type { EvaluationSummary } from "./evaluation.ts"
+import type { EvaluationSummary } from "./schema/evaluation.ts"
 import type { PlayError } from "./Groups.ts"
 import type { LearnerError } from "./Learner.ts"
 import type { RunRecord } from "./RunStore.ts"
-import type { ScoredTrajectory } from "./trajectory.ts"
+import type { ScoredTrajectory } from "./schema/trajectories.ts"
 
 /** Numbers by name. One that a step leaves undefined, such as the mean of no rewards, is absent. */
 export type Metrics = Readonly<Record<string, number>>

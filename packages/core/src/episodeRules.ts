@@ -1,6 +1,6 @@
 /** What holds for every environment, whether it runs in this process or behind a server. */
 import { Effect, Latch } from "effect"
-import type { ToolResult, ToolSpec } from "./conversation.ts"
+import type { ToolResult, ToolSpec } from "./schema/messages.ts"
 import type { Episode } from "./Environment.ts"
 import { EnvironmentError, InputError } from "./errors.ts"
 import { quote } from "./redaction.ts"

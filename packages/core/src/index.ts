@@ -2,11 +2,11 @@ import "./oldNode.ts"
 
 export * from "./Agent.ts"
 export { Chat, type MalformedCall, type Turn } from "./Chat.ts"
-export type { Message, TokenRow, ToolCall, ToolResult, ToolSpec } from "./conversation.ts"
+export type { Message, TokenRow, ToolCall, ToolResult, ToolSpec } from "./schema/messages.ts"
 export * as Definition from "./Definition.ts"
 export { Environment, type Episode, HeldOut, type Task } from "./Environment.ts"
 export * from "./errors.ts"
-export type { Comparison, EvaluationSummary } from "./evaluation.ts"
+export type { Comparison, EvaluationSummary } from "./schema/evaluation.ts"
 export { type DeviceInfo, Gpu, type KernelVariants, type Precision } from "./Gpu.ts"
 export * from "./Groups.ts"
 export * as Json from "./Json.ts"
@@ -26,4 +26,4 @@ export type {
   ScoredTrajectory,
   Trajectory,
   Transcript
-} from "./trajectory.ts"
+} from "./schema/trajectories.ts"

@@ -4,7 +4,7 @@
  *
  *   Σ over episodes of weight · Σ over its tokens of (term + β·KL), divided by the normaliser
  */
-import type { TokenRow } from "./conversation.ts"
+import type { TokenRow } from "./schema/messages.ts"
 
 export const lossTypes = ["dapo", "grpo", "dr_grpo", "cispo"] as const
 /** TRL's name for a loss. */

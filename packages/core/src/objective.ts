@@ -4,7 +4,7 @@ import { InputError } from "./errors.ts"
 import type { GradientOptions, Group } from "./Groups.ts"
 import type { Gradient } from "./Learner.ts"
 import type { GrpoRow, TokenLoss } from "./losses.ts"
-import type { TokenRow } from "./conversation.ts"
+import type { TokenRow } from "./schema/messages.ts"
 
 /** The episodes that did not fail, in group and then episode order. */
 export const grpoRows = (

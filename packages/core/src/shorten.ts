@@ -1,5 +1,5 @@
 /** Cuts long tool results. Both ends are kept, since a program's error comes last. */
-import type { Message } from "./conversation.ts"
+import type { Message } from "./schema/messages.ts"
 
 type Messages = ReadonlyArray<Message>
 

@@ -1,6 +1,6 @@
 /** From what an author's function gives, or throws, to a result. */
 import { Option, Predicate, Schema } from "effect"
-import type { ToolResult } from "./conversation.ts"
+import type { ToolResult } from "./schema/messages.ts"
 import { errorResult } from "./episodeRules.ts"
 
 /** What a tool answers. Bare text carries no reward and lets the episode go on. */

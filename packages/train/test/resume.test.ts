@@ -8,7 +8,7 @@ import { TestClock } from "effect/testing"
 import { appendFileSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { seeded } from "../../../test/support/random.ts"
-import { trimAfter } from "../src/folder/logs.ts"
+import { trimAfter } from "../src/run/folder/logs.ts"
 import { logsOf, mocks, temporaryFolder, train, type World } from "./support.ts"
 
 const usual = { maxSteps: 7, numGenerations: 2, learningRate: 1, saveSteps: 2 }

@@ -1,7 +1,7 @@
 import { expect, it } from "@effect/vitest"
 import { seeded } from "../../../test/support/random.ts"
-import { criticalValue, meanInterval, outcomeInterval, passAtK } from "../src/evaluation/statistics.ts"
-import { compare, summarise } from "../src/evaluation/summary.ts"
+import { criticalValue, meanInterval, outcomeInterval, passAtK } from "../src/eval/statistics.ts"
+import { compare, summarise } from "../src/eval/summary.ts"
 
 it("pass@k is the share of all subsets of k that hold a pass", () => {
   for (let n = 1; n <= 10; n++) {

@@ -3,7 +3,7 @@ import { InputError } from "@effect-grpo/core"
 import { encodingOf, notText } from "@effect-grpo/core/internal"
 import * as NodeFileSystem from "@effect/platform-node/NodeFileSystem"
 import { Effect, FileSystem, Stream } from "effect"
-import { describeFailure } from "../files.ts"
+import { describeFailure } from "../run/files.ts"
 
 const lineBreaks = (text: string): number => text.split("\n").length - 1
 

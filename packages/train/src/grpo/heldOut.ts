@@ -8,9 +8,9 @@ import {
   type Trajectory
 } from "@effect-grpo/core"
 import { Array, Effect } from "effect"
-import { isCompleted } from "../episode.ts"
-import { compare, describe, summarise } from "../evaluation/summary.ts"
-import { playSettingsOf } from "../settings.ts"
+import { isCompleted } from "../rollout/episode.ts"
+import { compare, describe, summarise } from "../eval/summary.ts"
+import { playSettingsOf } from "../run/settings.ts"
 import type { Resolved } from "./settings.ts"
 import type { TaskSets } from "./taskSets.ts"
 

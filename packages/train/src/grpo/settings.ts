@@ -1,6 +1,6 @@
 import { defaultLoss, lossTypes } from "@effect-grpo/core/internal"
 import { Schema } from "effect"
-import { atLeast, NonNegative, optimizerFields, passThreshold, playFields, Positive, withDefault } from "../settings.ts"
+import { atLeast, NonNegative, optimizerFields, passThreshold, playFields, Positive, withDefault } from "../run/settings.ts"
 
 export const Settings = Schema.Struct({
   ...optimizerFields,

@@ -2,7 +2,7 @@
 import { type EnvironmentError, type Groups, InputError, Json, type Task } from "@effect-grpo/core"
 import { digest } from "@effect-grpo/core/internal"
 import { Effect, Random } from "effect"
-import { requireTasks } from "../tasks.ts"
+import { requireTasks } from "../rollout/tasks.ts"
 import type { Settings } from "./settings.ts"
 
 export interface TaskSets {

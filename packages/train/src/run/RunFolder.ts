@@ -4,7 +4,7 @@ import { encodeRun, encodeTrajectory, EvalFile } from "@effect-grpo/core/interna
 import * as NodeFileSystem from "@effect/platform-node/NodeFileSystem"
 import { Effect, FileSystem, Layer, type PlatformError, Schema, Semaphore, String } from "effect"
 import { join } from "node:path"
-import manifest from "../../../package.json" with { type: "json" }
+import manifest from "../../../../package.json" with { type: "json" }
 import { flush, writeDurably } from "./files.ts"
 import { altersMeaning, changesBetween } from "./folder/changes.ts"
 import { recoverCheckpoint, writeCheckpoint } from "./folder/checkpoints.ts"

@@ -53,7 +53,7 @@ const assistantMessage = ({ calls, content }: AgentTurn): Message => {
   return toolCalls.length === 0 ? { role: "assistant", content } : { role: "assistant", content, toolCalls }
 }
 
-const converse = Effect.fnUntraced(function* (
+const runTurns = Effect.fnUntraced(function* (
   task: Task,
   episode: Episode,
   key: SampleKey,
@@ -144,7 +144,7 @@ export const playEpisode: (
     }
     const open = early?.open ?? (yield* Environment).open(task)
     const ending = yield* open.pipe(
-      Effect.flatMap((episode) => converse(task, episode, { seed: settings.seed, ...place }, settings, log)),
+      Effect.flatMap((episode) => runTurns(task, episode, { seed: settings.seed, ...place }, settings, log)),
       Effect.scoped,
       Effect.map(Result.succeed),
       Effect.catchTags({

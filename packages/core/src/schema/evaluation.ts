@@ -1,6 +1,6 @@
 /** What an evaluation finds. `eval.json` has the same fields in snake case. */
 import { Schema } from "effect"
-import { endings } from "./trajectory.ts"
+import { endings } from "./trajectories.ts"
 
 /** 95% confidence, with the tasks as the sample. Null for fewer than two. */
 const Interval = Schema.NullOr(Schema.Tuple([Schema.Finite, Schema.Finite]))

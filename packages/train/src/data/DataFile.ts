@@ -2,11 +2,11 @@
 import { InputError, Json } from "@effect-grpo/core"
 import { JsonCodec } from "@effect-grpo/core/internal"
 import { Effect, Predicate, Result, Schema, Stream } from "effect"
-import { ConversationData, toConversation } from "./data/conversation.ts"
-import { type Found, RowSplitter } from "./data/RowSplitter.ts"
-import { textOf } from "./data/text.ts"
+import { ConversationData, toConversation } from "./conversation.ts"
+import { type Found, RowSplitter } from "./RowSplitter.ts"
+import { textOf } from "./text.ts"
 import { describeIssue } from "./issue.ts"
-import type { Row } from "./Sft.ts"
+import type { Row } from "../sft/Sft.ts"
 
 const Tokens = Schema.Array(JsonCodec.Natural)
 const Mask = Schema.Array(JsonCodec.Natural.check(Schema.isLessThanOrEqualTo(1)))

@@ -13,7 +13,7 @@ import type {
 } from "@effect-grpo/core"
 import { endings } from "@effect-grpo/core/internal"
 import { Number, Record } from "effect"
-import { isCompleted } from "./episode.ts"
+import { isCompleted } from "../rollout/episode.ts"
 
 type Values = ReadonlyArray<number>
 

@@ -14,17 +14,17 @@ import {
   Trainer
 } from "@effect-grpo/core"
 import { Context, Effect, Layer, Stream } from "effect"
-import * as ChatAgent from "./ChatAgent.ts"
-import { evaluateHeldOut } from "./grpo/heldOut.ts"
-import { makeLookahead } from "./grpo/lookahead.ts"
-import { stopOnOutage } from "./grpo/outage.ts"
-import { Settings as SettingsSchema } from "./grpo/settings.ts"
-import { warnWithoutSignal } from "./grpo/signal.ts"
-import { makeStep, State } from "./grpo/step.ts"
-import { chooseTasks, digestOf } from "./grpo/taskSets.ts"
-import * as LocalGroups from "./LocalGroups.ts"
-import { trainingLoop } from "./loop.ts"
-import { defaultEpochs, resolve } from "./settings.ts"
+import * as ChatAgent from "../rollout/ChatAgent.ts"
+import { evaluateHeldOut } from "./heldOut.ts"
+import { makeLookahead } from "./lookahead.ts"
+import { stopOnOutage } from "./outage.ts"
+import { Settings as SettingsSchema } from "./settings.ts"
+import { warnIfNotLearning } from "./warnings.ts"
+import { makeStep, State } from "./step.ts"
+import { chooseTasks, digestOf } from "./taskSets.ts"
+import * as LocalGroups from "../rollout/LocalGroups.ts"
+import { trainingLoop } from "../run/loop.ts"
+import { defaultEpochs, resolve } from "../run/settings.ts"
 
 /** TRL's names and defaults, in camel case. `docs/training.md` describes each. */
 export type Settings = typeof SettingsSchema.Encoded
@@ -69,7 +69,7 @@ const train = Effect.fnUntraced(function* (given: typeof SettingsSchema.Type) {
     evaluate: (step) =>
       Effect.provideContext(evaluateHeldOut(step, tasks, settings), Context.pick(Groups, RunStore)(services))
   }).pipe(Stream.tap(() => lookahead.pause))
-  return stopOnOutage(warnWithoutSignal(steps, settings), settings.maxFailedSteps, settings.maxSteps)
+  return stopOnOutage(warnIfNotLearning(steps, settings), settings.maxFailedSteps, settings.maxSteps)
 }, Stream.unwrap)
 
 /** The training loop alone, over any `Groups`. */

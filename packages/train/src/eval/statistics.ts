@@ -1,6 +1,6 @@
 /** Estimates from a sample of tasks. */
 import { Number } from "effect"
-import { deviation, mean } from "../metrics.ts"
+import { deviation, mean } from "../grpo/metrics.ts"
 
 export type Interval = readonly [low: number, high: number] | null
 

@@ -1,8 +1,8 @@
 /** Warnings for a run that goes on without learning its task. */
 import type { StepResult } from "@effect-grpo/core"
 import { Array, Effect, Stream } from "effect"
-import { isCompleted } from "../episode.ts"
-import { hasMixedOutcomes } from "../metrics.ts"
+import { isCompleted } from "../rollout/episode.ts"
+import { hasMixedOutcomes } from "./metrics.ts"
 import type { Resolved } from "./settings.ts"
 
 interface Symptom {
@@ -38,7 +38,7 @@ const symptoms = ({ passThreshold }: Resolved): ReadonlyArray<Symptom> => [
 ]
 
 /** Each warning comes again whenever its run of steps has doubled. */
-export const warnWithoutSignal = <E, R>(
+export const warnIfNotLearning = <E, R>(
   steps: Stream.Stream<StepResult, E, R>,
   settings: Resolved
 ): Stream.Stream<StepResult, E, R> =>

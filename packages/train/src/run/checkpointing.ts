@@ -11,7 +11,7 @@ import { Clock, Effect, Schema, type Scope } from "effect"
 import type { OptimizerSettings } from "./settings.ts"
 
 /** A run between two steps. `state` is its method's. */
-export interface Standing<State> {
+export interface RunState<State> {
   readonly step: number
   readonly skippedUpdates: number
   readonly state: State
@@ -22,7 +22,7 @@ export interface Checkpointer<State> {
    * Runs what takes the learner and the store to the next step, and saves a checkpoint if one is due. It cannot be
    * interrupted, so the model in memory, the saved adapter and the logs always stand at the same step.
    */
-  readonly advance: <A extends Standing<State>, E, R>(
+  readonly advance: <A extends RunState<State>, E, R>(
     commit: Effect.Effect<A, E, R>
   ) => Effect.Effect<A, E | ComputeError | RunStoreError, R>
 }
@@ -33,7 +33,7 @@ const longestGapMilliseconds = 10 * 60_000
 export const restore = Effect.fnUntraced(function* <State>(
   { files, state, step }: Checkpoint,
   schema: Schema.Decoder<State>
-): Effect.fn.Return<Standing<State>, ModelFormatError | ComputeError | RunStoreError, Learner> {
+): Effect.fn.Return<RunState<State>, ModelFormatError | ComputeError | RunStoreError, Learner> {
   const saved = yield* Schema.decodeUnknownEffect(Schema.Struct({ skippedUpdates: Schema.Int, state: schema }))(
     state
   ).pipe(
@@ -53,23 +53,23 @@ export const restore = Effect.fnUntraced(function* <State>(
 
 /** When the scope closes, for whatever reason, the last whole step is checkpointed if the device and the disk allow. */
 export const makeCheckpointer = Effect.fnUntraced(function* <State>(
-  start: Standing<State>,
+  start: RunState<State>,
   isSaved: boolean,
   { maxSteps, saveSteps, saveTotalLimit }: OptimizerSettings
 ): Effect.fn.Return<Checkpointer<State>, ComputeError | RunStoreError, Learner | RunStore | Scope.Scope> {
   const learner = yield* Learner
   const store = yield* RunStore
   let saved = { step: start.step, time: yield* Clock.currentTimeMillis }
-  let unsaved: Standing<State> | undefined
+  let unsaved: RunState<State> | undefined
 
-  const save = Effect.fn("Trainer.checkpoint")(function* ({ skippedUpdates, state, step }: Standing<State>) {
+  const save = Effect.fn("Trainer.checkpoint")(function* ({ skippedUpdates, state, step }: RunState<State>) {
     yield* store.saveCheckpoint({ step, state: { skippedUpdates, state }, files: yield* learner.state }, saveTotalLimit)
     saved = { step, time: yield* Clock.currentTimeMillis }
   })
 
-  const saveOnLeaving = (standing: Standing<State>): Effect.Effect<void> =>
-    Effect.catch(save(standing), ({ message }) =>
-      Effect.logWarning(`Step ${standing.step} has no checkpoint, so the run resumes after ${saved.step}. ${message}`)
+  const saveOnLeaving = (current: RunState<State>): Effect.Effect<void> =>
+    Effect.catch(save(current), ({ message }) =>
+      Effect.logWarning(`Step ${current.step} has no checkpoint, so the run resumes after ${saved.step}. ${message}`)
     )
 
   if (!isSaved) yield* save(start)
@@ -80,11 +80,11 @@ export const makeCheckpointer = Effect.fnUntraced(function* <State>(
       Effect.gen(function* () {
         // A commit that fails may leave the learner a step ahead of the logs.
         unsaved = undefined
-        const standing = yield* commit
+        const current = yield* commit
         const isOverdue = (yield* Clock.currentTimeMillis) - saved.time >= longestGapMilliseconds
-        if (standing.step % saveSteps === 0 || standing.step === maxSteps || isOverdue) yield* save(standing)
-        else unsaved = standing
-        return standing
+        if (current.step % saveSteps === 0 || current.step === maxSteps || isOverdue) yield* save(current)
+        else unsaved = current
+        return current
       }).pipe(Effect.uninterruptible)
   }
 })

@@ -1,9 +1,9 @@
 /** What the JSON files of a run folder hold. The schemas read the output of `Json.parse`. */
 import { Schema, String } from "effect"
-import { encodeMessage, encodeTool } from "./conversation.ts"
+import { encodeMessage, encodeTool } from "./messages.ts"
 import * as JsonCodec from "./JsonCodec.ts"
-import type { RunRecord } from "./RunStore.ts"
-import type { TrainedTrajectory } from "./Trainer.ts"
+import type { RunRecord } from "../RunStore.ts"
+import type { TrainedTrajectory } from "../Trainer.ts"
 
 /** A line of `trajectories.jsonl`. */
 export const encodeTrajectory = (

@@ -1,10 +1,10 @@
 /** Plays the groups of one batch, and with dynamic sampling replaces those that cannot teach anything. */
 import { type Group, type GroupPlan, Groups, type PlayError, type Task } from "@effect-grpo/core"
 import { Effect, type Scope } from "effect"
-import { isCompleted } from "../episode.ts"
-import { hasMixedOutcomes } from "../metrics.ts"
-import { shuffledEpochs } from "../order.ts"
-import { playSettingsOf } from "../settings.ts"
+import { isCompleted } from "../rollout/episode.ts"
+import { hasMixedOutcomes } from "./metrics.ts"
+import { shuffledEpochs } from "../data/order.ts"
+import { playSettingsOf } from "../run/settings.ts"
 import type { Resolved } from "./settings.ts"
 
 export interface Drawn {

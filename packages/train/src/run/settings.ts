@@ -2,7 +2,7 @@
 import { JsonCodec } from "@effect-grpo/core/internal"
 import { InputError, type PlaySettings } from "@effect-grpo/core"
 import { Effect, Schema, Struct } from "effect"
-import { describeIssue } from "./issue.ts"
+import { describeIssue } from "../data/issue.ts"
 
 export const withDefault = <S extends Schema.Top>(schema: S, value: S["Encoded"]): Schema.withDecodingDefault<S> =>
   Schema.withDecodingDefault<S>(Effect.succeed(value))(schema)

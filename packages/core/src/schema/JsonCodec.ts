@@ -1,6 +1,6 @@
 /** Schemas that read the output of `Json.parse`, and lose nothing of it. */
 import { Schema, SchemaTransformation } from "effect"
-import { isObject, type Json, type JsonObject, Numeral } from "./Json.ts"
+import { isObject, type Json, type JsonObject, Numeral } from "../Json.ts"
 
 /** Any parsed value, kept as it is. */
 export const Value: Schema.Codec<Json> = Schema.declare((value): value is Json => value !== undefined, {

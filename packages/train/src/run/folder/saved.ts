@@ -4,7 +4,7 @@ import { EvalFile, RunFile } from "@effect-grpo/core/internal"
 import { Effect, FileSystem, Result, Schema } from "effect"
 import { join } from "node:path"
 import { describeFailure } from "../files.ts"
-import { describeIssue } from "../issue.ts"
+import { describeIssue } from "../../data/issue.ts"
 import { damaged } from "./errors.ts"
 
 type Read<A> = Effect.Effect<A, RunStoreError, FileSystem.FileSystem>

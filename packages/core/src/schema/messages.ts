@@ -1,5 +1,5 @@
 /** What a model and an environment say to each other. */
-import type { Json, JsonObject } from "./Json.ts"
+import type { Json, JsonObject } from "../Json.ts"
 
 /** A tool as a model is offered it. */
 export interface ToolSpec {

@@ -1,7 +1,7 @@
 /** The record of one episode. */
-import type { Message, TokenRow, ToolResult, ToolSpec } from "./conversation.ts"
-import type { Task } from "./Environment.ts"
-import type { EnvironmentError, LanguageModelError } from "./errors.ts"
+import type { Message, TokenRow, ToolResult, ToolSpec } from "./messages.ts"
+import type { Task } from "../Environment.ts"
+import type { EnvironmentError, LanguageModelError } from "../errors.ts"
 
 export const endings = ["finished", "replied", "turn_limit", "token_limit", "failed"] as const
 

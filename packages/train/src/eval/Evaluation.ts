@@ -18,13 +18,13 @@ import {
   type Trajectory
 } from "@effect-grpo/core"
 import { Array, Effect, Option, Schema, Struct } from "effect"
-import { failIfAllFailed, playEpisode } from "./episode.ts"
-import * as Summary from "./evaluation/summary.ts"
-import { unshaped } from "./scored.ts"
-import { atLeast, passThreshold, playFields, playSettingsOf, resolve, withDefault } from "./settings.ts"
-import { requireTasks } from "./tasks.ts"
+import { failIfAllFailed, playEpisode } from "../rollout/episode.ts"
+import * as Summary from "./summary.ts"
+import { unshaped } from "../rollout/scored.ts"
+import { atLeast, passThreshold, playFields, playSettingsOf, resolve, withDefault } from "../run/settings.ts"
+import { requireTasks } from "../rollout/tasks.ts"
 
-export { describe } from "./evaluation/summary.ts"
+export { describe } from "./summary.ts"
 
 const Settings = Schema.Struct({
   /** The summary's key in `eval.json`, such as "before" or "after". */

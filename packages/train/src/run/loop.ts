@@ -14,7 +14,7 @@ import {
   type StepResult
 } from "@effect-grpo/core"
 import { Duration, Effect, Record, type Schema, type Scope, Stream } from "effect"
-import { makeCheckpointer, restore, type Standing } from "./checkpointing.ts"
+import { makeCheckpointer, restore, type RunState } from "./checkpointing.ts"
 import { isOpenEnded, learningRateAt } from "./schedule.ts"
 import { incidentalSettings, type OptimizerSettings } from "./settings.ts"
 
@@ -71,10 +71,10 @@ const remark = ({ loss, outcome }: Metrics): string =>
 
 /** Updates the adapter, and stores the step. */
 const commit = Effect.fnUntraced(function* <State>(
-  before: Standing<State>,
+  before: RunState<State>,
   [seconds, { gradient, state, trajectories, ...prepared }]: readonly [number, Prepared<State>],
   settings: OptimizerSettings
-): Effect.fn.Return<Standing<State> & StepResult, ComputeError | InputError | RunStoreError, Learner | RunStore> {
+): Effect.fn.Return<RunState<State> & StepResult, ComputeError | InputError | RunStoreError, Learner | RunStore> {
   const store = yield* RunStore
   const step = before.step + 1
   const learningRate = learningRateAt(step, settings)
@@ -106,13 +106,13 @@ export const trainingLoop = <State, E>(
     const store = yield* RunStore
 
     const checkpoint = yield* store.begin(run, [...incidentalSettings, ...(isOpenEnded(settings) ? ["maxSteps"] : [])])
-    let standing: Standing<State> = { step: 0, skippedUpdates: 0, state: method.initial }
-    if (checkpoint) standing = yield* restore(checkpoint, method.state)
+    let current: RunState<State> = { step: 0, skippedUpdates: 0, state: method.initial }
+    if (checkpoint) current = yield* restore(checkpoint, method.state)
     else yield* Effect.andThen(learner.resetOptimizer, method.usesReference ? learner.fixReference : Effect.void)
     yield* store.saveAdapter(yield* learner.adapterFiles)
-    const checkpointer = yield* makeCheckpointer(standing, checkpoint !== undefined, settings)
+    const checkpointer = yield* makeCheckpointer(current, checkpoint !== undefined, settings)
 
-    const earlier = [...(yield* evaluate(standing.step))]
+    const earlier = [...(yield* evaluate(current.step))]
     const report = yield* (yield* Progress).track({
       label: run.method.toUpperCase(),
       total: settings.maxSteps,
@@ -121,15 +121,15 @@ export const trainingLoop = <State, E>(
 
     const takeStep = Effect.fn("Trainer.step")(function* (step: number) {
       yield* Effect.annotateCurrentSpan({ step })
-      const prepared = yield* timed(prepare(step, standing.state))
-      const { metrics, trajectories, ...next } = yield* checkpointer.advance(commit(standing, prepared, settings))
-      standing = next
+      const prepared = yield* timed(prepare(step, current.state))
+      const { metrics, trajectories, ...next } = yield* checkpointer.advance(commit(current, prepared, settings))
+      current = next
       yield* report(step, remark(metrics))
       return { step, metrics, trajectories }
     }, Effect.scoped)
 
     return Stream.mapEffect(
-      Stream.range(standing.step + 1, settings.maxSteps),
+      Stream.range(current.step + 1, settings.maxSteps),
       Effect.fnUntraced(function* (step) {
         const result: StepResult = yield* takeStep(step)
         const evaluations = [...earlier.splice(0), ...(yield* evaluate(step))]

@@ -16,9 +16,9 @@ import {
 } from "@effect-grpo/core"
 import { digest } from "@effect-grpo/core/internal"
 import { Array, Effect, Number, Order, Schema, Stream } from "effect"
-import { timed, trainingLoop } from "./loop.ts"
-import { shuffledEpochs } from "./order.ts"
-import { atLeast, defaultEpochs, optimizerFields, resolve, seed, withDefault } from "./settings.ts"
+import { timed, trainingLoop } from "../run/loop.ts"
+import { shuffledEpochs } from "../data/order.ts"
+import { atLeast, defaultEpochs, optimizerFields, resolve, seed, withDefault } from "../run/settings.ts"
 
 /** Tokens with their mask, or a conversation whose assistant turns are the targets. */
 export type Row = (

@@ -1,8 +1,8 @@
 /** From episodes to a summary, and from two summaries to a paired comparison. */
 import type { EvaluationSummary, Trajectory } from "@effect-grpo/core"
 import { Array } from "effect"
-import { isCompleted } from "../episode.ts"
-import { countEndings, hasMixedOutcomes, mean } from "../metrics.ts"
+import { isCompleted } from "../rollout/episode.ts"
+import { countEndings, hasMixedOutcomes, mean } from "../grpo/metrics.ts"
 import { type Interval, meanInterval, outcomeInterval, passAtK } from "./statistics.ts"
 
 /** The powers of two below `most`, and itself. */
