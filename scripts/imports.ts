@@ -1,4 +1,4 @@
-/** Holds imports to one direction. `node scripts/imports.ts [ROOT]` prints each violation, and fails if there is one. */
+/** Holds imports to one direction, without circles. `node scripts/imports.ts [ROOT]` prints each violation, and fails if there is one. */
 import { globSync, readFileSync } from "node:fs"
 import { join, posix } from "node:path"
 
@@ -44,12 +44,28 @@ const brokenRule = (file: string, specifier: string): string | undefined => {
 const importPattern = /(?:^import |^(?:import |export |\} )(?:.* )?from |\b(?:import|require)\(\s*)["']([^"'\n]+)["']/gm
 
 const files = globSync(["packages/*/src/**/*.ts", "examples/**/*.ts"], { cwd: root })
+const imports = new Map<string, Array<string>>()
 for (const file of files.map((path) => path.replaceAll("\\", "/")).sort()) {
   const text = read(file)
+  imports.set(file, [])
   for (const { 1: specifier, index } of text.matchAll(importPattern)) {
+    if (specifier!.startsWith(".")) imports.get(file)!.push(posix.join(posix.dirname(file), specifier!))
     const rule = brokenRule(file, specifier!)
     if (rule === undefined) continue
     console.error(`${file}:${text.slice(0, index).split("\n").length}: "${specifier}": ${rule}`)
     process.exitCode = 1
   }
 }
+
+/** Imports of types count too. Between packages the rules above allow no circle. */
+const visited = new Set<string>()
+const visit = (file: string, path: ReadonlyArray<string>): void => {
+  if (path.includes(file)) {
+    console.error(`${file}: imports form a circle: ${[...path.slice(path.indexOf(file)), file].join(" > ")}`)
+    process.exitCode = 1
+  }
+  if (visited.has(file)) return
+  visited.add(file)
+  for (const next of imports.get(file) ?? []) visit(next, [...path, file])
+}
+for (const file of imports.keys()) visit(file, [])

@@ -41,3 +41,14 @@ it("names every violation, however the import is written", async () => {
     'packages/train/src/a.ts:4: "effect-grpo/ors": packages import each other as @effect-grpo/NAME'
   ])
 })
+
+it("names a circle, even of types", async () => {
+  const { status, stderr } = await check({
+    "packages/core/src/a.ts": 'import "./deep/b.ts"\nimport "./c.ts"',
+    "packages/core/src/c.ts": 'import "./deep/b.ts"',
+    "packages/core/src/deep/b.ts": 'import type { D } from "../d.ts"',
+    "packages/core/src/d.ts": 'export type { B } from "./deep/b.ts"'
+  })
+  const [b, d] = ["packages/core/src/deep/b.ts", "packages/core/src/d.ts"]
+  expect([status, stderr]).toEqual([1, `${b}: imports form a circle: ${b} > ${d} > ${b}\n`])
+})

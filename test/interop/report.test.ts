@@ -144,14 +144,10 @@ it("a report of 50,000 episodes opens, and says that it shows a sample", async (
     appendFileSync(join(large, "trajectories.jsonl"), group.join(""))
     appendFileSync(join(large, "metrics.jsonl"), `${JSON.stringify({ ...metrics[step % 25], step })}\n`)
   }
-  const started = performance.now()
   const path = (await succeed("report", large)).trim()
-  const written = performance.now()
   const { faults, page } = await open(path)
   expect((await inkOf(page)).Outcome).toBeGreaterThan(150)
-  await annotate(
-    JSON.stringify({ writeMs: written - started, openMs: performance.now() - written, bytes: statSync(path).size })
-  )
+  await annotate(JSON.stringify({ bytes: statSync(path).size }))
   expect(await page.textContent(".notice")).toMatch(/^This is a sample: [\d,]+ of 50,000 episodes/)
   await page.selectOption("[name=step]", "6250")
   expect(await page.locator(".episode").count()).toBe(8)

@@ -48,12 +48,21 @@ const parse = (path: string) => {
 const files = (dist: string) => globSync(`${dist}/*.d.ts`).map(parse)
 const sorted = (texts: Array<string>) => texts.toSorted((a, b) => (a < b ? -1 : Number(a > b)))
 
-/** What each entry point exports, and then every declaration that those reach. */
-export const publicTypes = (dist: string) => {
+/** The types of these names in a snapshot. A schema of the same name is not among them. */
+export const typesNamed = (snapshot: string, names: Array<string>) =>
+  snapshot.split(/(?=\n\/\/ )/).filter((block) => names.includes(/^\n\/\/ (\S+)\n(?:interface|type) /.exec(block)?.[1]))
+
+/** What each entry point exports, and then every declaration that those reach. `writtenOut` replace their namesakes. */
+export const publicTypes = (dist: string, writtenOut: Array<string>) => {
   const all = files(dist)
   const entries = all.flatMap(({ entry, exports }) => exports.map((name) => `effect-grpo/${entry} exports ${name}\n`))
   const declarations = all.flatMap((file) => file.declarations.map(({ code, name }) => `\n// ${name}\n${code}`))
-  return [...sorted(entries), ...sorted(declarations)].join("")
+  const replaced = typesNamed(
+    declarations.join(""),
+    writtenOut.map((block) => block.split(/\s/)[2])
+  )
+  const own = declarations.filter((block) => !replaced.includes(block))
+  return [...sorted(entries), ...sorted([...own, ...writtenOut])].join("")
 }
 
 export const undocumented = (dist: string) => {

@@ -1,16 +1,48 @@
 import { expect, inject, it } from "vitest"
-import { cpSync } from "node:fs"
+import { cpSync, readFileSync } from "node:fs"
 import { join } from "node:path"
 import manifest from "../../package.json" with { type: "json" }
-import { publicTypes, undocumented } from "./declarations.ts"
+import { publicTypes, typesNamed, undocumented } from "./declarations.ts"
 import { compile, run, write } from "./project.ts"
 
 const { project } = inject("release")
 const dist = join(project, "node_modules/effect-grpo/dist")
 
+/** These come from schemas. The snapshot has each written out, so the compiler must say that the two are the same. */
+const derived = `
+  CompletedTrajectory ConversationOptions FailedTrajectory GroupPlan GrpoRow LanguageModelAgent.Sampling LossSettings
+  Message Objective OnReply PlaySettings Played SampleOptions Score Task TokenRow ToolCall ToolResult ToolSpec Transcript
+`
+  .trim()
+  .split(/\s+/)
+const writtenOut = typesNamed(readFileSync(join(import.meta.dirname, "../promises/types.txt"), "utf8"), derived)
+
 // Programs keep working. Update the snapshot only for a change under which all that compiled before still does.
 it("the public types are as they were promised", () =>
-  expect(publicTypes(dist)).toMatchFileSnapshot("../promises/types.txt"))
+  expect(publicTypes(dist, writtenOut)).toMatchFileSnapshot("../promises/types.txt"))
+
+it("each type that comes from a schema is the one that was promised", async () => {
+  expect(writtenOut).toHaveLength(derived.length)
+  const checks = (name: string, promised = name.split(".").at(-1)) =>
+    `true satisfies Same<${promised}, ${name.includes(".") ? "Ai" : "Core"}.${name}>`
+  const program = (...lines: Array<string>) =>
+    [
+      'import type * as Core from "effect-grpo"',
+      'import type { Ending, EnvironmentError, LanguageModelError, SampleKey } from "effect-grpo"',
+      'import type * as Ai from "effect-grpo/ai"',
+      "type Json = Core.Json.Json",
+      "type JsonObject = Core.Json.JsonObject",
+      // Assignment alone would not miss an optional member that has gone.
+      "type Keys<A> = A extends unknown ? keyof A : never",
+      "type Same<Was, Is> = [Was, Is, Keys<Was>] extends [Is, Was, Keys<Is>] ? true : false",
+      ...writtenOut,
+      ...lines
+    ].join("\n")
+  write(join(project, "same.ts"), program(...derived.filter((name) => name !== "Played").map((name) => checks(name))))
+  expect(await compile(project, "same", ["same.ts"])).toEqual([])
+  write(join(project, "other.ts"), program(checks("Task", "Task & { readonly gone?: string }")))
+  expect(await compile(project, "other", ["other.ts"])).toEqual([expect.stringContaining("error TS1360")])
+})
 
 it("every export has a doc comment", () => expect(undocumented(dist)).toEqual([]))
 

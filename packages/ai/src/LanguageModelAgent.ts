@@ -11,15 +11,22 @@ import {
   type SampleKey,
   type ToolCall
 } from "@effect-grpo/core"
-import { makeScrub, quote, type Scrub, shortenResults, withoutReasoning } from "@effect-grpo/core/internal"
-import { Duration, Effect, Layer, Option, Predicate, Redacted, Result } from "effect"
+import {
+  makeScrub,
+  quote,
+  type Sampling as TokenSampling,
+  samplingOf,
+  type Scrub,
+  shortenResults,
+  withoutReasoning
+} from "@effect-grpo/core/internal"
+import { Duration, Effect, Layer, Option, Predicate, Redacted, Result, Schedule } from "effect"
 import { type AiError, LanguageModel, Prompt, type Response } from "effect/ai"
 import { offer } from "./tools.ts"
 
 /** What an episode wants of one turn. `LanguageModel` has no words for these, so each provider needs its own. */
-export interface Sampling {
+export interface Sampling extends TokenSampling {
   readonly key: SampleKey
-  readonly temperature: number
   /** What is left of the episode's `maxCompletionLength`, by the provider's count. */
   readonly maxTokens: number
 }
@@ -57,20 +64,12 @@ const explain = (error: AiError.AiError, scrub: Scrub): LanguageModelError => {
   })
 }
 
-const persisting = <A>(
-  request: Effect.Effect<A, AiError.AiError>,
-  attempts: number,
-  pause = Duration.millis(500)
-): Effect.Effect<A, AiError.AiError> =>
-  Effect.catchIf(
-    request,
-    (error) => attempts > 1 && mayPass(error),
-    ({ retryAfter }) =>
-      Effect.delay(
-        persisting(request, attempts - 1, Duration.times(pause, 2)),
-        Duration.min(retryAfter ?? pause, longestPause)
-      )
+const backoff = Schedule.exponential("500 millis").pipe(
+  Schedule.setInputType<AiError.AiError>(),
+  Schedule.modifyDelay(({ duration, input }) =>
+    Effect.succeed(Duration.min(input.retryAfter ?? duration, longestPause))
   )
+)
 
 /** A result whose call never reached the history has no id, and is told as the user's. */
 const toPrompt = (
@@ -106,7 +105,7 @@ const makeConversation = (
   model: LanguageModel.LanguageModel,
   { attempts = 5, configure = (request) => request }: Options,
   scrub: Scrub,
-  { key, maxCompletionLength, maxToolResultLength, temperature, tools }: ConversationOptions
+  { key, maxCompletionLength, maxToolResultLength, tools, ...sampling }: ConversationOptions
 ): Conversation => {
   const { nameOf, toolkit } = offer(tools)
   let history = Prompt.empty
@@ -133,7 +132,10 @@ const makeConversation = (
       disableToolCallResolution: true,
       toolCallValidation: "deferred"
     })
-    const answer = yield* Effect.result(persisting(configure(request, { key, temperature, maxTokens }), attempts))
+    const answer = yield* configure(request, { key, ...samplingOf(sampling), maxTokens }).pipe(
+      Effect.retry({ schedule: backoff, times: attempts - 1, while: mayPass }),
+      Effect.result
+    )
     if (Result.isFailure(answer)) {
       const { reason } = answer.failure
       if (isContextFull(answer.failure) && !isFirst) return Option.none()

@@ -103,13 +103,3 @@ export const compute = {
     "mixed multiplies in f16 on a GPU's matrix units (default: auto, which takes it where it is right and faster)"
   )
 }
-
-export const temperature = maybe(
-  Flag.Finite("temperature").pipe(
-    Flag.filter(
-      (value) => value > 0,
-      () => "a number above 0"
-    )
-  ),
-  "Divides the logits (default: 1)"
-)

@@ -10,7 +10,7 @@ import {
   Learner,
   type ModelFilesError
 } from "@effect-grpo/core"
-import { grpoRows, milliseconds, requireSampledTokens } from "@effect-grpo/core/internal"
+import { isEvaluation, milliseconds, RolloutBatch, samplingOf } from "@effect-grpo/core/internal"
 import { Deferred, type Duration, Effect, Layer, type Redacted, Semaphore, Struct } from "effect"
 import { randomUUID } from "node:crypto"
 import { connect } from "./database.ts"
@@ -49,8 +49,8 @@ const leaseOf = Effect.fnUntraced(function* ({ lease = "30 seconds" }: Options):
 export const validate = (options: Options): Effect.Effect<void, ClusterError | InputError> =>
   Effect.scoped(Effect.all([leaseOf(options), connect(options.url)], { discard: true }))
 
-const nameOf = ({ group, step }: GroupPlan): string =>
-  `Group ${group} of ${step === 0 ? "the evaluation" : `step ${step}`}`
+const nameOf = (plan: GroupPlan): string =>
+  `Group ${plan.group} of ${isEvaluation(plan) ? "the evaluation" : `step ${plan.step}`}`
 
 /** Their own warnings are in the worker's log. */
 const warnOfFailures = (group: Group, { address }: Member): Effect.Effect<void> => {
@@ -121,15 +121,15 @@ const make = Effect.fnUntraced(function* (options: Options) {
     advantages: ReadonlyArray<ReadonlyArray<number>>,
     options: GradientOptions
   ) {
-    yield* requireSampledTokens(groups)
+    yield* RolloutBatch.requireSampledTokens(groups)
     const adapter = yield* snapshot
-    const work = groups
-      .map((group, at) => ({ group, rows: grpoRows([group], [advantages[at]!], options) }))
+    const work = RolloutBatch.rowsByGroup(groups, advantages, options)
+      .map((rows, at) => ({ group: groups[at]!, rows }))
       .filter(({ rows }) => rows.length > 0)
     const { values, ...sums } = yield* sumInOrder(work, ({ group, rows }, room) =>
       dispatch(pool, adapter, {
         kind: "Gradient",
-        request: { rows, temperature: group.settings.temperature, loss: options.loss },
+        request: { rows, ...samplingOf(group.settings), loss: options.loss },
         name: `The gradient of ${nameOf(group).toLowerCase()}`,
         // After an update it has them no longer.
         preferred: options.stale ? undefined : players.get(group),

@@ -75,8 +75,13 @@ export const run = Effect.fnUntraced(function* <E = never, R = never>(
   const groupsAtOnce = yield* count("groupsAtOnce", options.groupsAtOnce ?? 1)
   const services = Layer.succeedContext(Context.omit(Scope.Scope)(yield* Effect.context<R>()) as Context.Context<R>)
   const database = yield* connect(options.url)
-  const driverLease = yield* makeDriverLease({ groupsAtOnce, layer: (run) => Layer.provide(options.layer(run), services) })
-  const runner = yield* Layer.build(Layer.provideMerge(handlers(driverLease, randomUUID()), layerWorker(database, address)))
+  const driverLease = yield* makeDriverLease({
+    groupsAtOnce,
+    layer: (run) => Layer.provide(options.layer(run), services)
+  })
+  const runner = yield* Layer.build(
+    Layer.provideMerge(handlers(driverLease, randomUUID()), layerWorker(database, address))
+  )
   const { host, port } = Option.getOrThrow(Context.get(runner, ShardingConfig.ShardingConfig).runnerAddress)
   yield* Effect.logInfo(`Joined ${database.name} as ${host}:${port}.`)
   return yield* Effect.never

@@ -18,7 +18,13 @@ export const modelFingerprint = ({
   }))
 
 /** Not the environment's address: each worker may have a server of its own. */
-export const environmentFingerprint = ({ chat, description, heldOutTasks = [], rewards, tasks }: Answer<"Describe">): Fingerprint => ({
+export const environmentFingerprint = ({
+  chat,
+  description,
+  heldOutTasks = [],
+  rewards,
+  tasks
+}: Answer<"Describe">): Fingerprint => ({
   environment: Json.stringify([description.envName, description.split, description.evalSplit]),
   tasks: digest([...tasks, null, ...heldOutTasks], Json.stringify),
   rewards: Json.stringify(rewards),

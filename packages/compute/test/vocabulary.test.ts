@@ -103,7 +103,8 @@ for (const tuning of bothTunings) {
                 return targets[row].map(({ token }) => [logprobs[token], entropy(logprobs)])
               })
             const { gradient, results } = await score(arena, logits, temperature, targets)
-            const total = (logits) => sum(reference(logits).map(([logprob], at) => targets.flat()[at].derivative * logprob))
+            const total = (logits) =>
+              sum(reference(logits).map(([logprob], at) => targets.flat()[at].derivative * logprob))
 
             expect(error(results, reference(logits))).toBeLessThan(tolerance)
             expect(gradientError(gradient, total, logits)).toBeLessThan(tolerance)

@@ -3,16 +3,16 @@ import type { Turn } from "./Chat.ts"
 import type { Message, ToolSpec } from "./schema/messages.ts"
 import type { ChatError, ComputeError, ContextOverflow, InputError, LanguageModelError } from "./errors.ts"
 import type { SampleKey } from "./Policy.ts"
+import type { Sampling } from "./schema/settings.ts"
 import type { Transcript } from "./schema/trajectories.ts"
 
 /** Why an agent could not give a turn. */
 export type AgentError = ChatError | ComputeError | ContextOverflow | InputError | LanguageModelError
 
 /** What an agent is told before an episode's first turn. */
-export interface ConversationOptions {
+export interface ConversationOptions extends Sampling {
   readonly key: SampleKey
   readonly tools: ReadonlyArray<ToolSpec>
-  readonly temperature: number
   /** The most tokens after the prompt, sampled and tool tokens together. */
   readonly maxCompletionLength: number
   /** The most characters of one result that the model sees. */

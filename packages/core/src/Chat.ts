@@ -1,5 +1,6 @@
 import { Context, type Effect } from "effect"
-import type { Message, TokenRow, ToolCall, ToolSpec } from "./schema/messages.ts"
+import type { Message, ToolCall, ToolSpec } from "./schema/messages.ts"
+import type { TokenRow } from "./schema/trajectories.ts"
 import type { ChatError } from "./errors.ts"
 
 /** An attempt at a call that cannot be sent. `problem` goes back to the model as the call's result. */

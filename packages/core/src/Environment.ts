@@ -1,15 +1,7 @@
 import { Context, type Effect, Layer, type Scope } from "effect"
 import type { ToolCall, ToolResult, ToolSpec } from "./schema/messages.ts"
 import type { EnvironmentError } from "./errors.ts"
-import type { JsonObject } from "./Json.ts"
-
-/** One task of a split. */
-export interface Task {
-  /** The task's place in its split. */
-  readonly index: number
-  /** The task's own fields, as the environment lists them. */
-  readonly spec: JsonObject
-}
+import type { Task } from "./schema/plans.ts"
 
 /** One attempt at one task. */
 export interface Episode {

@@ -1,50 +1,11 @@
 import { Context, type Effect, type Scope } from "effect"
 import type { AgentError } from "./Agent.ts"
-import type { Task } from "./Environment.ts"
 import type { ClusterError, EnvironmentError } from "./errors.ts"
-import type { JsonObject } from "./Json.ts"
 import type { Gradient } from "./Learner.ts"
-import type { LossSettings } from "./losses.ts"
 import type { RewardError } from "./Reward.ts"
+import type { GroupPlan, Task } from "./schema/plans.ts"
+import type { LossSettings } from "./schema/settings.ts"
 import type { ScoredTrajectory } from "./schema/trajectories.ts"
-
-/** What a turn without a call does, unless the environment grades it and finishes. */
-export type OnReply =
-  | { readonly action: "end" }
-  /** Answers with a user's message, at most `limit` times in an episode. */
-  | { readonly action: "nudge"; readonly message: string; readonly limit: number }
-  /** Calls a tool on the model's behalf, and ends the episode. */
-  | {
-      readonly action: "call"
-      readonly tool: string
-      readonly arguments: JsonObject | Readonly<Record<string, unknown>>
-    }
-
-/** How each episode is sampled, and where it is cut off. */
-export interface PlaySettings {
-  readonly seed: number
-  readonly temperature: number
-  readonly maxCompletionLength: number
-  /** The most characters of one result that the model sees. */
-  readonly maxToolResultLength: number
-  /** Rounds of calls; null for no limit. */
-  readonly maxToolCallingIterations: number | null
-  readonly onReply: OnReply
-}
-
-/** All that is needed to play a group, in any process. */
-export interface GroupPlan {
-  /** 0 for an evaluation, whose episodes get their outcome as their reward. */
-  readonly step: number
-  /** The group's place in its step. */
-  readonly group: number
-  readonly task: Task
-  /** The task is one of `heldOutTasks`. */
-  readonly heldOut?: boolean | undefined
-  /** How many episodes to play. */
-  readonly size: number
-  readonly settings: PlaySettings
-}
 
 /** A plan with its episodes, in order. */
 export interface Group extends GroupPlan {

@@ -1,8 +1,8 @@
 import { Context, type Effect, type Scope } from "effect"
-import type { TokenRow } from "./schema/messages.ts"
 import type { ModelFormatError, ComputeError, ContextOverflow, InputError, ModelFilesError } from "./errors.ts"
 import type { DeviceInfo, Precision } from "./Gpu.ts"
-import type { GrpoRow, LossSettings } from "./losses.ts"
+import type { LossSettings, Sampling } from "./schema/settings.ts"
+import type { GrpoRow, TokenRow } from "./schema/trajectories.ts"
 
 /** What divides a centred reward: its group's deviation, the whole step's, or nothing. */
 export type RewardScaling = "group" | "batch" | "none"
@@ -11,13 +11,12 @@ export type RewardScaling = "group" | "batch" | "none"
 export type Objective =
   /** −ℓ, where ℓ is the token's log-probability. */
   | { readonly _tag: "Sft"; readonly rows: ReadonlyArray<TokenRow> }
-  /** One of the GRPO family; by default `dapo`, without KL. */
-  | {
+  /** One of the GRPO family; by default `dapo`, without KL. Log-probabilities are as the rows were sampled. */
+  | ({
       readonly _tag: "Grpo"
       readonly rows: ReadonlyArray<GrpoRow>
-      readonly temperature: number
       readonly loss?: LossSettings | undefined
-    }
+    } & Sampling)
 
 /** Sums over the trained tokens. Nothing is normalised, so that gradients can be added. */
 export interface Gradient {

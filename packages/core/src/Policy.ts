@@ -1,5 +1,6 @@
 import { Context, type Effect, type Scope } from "effect"
 import type { ComputeError, ContextOverflow, InputError } from "./errors.ts"
+import type { Sampling } from "./schema/settings.ts"
 
 /** Names a sequence's random numbers. With the token's position it fixes every draw, whatever else is running. */
 export interface SampleKey {
@@ -11,11 +12,9 @@ export interface SampleKey {
 }
 
 /** How one turn is drawn, and where it ends. */
-export interface SampleOptions {
+export interface SampleOptions extends Sampling {
   readonly maxTokens: number
   readonly stopTokens: ReadonlyArray<number>
-  /** Above 0. Draws are from the whole vocabulary: there is no top-k or top-p. */
-  readonly temperature: number
 }
 
 /** One turn's tokens. */

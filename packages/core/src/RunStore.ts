@@ -2,7 +2,7 @@ import { Context, type Effect } from "effect"
 import type { RunStoreError } from "./errors.ts"
 import type { EvaluationSummary } from "./schema/evaluation.ts"
 import type { LearnerInfo } from "./Learner.ts"
-import type { StepResult, TrainedTrajectory } from "./Trainer.ts"
+import type { StepResult, TrainedTrajectory } from "./StepResult.ts"
 
 /** What it takes to repeat a run. It holds no secret. */
 export interface RunRecord extends Pick<LearnerInfo, "model" | "precision" | "revision"> {

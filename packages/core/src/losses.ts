@@ -4,41 +4,11 @@
  *
  *   Σ over episodes of weight · Σ over its tokens of (term + β·KL), divided by the normaliser
  */
-import type { TokenRow } from "./schema/messages.ts"
+import { defaultsOf } from "./schema/setting.ts"
+import { lossOf, type LossSettings, lossSettings, type LossType } from "./schema/settings.ts"
+import type { GrpoRow } from "./schema/trajectories.ts"
 
-export const lossTypes = ["dapo", "grpo", "dr_grpo", "cispo"] as const
-/** TRL's name for a loss. */
-export type LossType = (typeof lossTypes)[number]
-
-/** What shapes a token's loss. */
-export interface LossSettings {
-  readonly lossType: LossType
-  /** ρ is clipped to [1 − `epsilon`, 1 + `epsilonHigh`]. `cispo` caps it at `epsilonHigh` itself. */
-  readonly epsilon: number
-  readonly epsilonHigh: number
-  /** With `sequence`, ρ is the geometric mean over the episode. */
-  readonly importanceSamplingLevel: "token" | "sequence"
-  /** The weight of the KL divergence from the reference. */
-  readonly beta: number
-  /** Multiplies a token's KL by its own ρ. */
-  readonly useBiasCorrectionKl: boolean
-}
-
-export const defaultLoss: LossSettings = {
-  lossType: "dapo",
-  epsilon: 0.2,
-  epsilonHigh: 0.2,
-  importanceSamplingLevel: "token",
-  beta: 0,
-  useBiasCorrectionKl: true
-}
-
-/** An episode's tokens, with how much better it did than its group. */
-export interface GrpoRow extends TokenRow {
-  readonly advantage: number
-  /** The sampler's log-probabilities, if the adapter has changed since. Without them ρ is 1. */
-  readonly sampled?: ReadonlyArray<number> | undefined
-}
+export const defaultLoss: LossSettings = lossOf(defaultsOf(lossSettings))
 
 /** What one token adds to the sums. */
 export interface TokenLoss {

@@ -11,6 +11,7 @@ import {
   Trainer,
   type TrainerError
 } from "@effect-grpo/core"
+import { playSettings } from "@effect-grpo/core/internal"
 import { Hub } from "@effect-grpo/hub"
 import { Model } from "@effect-grpo/model"
 import { Endpoint, OpenReward, OrsServer } from "@effect-grpo/ors"
@@ -86,7 +87,7 @@ export const run = Effect.fn("Demo.run")(function* (
   )
   const training = { ...recipe.training, numGenerationsEval: 1, ...given }
   const { seed } = training
-  yield* Grpo.validate(training)
+  const settings = yield* Grpo.validate(training)
 
   const model = options.model ?? (offline ? join(out, "model") : defaultModel)
   const LocalModel = Layer.merge(Model.layer({ ...memory, lora, adapter, precision, seed }), ChatTemplate.layer()).pipe(
@@ -96,14 +97,7 @@ export const run = Effect.fn("Demo.run")(function* (
   const pipeline = Effect.fnUntraced(function* (url: string) {
     const Train = OpenReward.layer(options.environment).pipe(Layer.provide(Endpoint.layerUrl(url)))
     const Test = OpenReward.layer({ split: "test" }).pipe(Layer.provide(Endpoint.layerUrl(url)))
-    const limits = Struct.pick(training, [
-      "seed",
-      "temperature",
-      "maxCompletionLength",
-      "maxToolCallingIterations",
-      "onReply",
-      "passThreshold"
-    ])
+    const limits = Struct.pick(settings, [...Struct.keys(playSettings), "passThreshold"])
     const evaluate = (name: string) =>
       Effect.provide(Evaluation.run({ name, numGenerations: 1, concurrency: 96, ...limits }), [Test, ChatAgent.layer])
 

@@ -3,11 +3,11 @@
  * resumes, and which takes the blob's name only once its size and hash are right.
  */
 import { ModelFilesError, Progress } from "@effect-grpo/core"
+import { tryLock } from "@effect-grpo/core/internal"
 import { Effect, FileSystem, Option, Schedule, type Scope, Stream } from "effect"
 import { createHash } from "node:crypto"
 import { dirname } from "node:path"
 import { diskError, sizeOf, stat } from "./disk.ts"
-import { lease } from "./lease.ts"
 import { type Entry, hashOf } from "./Listing.ts"
 import { type Body, isTransient } from "./Remote.ts"
 
@@ -20,6 +20,9 @@ export interface Download {
 
 /** Four tries in all, over about two seconds. */
 export const retrying = { schedule: Schedule.exponential("250 millis"), times: 3, while: isTransient }
+
+/** A lock untouched for this long belonged to a process that was killed. */
+const lockExpiryMillis = 10_000
 
 const damaged = (name: string, how: string): ModelFilesError =>
   new ModelFilesError({
@@ -48,12 +51,12 @@ export const download = Effect.fnUntraced(
 
     const report = yield* (yield* Progress).track({ label: name, total: entry.size, unit: "bytes" })
     yield* fs.makeDirectory(dirname(blob), { recursive: true })
-    yield* lease(
-      `${blob}.lease.incomplete`,
-      Effect.flatMap(sizeOf(partial), (size) => report(size, "another process is fetching it"))
-    )
+    while (!(yield* tryLock((number) => `${blob}.lease${number || ""}.incomplete`, lockExpiryMillis))) {
+      yield* report(yield* sizeOf(partial), "another process is fetching it")
+      yield* Effect.sleep("200 millis")
+    }
 
-    /** Writes in place and never appends, so a holder that sleeps past its lease only writes the same bytes again. */
+    /** Writes in place and never appends, so a holder that sleeps past its lock's expiry only writes the same bytes again. */
     const receive = Effect.fnUntraced(
       function* (from: number) {
         const { bytes, offset } = yield* fetch(from)

@@ -11,6 +11,7 @@ import {
   type Tensor
 } from "@effect-grpo/compute/internal"
 import { ComputeError, ContextOverflow, InputError } from "@effect-grpo/core"
+import type { Sampling } from "@effect-grpo/core/internal"
 import { Array as Arr, Effect } from "effect"
 import type { Adapter } from "./adapter/Adapter.ts"
 import type { Decoder } from "./architectures/decoder.ts"
@@ -173,7 +174,7 @@ export const checkTokens = (
   )
 }
 
-export const checkTemperature = (temperature: number): Effect.Effect<void, InputError> =>
+export const checkSampling = ({ temperature }: Sampling): Effect.Effect<void, InputError> =>
   temperature > 0 && Number.isFinite(temperature)
     ? Effect.void
     : Effect.fail(new InputError({ message: `The temperature is ${temperature}.`, remedy: "Use a number above 0." }))

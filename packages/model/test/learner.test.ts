@@ -29,7 +29,11 @@ const network = Effect.fnUntraced(function* (config = tiny) {
   const holding = (keptTokens: number, batchRows = 512) => {
     const plan = { contextLength: 1024, batchRows, activationBytes: () => keptTokens, keptTokenBytes: 1 }
     const activationCache = new ActivationCache(device, decoder.manifest, plan)
-    return makeLearner({ adapter, decoder, device, plan, activationCache, arithmetic: { precision: "f32" } }, arena, info)
+    return makeLearner(
+      { adapter, decoder, device, plan, activationCache, arithmetic: { precision: "f32" } },
+      arena,
+      info
+    )
   }
   return { adapter, values, write, holding, meter: device.meter, learner: holding(4096) }
 })

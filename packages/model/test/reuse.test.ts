@@ -47,24 +47,26 @@ const trained = Effect.fnUntraced(function* (config, activationBytes) {
 })
 
 layer(gpu, { excludeTestServices: true })((it) => {
-  it.effect.each([tiny, hybrid])("$model_type: all, part or none of an activation cache gives the same bits", (config) =>
-    Effect.gen(function* () {
-      const outcomes = []
-      for (const bytes of [0, 2 ** 26, ...(config === tiny ? [0.36e6, 0.5e6] : [1e6, 1.55e6])]) {
-        const { learner, policy } = yield* trained(config, bytes)
-        const rows = yield* play(policy)
-        outcomes.push(yield* gradientOf(learner, rows))
-        expect(outcomes.at(-1).result.logprobs).toEqual(rows.map(({ logprobs }) => logprobs))
-      }
-      const [none, all, part, lean] = outcomes
-      expect(Math.hypot(...none.result.values)).toBeGreaterThan(0)
-      expect([all.result, part.result, lean.result]).toEqual([none.result, none.result, none.result])
-      expect([all.computed, all.inPart]).toEqual([4 * prompts.length, 0])
-      expect(lean.computed).toBe(all.computed)
-      expect(lean.inPart).toBeGreaterThan(0)
-      expect(part.computed).toBeGreaterThan(all.computed)
-      expect(part.computed).toBeLessThan(none.computed / 2)
-    })
+  it.effect.each([tiny, hybrid])(
+    "$model_type: all, part or none of an activation cache gives the same bits",
+    (config) =>
+      Effect.gen(function* () {
+        const outcomes = []
+        for (const bytes of [0, 2 ** 26, ...(config === tiny ? [0.36e6, 0.5e6] : [1e6, 1.55e6])]) {
+          const { learner, policy } = yield* trained(config, bytes)
+          const rows = yield* play(policy)
+          outcomes.push(yield* gradientOf(learner, rows))
+          expect(outcomes.at(-1).result.logprobs).toEqual(rows.map(({ logprobs }) => logprobs))
+        }
+        const [none, all, part, lean] = outcomes
+        expect(Math.hypot(...none.result.values)).toBeGreaterThan(0)
+        expect([all.result, part.result, lean.result]).toEqual([none.result, none.result, none.result])
+        expect([all.computed, all.inPart]).toEqual([4 * prompts.length, 0])
+        expect(lean.computed).toBe(all.computed)
+        expect(lean.inPart).toBeGreaterThan(0)
+        expect(part.computed).toBeGreaterThan(all.computed)
+        expect(part.computed).toBeLessThan(none.computed / 2)
+      })
   )
 
   it.effect("rows that were edited, or sampled before an update, are computed", () =>

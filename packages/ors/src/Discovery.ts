@@ -3,9 +3,8 @@ import { checkSelection, isIndex, milliseconds, quote, type TaskSelection } from
 import { Array as Arr, Context, Duration, Effect, Layer, Predicate, Result } from "effect"
 import type { Toolset } from "./client/replies.ts"
 import type { Session } from "./client/session.ts"
-import { once } from "./discovery/once.ts"
 import { type DiscoveryReport, probeAll, strictError, warnings } from "./discovery/probes.ts"
-import { taskSource } from "./discovery/tasks.ts"
+import { cacheSuccess, taskSource } from "./discovery/tasks.ts"
 import { OrsClient } from "./OrsClient.ts"
 
 export interface DiscoveryOptions extends TaskSelection {
@@ -84,11 +83,13 @@ const make = Effect.fnUntraced(function* (
   const client = yield* OrsClient
   const names = yield* client.environments
   const envName = names === undefined ? (options.envName ?? "") : yield* chooseEnvironment(names, options.envName)
-  const shared = once(client.tools(envName))
+  const shared = yield* cacheSuccess(client.tools(envName))
   if (names === undefined) yield* shared
-  const { checkIndex, count, task, tasks } = taskSource(client, envName, split, options)
+  const { checkIndex, count, task, tasks } = yield* taskSource(client, envName, split, options)
 
-  const warnOnce = once(Effect.logWarning("The server has no /task_tools route, so only the shared tools are offered."))
+  const warnOnce = yield* Effect.cached(
+    Effect.logWarning("The server has no /task_tools route, so only the shared tools are offered.")
+  )
   const sessionTools = (session: Session): Answer<Toolset> =>
     Effect.filterOrElse(session.tools, Predicate.isNotUndefined, () => Effect.andThen(warnOnce, shared))
   const probe = (index: number): Answer<Toolset> =>
@@ -100,11 +101,11 @@ const make = Effect.fnUntraced(function* (
       Effect.timeoutOrElse({ duration: deadline, orElse: () => probeTooSlow(deadline) }),
       Effect.scoped
     )
-  const fixedProbe = probeIndex === undefined ? undefined : once(probe(probeIndex))
+  const fixedProbe = probeIndex === undefined ? undefined : yield* cacheSuccess(probe(probeIndex))
 
   const sharedTools = Effect.map(shared, ({ tools }) => tools)
   const probed = probeIndex === undefined ? [...new Set(indices ?? [0])].sort((a, b) => a - b) : [probeIndex]
-  const report = once(
+  const report = yield* cacheSuccess(
     Effect.gen(function* () {
       const tools = yield* sharedTools
       const total = discoverTaskTools ? yield* Effect.result(count) : Result.succeed(0)

@@ -17,8 +17,10 @@ const mlflow = (path: string): [number, unknown] => [
   path.includes("get-by-name") ? { experiment: { experiment_id: "1" } } : { run: { info: { run_id: "r" } } }
 ]
 
-const watch = (tracker: Layer.Layer<Trainer, unknown, Trainer>, options: MockTrainer.Options = {}, env = {}) =>
-  Trainer.use(({ steps }) => Stream.runCollect(Stream.tap(steps, () => Effect.sleep(30)))).pipe(
+const watch = (tracker, options: MockTrainer.Options = {}, env = {}, goOn = () => true) =>
+  Trainer.use(({ steps }) =>
+    Stream.runCollect(Stream.tap(steps, () => Effect.repeat(Effect.sleep(30), { until: goOn })))
+  ).pipe(
     Effect.provide(Layer.provide(tracker, MockTrainer.layer(options))),
     Effect.provide(ConfigProvider.layer(ConfigProvider.fromUnknown(env)))
   )
@@ -33,8 +35,11 @@ it.live("MLflow gets every step once, though its first answers are errors, and t
     let batches = 0
     const server = yield* serving((path) => (path.endsWith("log-batch") && ++batches === 2 ? [503, {}] : mlflow(path)))
     const metrics = [0, 1, 2].map((outcome) => ({ outcome, "rewards/a@b/mean": 1 }))
+    // A batch that is still under way when the run ends would be sent again.
     const [error, logs] = yield* logsOf(
-      Effect.flip(watch(Mlflow.layer({ url: server.url, runName: "a" }), { metrics, error: outage }))
+      Effect.flip(
+        watch(Mlflow.layer({ url: server.url, runName: "a" }), { metrics, error: outage }, {}, () => batches >= 2)
+      )
     )
     expect(error).toBe(outage)
     expect(batches).toBe(5)

@@ -1,6 +1,6 @@
 /** `Groups` that plays nothing: each episode is one sampled token and a scripted reward. */
 import { EnvironmentError, type GroupPlan, Groups, Learner, type ScoredTrajectory } from "@effect-grpo/core"
-import { grpoRows } from "@effect-grpo/core/internal"
+import { RolloutBatch } from "@effect-grpo/core/internal"
 import { Context, Effect, type Layer } from "effect"
 import * as MockChat from "./MockChat.ts"
 import * as MockPolicy from "./MockPolicy.ts"
@@ -61,12 +61,7 @@ export const layer = <E = never>({
             ),
           prefetch,
           gradient: (groups, advantages, options) =>
-            learner.gradient({
-              _tag: "Grpo",
-              temperature: groups[0]!.settings.temperature,
-              rows: grpoRows(groups, advantages, options),
-              loss: options.loss
-            })
+            learner.gradient(RolloutBatch.objective(groups, advantages, options))
         })
       )
     )

@@ -1,6 +1,6 @@
 import { NodeFileSystem } from "@effect/platform-node"
 import { expect, it } from "@effect/vitest"
-import { Deferred, Effect, Fiber, Layer, Stream } from "effect"
+import { Deferred, Effect, Fiber, Layer, Stream, Struct } from "effect"
 import { Reward, Trainer } from "effect-grpo"
 import { MockRunStore } from "effect-grpo/testing"
 import { Grpo, RunFolder, Sft } from "effect-grpo/train"
@@ -181,5 +181,21 @@ it.effect("a log that is cut anywhere is trimmed to its whole rows up to a step"
       yield* Effect.provide(trimAfter(path, step), NodeFileSystem.layer)
       expect(text(path) === rows.slice(0, Math.min(whole, 2 * step)).join("")).toBe(true)
     }
+  })
+)
+
+it.effect("a run.json that lacks a setting means its default, and nothing else", () =>
+  Effect.gen(function* () {
+    const folder = yield* temporaryFolder
+    yield* run(folder, 3)
+    const saved = JSON.parse(text(folder, "run.json"))
+    const settings = Struct.pick(saved.settings, ["max_steps", "num_generations", "learning_rate"])
+    writeFileSync(join(folder, "run.json"), JSON.stringify({ ...saved, settings }))
+    expect((yield* Effect.flip(run(folder, 1, { temperature: 0.5 }))).message).toMatch(
+      /changes: temperature was 1 and is now 0.5\.$/
+    )
+    yield* run(folder)
+    expect(results(folder)).toEqual(results(yield* unbroken()))
+    expect(JSON.parse(text(folder, "run.json")).settings).toEqual(saved.settings)
   })
 )

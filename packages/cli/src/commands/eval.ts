@@ -1,6 +1,7 @@
 import { OpenAiAgent } from "@effect-grpo/ai"
 import type { ClusterGroups } from "@effect-grpo/cluster"
 import { InputError } from "@effect-grpo/core"
+import { evalSettings } from "@effect-grpo/core/internal"
 import { ChatAgent, Evaluation, RunFolder } from "@effect-grpo/train"
 import { Effect, Layer } from "effect"
 import { Command, Flag } from "effect/cli"
@@ -11,6 +12,7 @@ import { chatModelLayer, checkMemory } from "../layers.ts"
 import { print } from "../output.ts"
 import { reply, toOnReply } from "../replyFlags.ts"
 import { server } from "../serverFlags.ts"
+import { flagsFor } from "../settingFlags.ts"
 import { finalReport } from "../trackerFlags.ts"
 import { play } from "../trainingFlags.ts"
 
@@ -31,7 +33,7 @@ export const evalFlags = {
     jsonObject("request-body"),
     'More fields for each request to it, such as {"top_p": 0.9}; null leaves one out'
   ),
-  numGenerations: maybe(Flag.Int("num-generations"), "Episodes of each task (default: 8)"),
+  numGenerations: flagsFor({ numGenerations: evalSettings.numGenerations }).numGenerations,
   concurrency: maybe(
     Flag.Int("concurrency"),
     "The most episodes open at once (default: 64; 8 with --base-url; no limit on a cluster)"

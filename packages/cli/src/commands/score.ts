@@ -2,9 +2,10 @@ import { ContextOverflow, InputError, Learner, Progress } from "@effect-grpo/cor
 import { DataFile } from "@effect-grpo/train"
 import { Effect, Stream } from "effect"
 import { Command } from "effect/cli"
-import { adapter, compute, data, memory, source, temperature } from "../flags.ts"
+import { adapter, compute, data, memory, source } from "../flags.ts"
 import { modelLayer } from "../layers.ts"
 import { print } from "../output.ts"
+import { temperature } from "../trainingFlags.ts"
 
 const scoreRows = Effect.fnUntraced(function* (
   rows: ReadonlyArray<{ readonly tokens: ReadonlyArray<number>; readonly source: string }>,

@@ -1,18 +1,17 @@
+import { passThreshold, sftSettings } from "@effect-grpo/core/internal"
 import { DataFile, RunFolder, Sft } from "@effect-grpo/train"
 import { Effect, Layer, Stream } from "effect"
-import { Command, Flag } from "effect/cli"
+import { Command } from "effect/cli"
 import { join } from "node:path"
-import { adapter, compute, config, data, lora, maybe, memory, out, resume, source, thinking, toggle } from "../flags.ts"
+import { adapter, compute, config, data, lora, memory, out, resume, source, thinking, toggle } from "../flags.ts"
 import { chatModelLayer, modelLayer } from "../layers.ts"
 import { print } from "../output.ts"
+import { flagsFor } from "../settingFlags.ts"
 import { finalReport } from "../trackerFlags.ts"
-import { optimizer, passThreshold } from "../trainingFlags.ts"
-
-const settings = { ...optimizer, batchSize: maybe(Flag.Int("batch-size"), "Rows in a step (default: 8)") }
 
 const filter = {
   onlyPassed: toggle("only-passed", "Keep only the rows of a trajectories.jsonl whose outcome is a pass"),
-  passThreshold
+  ...flagsFor({ passThreshold })
 }
 
 export const sftFlags = {
@@ -27,7 +26,7 @@ export const sftFlags = {
   compute,
   memory,
   thinking,
-  settings
+  settings: flagsFor(sftSettings)
 }
 
 export const sft = Command.make(

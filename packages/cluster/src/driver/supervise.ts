@@ -44,7 +44,11 @@ export interface Listed {
 /** A worker that could not set up, or whose device failed, may have better luck after so long. */
 const retryAfter = Duration.minutes(1)
 
-const mismatch = Effect.fnUntraced(function* (context: DriverContext, link: Link, { model, environment }: Answer<"SetUp">) {
+const mismatch = Effect.fnUntraced(function* (
+  context: DriverContext,
+  link: Link,
+  { model, environment }: Answer<"SetUp">
+) {
   const own = differences(context.model, model)
   if (own) return `Its model differs from the driver's in: ${own}.`
   const others = differences(yield* context.environment(link, environment), environment)

@@ -7,13 +7,35 @@ import {
   ComputeError,
   ContextOverflow,
   InputError,
+  Json,
   LanguageModelError,
   RewardError
 } from "@effect-grpo/core"
-import { lossTypes } from "@effect-grpo/core/internal"
-import { Effect, type Result, Schema, Struct } from "effect"
+import {
+  GroupPlanSchema,
+  GrpoRowSchema,
+  LossSettingsSchema,
+  Numbers,
+  SamplingSchema,
+  ScoredTrajectorySchema,
+  TaskSchema
+} from "@effect-grpo/core/internal"
+import { Effect, type Result, Schema, SchemaTransformation, Struct } from "effect"
 import { SchemaBinary } from "effect/encoding"
-import { GroupPlan, Numbers, PlainRecord, Task, Trajectory } from "./values.ts"
+
+/** Whatever holds text crosses as JSON, since UTF-8 has no place for half a surrogate pair. */
+const asJson = <A>(schema: Schema.Codec<A, unknown>): Schema.Codec<A, string> =>
+  Schema.fromJsonString(Schema.toCodecJson(schema))
+
+const PlainRecord = Schema.String.pipe(
+  Schema.decodeTo(
+    Schema.Record(Schema.String, Schema.Unknown),
+    SchemaTransformation.transform<Readonly<Record<string, unknown>>, string>({
+      decode: JSON.parse,
+      encode: Json.stringify
+    })
+  )
+)
 
 /** Names the driver's adapter. A worker refuses work for any other than the one that it has loaded. */
 const version = Schema.Int
@@ -41,8 +63,8 @@ const jobs = {
       description: PlainRecord,
       chat: Schema.optional(PlainRecord),
       rewards: Schema.optional(Schema.Record(Schema.String, Schema.Number)),
-      tasks: Schema.Array(Task),
-      heldOutTasks: Schema.optional(Schema.Array(Task))
+      tasks: asJson(Schema.Array(TaskSchema)),
+      heldOutTasks: Schema.optional(asJson(Schema.Array(TaskSchema)))
     })
   },
   Load: {
@@ -51,24 +73,15 @@ const jobs = {
     answer: Schema.Null
   },
   Play: {
-    request: Schema.Struct({ version, plan: GroupPlan }),
-    answer: Schema.Struct({ version, trajectories: Schema.Array(Trajectory) })
+    request: Schema.Struct({ version, plan: asJson(GroupPlanSchema) }),
+    answer: Schema.Struct({ version, trajectories: Schema.Array(asJson(ScoredTrajectorySchema)) })
   },
   Gradient: {
     request: Schema.Struct({
       version,
-      temperature: Schema.Number,
-      rows: Schema.Array(
-        Schema.Struct({ tokens: Numbers, mask: Numbers, advantage: Schema.Number, sampled: Schema.optional(Numbers) })
-      ),
-      loss: Schema.Struct({
-        lossType: Schema.Literals(lossTypes),
-        epsilon: Schema.Number,
-        epsilonHigh: Schema.Number,
-        importanceSamplingLevel: Schema.Literals(["token", "sequence"]),
-        beta: Schema.Number,
-        useBiasCorrectionKl: Schema.Boolean
-      })
+      rows: Schema.Array(GrpoRowSchema),
+      loss: LossSettingsSchema,
+      ...SamplingSchema.fields
     }),
     answer: Schema.Struct({
       version,
@@ -109,12 +122,15 @@ export interface Binary<A> {
   readonly decode: (bytes: Uint8Array) => Effect.Effect<A>
 }
 
+/** A value that is out of range is for the worker's services to refuse, as they would in the driver's process. */
+const unchecked = { disableChecks: true }
+
 /** Both ends run the same release, so a value that does not fit is a fault of ours. */
 const binary = <A>(schema: Schema.Codec<unknown, unknown>): Binary<A> => {
   const codec = SchemaBinary.toCodec(schema)
   return {
-    encode: (value) => Effect.orDie(Schema.encodeUnknownEffect(codec)(value)),
-    decode: (bytes) => Effect.orDie(Schema.decodeUnknownEffect(codec)(bytes)) as Effect.Effect<A>
+    encode: (value) => Effect.orDie(Schema.encodeUnknownEffect(codec)(value, unchecked)),
+    decode: (bytes) => Effect.orDie(Schema.decodeUnknownEffect(codec)(bytes, unchecked)) as Effect.Effect<A>
   }
 }
 

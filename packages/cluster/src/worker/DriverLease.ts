@@ -27,7 +27,9 @@ interface Holder {
 const longestAbsence = 10 * 60_000
 const watchMilliseconds = 250
 
-export const makeDriverLease = Effect.fnUntraced(function* (options: WorkOptions): Effect.fn.Return<DriverLease, never, Scope.Scope> {
+export const makeDriverLease = Effect.fnUntraced(function* (
+  options: WorkOptions
+): Effect.fn.Return<DriverLease, never, Scope.Scope> {
   const lifetime = yield* Effect.scope
   const context = yield* Effect.context<never>()
   const lock = yield* Semaphore.make(1)

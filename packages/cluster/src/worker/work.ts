@@ -1,5 +1,5 @@
 /** The jobs themselves, for one run. */
-import { messageOf } from "@effect-grpo/core/internal"
+import { isEvaluation, messageOf } from "@effect-grpo/core/internal"
 import { type Gradient, Groups, Learner } from "@effect-grpo/core"
 import { Context, Deferred, Effect, Layer, Predicate, Scope, Struct } from "effect"
 import { modelFingerprint, environmentFingerprint } from "../fingerprint.ts"
@@ -110,7 +110,7 @@ export const makeWork = Effect.fnUntraced(function* (options: WorkOptions): Effe
         version,
         Effect.fnUntraced(function* ({ groups }) {
           yield* Effect.logInfo(
-            `Playing group ${plan.group} of ${plan.step === 0 ? "an evaluation" : `step ${plan.step}`}.`
+            `Playing group ${plan.group} of ${isEvaluation(plan) ? "an evaluation" : `step ${plan.step}`}.`
           )
           return { trajectories: (yield* groups.play([plan]))[0]!.trajectories }
         })

@@ -13,7 +13,13 @@ const mostRepeats = 100
 const leastTolerance = 1e-3
 
 /** `device` has the variant's tuning. */
-export const runTrial = (name: string, device: Device, trial: Trial, sizes: Sizes, precision?: Precision): Candidate => {
+export const runTrial = (
+  name: string,
+  device: Device,
+  trial: Trial,
+  sizes: Sizes,
+  precision?: Precision
+): Candidate => {
   let prepared: Problem | undefined
   let repeats: number | undefined
   const problem = (): Problem => (prepared ??= trial.prepare(device.arena(), sizes))

@@ -119,7 +119,12 @@ const forward = variants(({ textured, ...variant }: Variant & { readonly texture
   return {
     ...own,
     name: "queries and keys",
-    bindings: { ...own.bindings, q: write, k: textured ? "write texture" : write, v: textured ? "write texture" : write },
+    bindings: {
+      ...own.bindings,
+      q: write,
+      k: textured ? "write texture" : write,
+      v: textured ? "write texture" : write
+    },
     main: /* wgsl */ `
       // Wraps around for a slot of an earlier table.
       let slot = slots[group] - p.firstSlot;

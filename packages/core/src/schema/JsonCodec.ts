@@ -1,14 +1,29 @@
 /** Schemas that read the output of `Json.parse`, and lose nothing of it. */
-import { Schema, SchemaTransformation } from "effect"
-import { isObject, type Json, type JsonObject, Numeral } from "../Json.ts"
+import { Predicate, Result, Schema, SchemaTransformation } from "effect"
+import { isObject, type Json, type JsonObject, Numeral, parse, stringify } from "../Json.ts"
+
+/** Inside other JSON, such a value is its own text. */
+const declare = <A>(expected: string, is: (value: unknown) => value is A): Schema.Codec<A> =>
+  Schema.declare(is, {
+    expected,
+    toCodecJson: () =>
+      Schema.link<A>()(
+        Schema.String,
+        SchemaTransformation.transform<A, string>({
+          decode: (text) => Result.getOrThrow(parse(text)) as A,
+          encode: stringify
+        })
+      )
+  })
 
 /** Any parsed value, kept as it is. */
-export const Value: Schema.Codec<Json> = Schema.declare((value): value is Json => value !== undefined, {
-  expected: "a JSON value"
-})
+export const Value = declare("a JSON value", (value): value is Json => value !== undefined)
 
 /** A parsed object, kept as it is. */
-export const ObjectValue: Schema.Codec<JsonObject> = Schema.declare(isObject, { expected: "an object" })
+export const ObjectValue = declare("an object", isObject)
+
+/** A parsed object, or an ordinary record. */
+export const AnyObject = declare<JsonObject | Readonly<Record<string, unknown>>>("an object", Predicate.isObject)
 
 /** A parsed number, however it was spelt. */
 export const NumberValue: Schema.Codec<number, unknown> = Schema.Unknown.pipe(

@@ -1,50 +1,48 @@
 /** What a model and an environment say to each other. */
-import type { Json, JsonObject } from "../Json.ts"
+// @effect-diagnostics schemaNumber:off
+import { Schema } from "effect"
+import * as JsonCodec from "./JsonCodec.ts"
 
 /** A tool as a model is offered it. */
-export interface ToolSpec {
-  readonly name: string
-  readonly description: string
+export const ToolSpecSchema = Schema.Struct({
+  name: Schema.String,
+  description: Schema.String,
   /** JSON Schema, exactly as the environment sent it; null for a tool without arguments. */
-  readonly inputSchema: Json
-}
+  inputSchema: JsonCodec.Value
+})
+export interface ToolSpec extends Schema.Schema.Type<typeof ToolSpecSchema> {}
 
 /** A call as the model wrote it. */
-export interface ToolCall {
-  readonly name: string
-  readonly arguments: JsonObject
-}
+const ToolCallSchema = Schema.Struct({ name: Schema.String, arguments: JsonCodec.ObjectValue })
+export interface ToolCall extends Schema.Schema.Type<typeof ToolCallSchema> {}
 
 /** What a call gave. */
-export interface ToolResult {
-  readonly text: string
+export const ToolResultSchema = Schema.Struct({
+  text: Schema.String,
   /** Null when the environment gave none, which is not the same as 0. */
-  readonly reward: number | null
-  readonly finished: boolean
+  reward: Schema.NullOr(Schema.Number),
+  finished: Schema.Boolean,
   /** The call was refused or the tool raised; `text` tells the model why. */
-  readonly isError: boolean
-}
+  isError: Schema.Boolean
+})
+export interface ToolResult extends Schema.Schema.Type<typeof ToolResultSchema> {}
 
 /** One turn of a conversation, or one tool's result. */
-export type Message =
-  | { readonly role: "system" | "user"; readonly content: string }
-  | {
-      readonly role: "assistant"
-      readonly content: string
-      readonly toolCalls?: ReadonlyArray<ToolCall>
-      /** A demonstration's reasoning, for a template that writes some. A sampled turn has its own in `content`. */
-      readonly reasoning?: string | undefined
-    }
-  | { readonly role: "tool"; readonly name: string; readonly content: string }
+export const MessageSchema = Schema.Union([
+  Schema.Struct({ role: Schema.Literals(["system", "user"]), content: Schema.String }),
+  Schema.Struct({
+    role: Schema.Literal("assistant"),
+    content: Schema.String,
+    toolCalls: Schema.optionalKey(Schema.Array(ToolCallSchema)),
+    /** A demonstration's reasoning, for a template that writes some. A sampled turn has its own in `content`. */
+    reasoning: Schema.optional(Schema.String)
+  }),
+  Schema.Struct({ role: Schema.Literal("tool"), name: Schema.String, content: Schema.String })
+])
+export type Message = typeof MessageSchema.Type
 
 /** A template may open the reasoning in the prompt, so only its end is sure to be in the turn. */
 export const withoutReasoning = (content: string): string => content.replace(/^.*?<\/think>\s*/s, "")
-
-/** Token ids, with `mask[i]` 1 where token i is a training target and 0 elsewhere. `mask[0]` is always 0. */
-export interface TokenRow {
-  readonly tokens: ReadonlyArray<number>
-  readonly mask: ReadonlyArray<number>
-}
 
 /** A message as chat templates and data files spell it. */
 export const encodeMessage = (message: Message): Readonly<Record<string, unknown>> => {

@@ -1,16 +1,54 @@
-/** What the JSON files of a run folder hold. The schemas read the output of `Json.parse`. */
-import { Schema, String } from "effect"
-import { encodeMessage, encodeTool } from "./messages.ts"
-import * as JsonCodec from "./JsonCodec.ts"
+/** What the JSON files of a run folder hold. */
+import { Schema, String, Struct } from "effect"
 import type { RunRecord } from "../RunStore.ts"
-import type { TrainedTrajectory } from "../Trainer.ts"
+import type { TrainedTrajectory } from "../StepResult.ts"
+import * as JsonCodec from "./JsonCodec.ts"
+import { encodeMessage, encodeTool } from "./messages.ts"
+import { nullish } from "./nullish.ts"
+import { PlayedSchema } from "./trajectories.ts"
+
+/** Files spell their keys as TRL does. */
+export const snakeKeys = (record: object): Record<string, unknown> =>
+  Object.fromEntries(Object.entries(record).map(([key, value]) => [String.camelToSnake(key), value]))
+
+const MessageRow = Schema.Struct({
+  role: Schema.String,
+  name: nullish(Schema.String),
+  content: nullish(Schema.String),
+  reasoning_content: nullish(Schema.String),
+  tool_calls: nullish(
+    Schema.Array(Schema.Struct({ function: Schema.Struct({ name: Schema.String, arguments: Schema.Unknown }) }))
+  )
+})
+
+/** The fields of a trajectory that a row has as they are, as a new one will be. `calls` are in the messages. */
+const verbatim = Struct.omit(PlayedSchema.fields, ["task", "messages", "tools", "calls", "automaticCalls", "clipped"])
 
 /** A line of `trajectories.jsonl`. */
+export const TrajectoryRow = Schema.Struct({
+  step: Schema.Int,
+  evaluation: Schema.optional(Schema.String),
+  group: Schema.Int,
+  task_index: Schema.Int,
+  ending: Schema.String,
+  error: Schema.optional(Schema.String),
+  outcome: Schema.NullOr(Schema.Finite),
+  reward: Schema.NullOr(Schema.Finite),
+  rewards: Schema.optional(Schema.Record(Schema.String, Schema.Finite)),
+  advantage: Schema.Finite,
+  dropped: Schema.optional(Schema.Boolean),
+  clipped: Schema.optional(Schema.Boolean),
+  messages: Schema.Array(MessageRow),
+  tools: Schema.Array(Schema.Struct({ function: Schema.Struct({ name: Schema.String }) })),
+  automatic_calls: Schema.optional(Schema.Array(Schema.Struct({ name: Schema.String, text: Schema.String }))),
+  ...verbatim
+})
+
 export const encodeTrajectory = (
   step: number,
   trajectory: TrainedTrajectory,
   evaluation?: string
-): Record<string, unknown> => ({
+): Record<Exclude<keyof typeof TrajectoryRow.Type, keyof typeof verbatim>, unknown> => ({
   step,
   evaluation,
   group: trajectory.group,
@@ -29,12 +67,10 @@ export const encodeTrajectory = (
     trajectory.automaticCalls.length === 0
       ? undefined
       : trajectory.automaticCalls.map(({ name, reward, text }) => ({ name, text, reward })),
-  tokens: trajectory.tokens,
-  mask: trajectory.mask,
-  logprobs: trajectory.logprobs
+  ...snakeKeys(Struct.pick(trajectory, Struct.keys(verbatim)))
 })
 
-/** `run.json`. */
+/** `run.json`, as `Json.parse` gives it. */
 export const RunFile = JsonCodec.Struct({
   format: Schema.Literal(1),
   method: Schema.Literals(["grpo", "sft", "eval"]),
@@ -68,10 +104,6 @@ export const RunFile = JsonCodec.Struct({
     })
   )
 })
-
-/** Files spell their keys as TRL does. */
-const snakeKeys = (record: object): Record<string, unknown> =>
-  Object.fromEntries(Object.entries(record).map(([key, value]) => [String.camelToSnake(key), value]))
 
 export const encodeRun = (
   run: RunRecord,

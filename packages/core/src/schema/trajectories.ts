@@ -1,56 +1,87 @@
-/** The record of one episode. */
-import type { Message, TokenRow, ToolResult, ToolSpec } from "./messages.ts"
-import type { Task } from "../Environment.ts"
-import type { EnvironmentError, LanguageModelError } from "../errors.ts"
+/** The record of an episode, and the rows that a learner takes from it. */
+// A number that is not finite must get as far as the update, which is then skipped.
+// @effect-diagnostics schemaNumber:off
+import { Schema } from "effect"
+import { EnvironmentError, LanguageModelError } from "../errors.ts"
+import { MessageSchema, ToolResultSchema, ToolSpecSchema } from "./messages.ts"
+import { TaskSchema } from "./plans.ts"
+
+export const Numbers = Schema.Array(Schema.Number)
+
+/** Token ids, with `mask[i]` 1 where token i is a training target and 0 elsewhere. `mask[0]` is always 0. */
+const TokenRowSchema = Schema.Struct({ tokens: Numbers, mask: Numbers })
+export interface TokenRow extends Schema.Schema.Type<typeof TokenRowSchema> {}
+
+/** The tokens that the model saw and sampled. All three arrays are empty for an agent that has no tokens. */
+const TranscriptSchema = Schema.Struct({
+  ...TokenRowSchema.fields,
+  /** The sampler's log-probability of each sampled token, and 0 elsewhere. */
+  logprobs: Numbers
+})
+export interface Transcript extends Schema.Schema.Type<typeof TranscriptSchema> {}
+
+/** An episode's tokens, with how much better it did than its group. */
+export const GrpoRowSchema = Schema.Struct({
+  ...TokenRowSchema.fields,
+  advantage: Schema.Number,
+  /** The sampler's log-probabilities, if the adapter has changed since. Without them ρ is 1. */
+  sampled: Schema.optional(Numbers)
+})
+export interface GrpoRow extends Schema.Schema.Type<typeof GrpoRowSchema> {}
 
 export const endings = ["finished", "replied", "turn_limit", "token_limit", "failed"] as const
 
 /** The environment said so, a turn had no call, a limit was reached, or transport, set-up, grading or a hosted model failed. */
 export type Ending = (typeof endings)[number]
 
-/** The tokens that the model saw and sampled. All three arrays are empty for an agent that has no tokens. */
-export interface Transcript extends TokenRow {
-  /** The sampler's log-probability of each sampled token, and 0 elsewhere. */
-  readonly logprobs: ReadonlyArray<number>
-}
+const Calls = Schema.Array(Schema.Struct({ ...ToolResultSchema.fields, name: Schema.String }))
 
-interface Played extends Transcript {
-  readonly task: Task
+export const PlayedSchema = Schema.Struct({
+  task: TaskSchema,
   /** Long results are cut, as the model saw them. It ends with the last results, although the tokens stop at the model's last turn. */
-  readonly messages: ReadonlyArray<Message>
-  readonly tools: ReadonlyArray<ToolSpec>
+  messages: Schema.Array(MessageSchema),
+  tools: Schema.Array(ToolSpecSchema),
   /** Each of the model's calls that was answered, in order, with its whole text. A malformed one has `isError`. */
-  readonly calls: ReadonlyArray<ToolResult & { readonly name: string }>
+  calls: Calls,
   /** The calls that a reply caused, which are in neither the messages nor the tokens. A graded reply has no name. */
-  readonly automaticCalls: ReadonlyArray<ToolResult & { readonly name: string }>
+  automaticCalls: Calls,
   /** The last turn was cut short. */
-  readonly clipped: boolean
-}
+  clipped: Schema.Boolean,
+  ...TranscriptSchema.fields
+})
+export interface Played extends Schema.Schema.Type<typeof PlayedSchema> {}
 
-/** An episode that ran to an ending, and so has an outcome. */
-export interface CompletedTrajectory extends Played {
-  readonly ending: Exclude<Ending, "failed">
+const completed = {
+  ending: Schema.Literals(endings.filter((ending) => ending !== "failed")),
   /** The last reward that the environment gave, else 0. */
-  readonly outcome: number
+  outcome: Schema.Number
 }
+/** An episode that ran to an ending, and so has an outcome. */
+export interface CompletedTrajectory extends Played, Schema.Struct.Type<typeof completed> {}
 
-/** An outage says nothing about the model, so it has no outcome. */
-export interface FailedTrajectory extends Played {
-  readonly ending: "failed"
-  readonly outcome: null
-  readonly error: EnvironmentError | LanguageModelError
+const failed = {
+  ending: Schema.Literal("failed"),
+  outcome: Schema.Null,
+  error: Schema.Union([EnvironmentError, LanguageModelError])
 }
+/** An outage says nothing about the model, so it has no outcome. */
+export interface FailedTrajectory extends Played, Schema.Struct.Type<typeof failed> {}
 
 /** One episode, however it ended. */
 export type Trajectory = CompletedTrajectory | FailedTrajectory
 
 /** What `Reward` gives an episode. */
-export interface Score {
+const ScoreSchema = Schema.Struct({
   /** The weighted sum. */
-  readonly reward: number
+  reward: Schema.Number,
   /** What each function gave, before its weight. One that does not apply is absent. */
-  readonly rewards: Readonly<Record<string, number>>
-}
+  rewards: Schema.Record(Schema.String, Schema.Number)
+})
+export interface Score extends Schema.Schema.Type<typeof ScoreSchema> {}
 
 /** An episode with its reward, which is null if it failed. */
 export type ScoredTrajectory = (CompletedTrajectory & Score) | (FailedTrajectory & { readonly reward: null })
+export const ScoredTrajectorySchema: Schema.Codec<ScoredTrajectory, unknown> = Schema.Union([
+  Schema.Struct({ ...PlayedSchema.fields, ...completed, ...ScoreSchema.fields }),
+  Schema.Struct({ ...PlayedSchema.fields, ...failed, reward: Schema.Null })
+])

@@ -1,5 +1,5 @@
 /** What the learner takes from the sampler's activation cache, and what it computes afresh so that the two can be compared. */
-import type { ScoredToken } from "@effect-grpo/core/internal"
+import { isSameSampling, type Sampling, type ScoredToken } from "@effect-grpo/core/internal"
 import type { Network } from "../Network.ts"
 import type { Place } from "../reuse/Pages.ts"
 import type { ActivationCache } from "../reuse/ActivationCache.ts"
@@ -33,14 +33,14 @@ export const cachedPlaces = (
 const asSampled = (
   activationCache: ActivationCache,
   { index, mask, tokens }: IndexedRow,
-  temperature: number
+  sampling: Sampling
 ): ReadonlyArray<ScoredToken> | undefined => {
   const entries = activationCache.follow(tokens)
   const targets: Array<ScoredToken> = []
   for (const [position, bit] of mask.entries()) {
     const drawn = entries[position]?.drawn
     if (bit === 0) continue
-    if (drawn?.temperature !== temperature) return undefined
+    if (!drawn || !isSameSampling(drawn.sampling, sampling)) return undefined
     targets.push({ ...drawn, index, position, loss: 0, derivative: 0 })
   }
   return targets
@@ -53,9 +53,9 @@ const asSampled = (
 export const cachedScores = (
   activationCache: ActivationCache,
   rows: ReadonlyArray<IndexedRow>,
-  temperature: number,
+  sampling: Sampling,
   checkFirst: boolean
 ): { readonly known: ReadonlyArray<ScoredToken>; readonly unknown: ReadonlyArray<IndexedRow> } => {
-  const scores = rows.map((row, at) => (at === 0 && checkFirst ? undefined : asSampled(activationCache, row, temperature)))
+  const scores = rows.map((row, at) => (at === 0 && checkFirst ? undefined : asSampled(activationCache, row, sampling)))
   return { known: scores.flatMap((own) => own ?? []), unknown: rows.filter((_, at) => !scores[at]) }
 }

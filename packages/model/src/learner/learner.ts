@@ -14,7 +14,7 @@ import {
 import { sumTokens } from "@effect-grpo/core/internal"
 import { Effect, type Scope } from "effect"
 import { encodeAdapter } from "../adapter/peft.ts"
-import { checkTemperature, checkTokens, type Network } from "../Network.ts"
+import { checkSampling, checkTokens, type Network } from "../Network.ts"
 import { makeGradients } from "./gradients.ts"
 import { logprobsOf, prepareObjective } from "./objective.ts"
 import { prefixTree } from "./prefixTree.ts"
@@ -54,13 +54,13 @@ export const makeLearner = (
   const gradient = Effect.fn("Learner.gradient")(function* (
     objective: Objective
   ): Effect.fn.Return<Gradient, LearnerError, Scope.Scope> {
-    if (objective._tag === "Grpo") yield* checkTemperature(objective.temperature)
+    if (objective._tag === "Grpo") yield* checkSampling(objective)
     for (const row of objective.rows) yield* Effect.andThen(checkTokens(network, row.tokens), checkRow(row))
 
     const values = yield* gradients.make()
     const scored = yield* device.run(async (scratch) => {
       const { idle, scoring, trained } = await prepareObjective(network, state.reference, objective)
-      const { known, unknown } = cachedScores(activationCache, idle, scoring.temperature, trained.length === 0)
+      const { known, unknown } = cachedScores(activationCache, idle, scoring.sampling, trained.length === 0)
       const learned = await trainTree(network, scratch, prefixTree(trained), scoring, values)
       return [...learned, ...known, ...(await scoreTree(network, prefixTree(unknown), scoring))]
     }, arithmetic.precision)
@@ -75,9 +75,9 @@ export const makeLearner = (
     advantages: (rewards, scaling) => groupAdvantagesOn(device, rewards, scaling),
 
     score: Effect.fn("Learner.score")(function* (tokens, temperature = 1) {
-      yield* Effect.andThen(checkTokens(network, tokens), checkTemperature(temperature))
+      yield* Effect.andThen(checkTokens(network, tokens), checkSampling({ temperature }))
       const row = { tokens, mask: tokens.map((_, at) => Math.min(at, 1)) }
-      return (yield* device.run(() => logprobsOf(network, [row], temperature), arithmetic.precision))[0]!
+      return (yield* device.run(() => logprobsOf(network, [row], { temperature }), arithmetic.precision))[0]!
     }),
 
     apply: Effect.fn("Learner.apply")(function* ({ handle }, update) {

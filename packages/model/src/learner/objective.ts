@@ -1,6 +1,16 @@
 /** An objective as a loss for each token. */
 import type { Objective, TokenRow } from "@effect-grpo/core"
-import { defaultLoss, needsWholeRow, rowLoss, sumTokens, type TokenLoss } from "@effect-grpo/core/internal"
+import {
+  defaultLoss,
+  defaultsOf,
+  needsWholeRow,
+  rowLoss,
+  type Sampling,
+  SamplingSchema,
+  samplingOf,
+  sumTokens,
+  type TokenLoss
+} from "@effect-grpo/core/internal"
 import type { Network } from "../Network.ts"
 import { type IndexedRow, prefixTree } from "./prefixTree.ts"
 import type { Scoring } from "./targets.ts"
@@ -22,9 +32,9 @@ const indexed = (rows: ReadonlyArray<TokenRow>): ReadonlyArray<IndexedRow> =>
 export const logprobsOf = async (
   network: Network,
   rows: ReadonlyArray<TokenRow>,
-  temperature: number
+  sampling: Sampling
 ): Promise<ReadonlyArray<ReadonlyArray<number>>> =>
-  sumTokens(rows, await scoreTree(network, prefixTree(indexed(rows)), { temperature, loss: likelihood })).logprobs
+  sumTokens(rows, await scoreTree(network, prefixTree(indexed(rows)), { sampling, loss: likelihood })).logprobs
 
 /** Takes the forward passes that the loss needs beforehand. `reference` is the model that KL is measured from. */
 export const prepareObjective = async (
@@ -33,17 +43,19 @@ export const prepareObjective = async (
   objective: Objective
 ): Promise<Prepared> => {
   const all = indexed(objective.rows)
-  if (objective._tag === "Sft") return { scoring: { temperature: 1, loss: likelihood }, trained: all, idle: [] }
+  if (objective._tag === "Sft")
+    return { scoring: { sampling: defaultsOf(SamplingSchema.fields), loss: likelihood }, trained: all, idle: [] }
 
-  const { loss: settings = defaultLoss, rows, temperature } = objective
-  const referenced = settings.beta > 0 ? await logprobsOf(reference, rows, temperature) : []
+  const { loss: settings = defaultLoss, rows } = objective
+  const sampling = samplingOf(objective)
+  const referenced = settings.beta > 0 ? await logprobsOf(reference, rows, sampling) : []
   const whole = rows.filter((row) => needsWholeRow(row, settings))
-  const scores = await logprobsOf(network, whole, temperature)
+  const scores = await logprobsOf(network, whole, sampling)
   const present = new Map(whole.map((row, at) => [row, scores[at]]))
   const losses = rows.map((row, at) => rowLoss(row, settings, { reference: referenced[at], present: present.get(row) }))
   const hasGradient = ({ index }: IndexedRow): boolean => settings.beta > 0 || rows[index]!.advantage !== 0
   return {
-    scoring: { temperature, loss: (logprob, { index, position }) => losses[index]!(position, logprob) },
+    scoring: { sampling, loss: (logprob, { index, position }) => losses[index]!(position, logprob) },
     trained: all.filter(hasGradient),
     idle: all.filter((row) => !hasGradient(row))
   }

@@ -11,7 +11,7 @@ import {
   targetLogprobsBackward,
   type Tensor
 } from "@effect-grpo/compute/internal"
-import type { ScoredToken, TokenLoss } from "@effect-grpo/core/internal"
+import type { Sampling, ScoredToken, TokenLoss } from "@effect-grpo/core/internal"
 import { Array as Arr } from "effect"
 import { type Network, notANumber } from "../Network.ts"
 import type { MicroBatch } from "./microBatches.ts"
@@ -19,7 +19,7 @@ import type { RowTarget } from "./prefixTree.ts"
 
 export interface Scoring {
   readonly loss: (logprob: number, target: RowTarget) => TokenLoss
-  readonly temperature: number
+  readonly sampling: Sampling
 }
 
 /** The gradient of `y` goes into the same rows of `dy`, if there is one. */
@@ -27,7 +27,7 @@ export const scoreTargets = async (
   { decoder, device }: Network,
   y: Tensor,
   microBatch: MicroBatch,
-  { loss, temperature }: Scoring,
+  { loss, sampling }: Scoring,
   dy?: Tensor
 ): Promise<ReadonlyArray<ScoredToken>> => {
   const scored: Array<ScoredToken> = []
@@ -37,7 +37,7 @@ export const scoreTargets = async (
     const targets = chunk.map(([, own]) => own)
     const x = gatherRows(arena, y, rows)
     const normed = activate(arena, decoder.finalNorm.of(x))
-    const distribution = logSoftmax(arena, matmul(arena, normed, decoder.head()), temperature)
+    const distribution = logSoftmax(arena, matmul(arena, normed, decoder.head()), sampling.temperature)
     const picked = targetLogprobs(
       arena,
       distribution,

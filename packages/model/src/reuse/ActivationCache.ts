@@ -4,6 +4,7 @@
  * is computed, to the same bits, so it changes how long a step takes and never its result.
  */
 import { type Arena, type Device, type Drawn, notKept, sliceRows, type Tensor } from "@effect-grpo/compute/internal"
+import type { Sampling } from "@effect-grpo/core/internal"
 import { computeAll, type Reuse } from "../blocks/Block.ts"
 import type { Manifest } from "../checkpoint/Manifest.ts"
 import type { Allowances } from "../memory/plan.ts"
@@ -20,7 +21,7 @@ export interface Entry {
   /** Where its activations are. */
   place?: Place
   /** How it was sampled. */
-  drawn?: Drawn & { readonly temperature: number }
+  drawn?: Drawn & { readonly sampling: Sampling }
 }
 
 /** How one batch is cached. */
@@ -109,9 +110,9 @@ export class ActivationCache {
     return { reuse, replayInputs: [tables, places, rows] }
   }
 
-  writeDraw(parent: Link, drawn: Drawn, temperature: number): void {
+  writeDraw(parent: Link, drawn: Drawn, sampling: Sampling): void {
     if (this.#entries > mostEntries) return
-    this.#entryOf({ token: drawn.token, parent }).drawn = { ...drawn, temperature }
+    this.#entryOf({ token: drawn.token, parent }).drawn = { ...drawn, sampling }
   }
 
   clear(): void {

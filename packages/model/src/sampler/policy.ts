@@ -8,8 +8,9 @@ import {
   type SampleOptions,
   type Sequence
 } from "@effect-grpo/core"
+import { isSameSampling, samplingOf } from "@effect-grpo/core/internal"
 import { Deferred, Effect, Exit, Latch, type Scope } from "effect"
-import { checkTemperature, checkTokens, type Network, notANumber } from "../Network.ts"
+import { checkSampling, checkTokens, type Network, notANumber } from "../Network.ts"
 import { admit } from "./admission.ts"
 import { PrefixCache } from "./PrefixCache.ts"
 import { playRound, type SequenceState } from "./round.ts"
@@ -49,7 +50,7 @@ export const makePolicy = Effect.fnUntraced(function* (
     if (request) Deferred.doneUnsafe(request.result, outcome)
   }
 
-  /** A round serves the temperature at the front of the queue, so going to the back lets the others have a turn. */
+  /** A round serves one `Sampling`, that at the front of the queue, so going to the back lets the others have a turn. */
   const requeue = (sequence: SequenceState, request: Request): void => {
     waiting.delete(sequence)
     waiting.set(sequence, request)
@@ -75,16 +76,16 @@ export const makePolicy = Effect.fnUntraced(function* (
     const admitted = new Set(admit(cache, plan, [...open], (sequence) => requests.has(sequence)))
     const first = queue.find((sequence) => admitted.has(sequence))
     if (first === undefined) return undefined
-    const { temperature } = requests.get(first)!
+    const sampling = samplingOf(requests.get(first)!)
     // A step that made no update leaves its activation cache behind, in the way of the next.
     const step = `${first.key.seed} ${first.key.step}`
     if (step !== cachedStep && cache.isEmpty) activationCache.clear()
     cachedStep = step
     // Neighbours in a batch read the keys that they share together.
     const sequences = queue
-      .filter((one) => admitted.has(one) && requests.get(one)!.temperature === temperature)
+      .filter((one) => admitted.has(one) && isSameSampling(requests.get(one)!, sampling))
       .sort((a, b) => a.bank - b.bank || a.key.group - b.key.group)
-    const drawn = await playRound(sampler, arena, sequences, queue, temperature)
+    const drawn = await playRound(sampler, arena, sequences, queue, sampling)
     return [...drawn].map(([sequence, next]) => ({ sequence, request: requests.get(sequence)!, next }))
   }
 
@@ -142,7 +143,7 @@ export const makePolicy = Effect.fnUntraced(function* (
     sequence: SequenceState,
     options: SampleOptions
   ): Effect.fn.Return<Sample, ComputeError | InputError> {
-    yield* checkTemperature(options.temperature)
+    yield* checkSampling(options)
     yield* checkIdle(sequence)
     const { length } = sequence.tokens
     if (length === 0) {

@@ -14,6 +14,7 @@ import {
   uploadDraws
 } from "@effect-grpo/compute/internal"
 import type { SampleKey } from "@effect-grpo/core"
+import type { Sampling } from "@effect-grpo/core/internal"
 import type { Memory } from "../blocks/Block.ts"
 import { begin, infer, type Network } from "../Network.ts"
 import { type CacheWriter, notCached } from "../reuse/ActivationCache.ts"
@@ -78,7 +79,7 @@ export const playRound = async (
   arena: Arena,
   sequences: ReadonlyArray<SequenceState>,
   waiting: ReadonlyArray<SequenceState>,
-  temperature: number
+  sampling: Sampling
 ): Promise<ReadonlyMap<SequenceState, Drawn>> => {
   const { cache, network } = sampler
   const { decoder, device, plan, activationCache } = network
@@ -110,7 +111,11 @@ export const playRound = async (
 
   const final = arena.empty(slots.rows, decoder.hidden)
   for (const bank of banks) gatherInto(device, bank.slots.tables.get(finalStates), slots, final, bank.firstSlot)
-  const drawn = await sample(arena, logSoftmax(arena, matmul(arena, final, decoder.head()), temperature), draws)
-  if (isTraining) drawn.forEach((next, index) => activationCache.writeDraw(tips[index]!, next, temperature))
+  const drawn = await sample(
+    arena,
+    logSoftmax(arena, matmul(arena, final, decoder.head()), sampling.temperature),
+    draws
+  )
+  if (isTraining) drawn.forEach((next, index) => activationCache.writeDraw(tips[index]!, next, sampling))
   return new Map(ready.map((sequence, index) => [sequence, drawn[index]!]))
 }

@@ -1,4 +1,4 @@
-import { Clock, Effect, Random, Result } from "effect"
+import { Clock, Duration, Effect, Random, Schedule } from "effect"
 import type { Fault } from "./Fault.ts"
 import type { Settings } from "./settings.ts"
 
@@ -15,18 +15,24 @@ export const retry = Effect.fnUntraced(function* <A, R>(
   again: (fault: Fault, attempts: number) => boolean = () => true
 ): Effect.fn.Return<A, Fault, R> {
   const end = (yield* Clock.currentTimeMillis) + deadline
-  for (let made = 1, paused = 0, timeLeft = deadline; ; made++) {
-    const result = yield* Effect.result(attempt(timeLeft))
-    if (Result.isSuccess(result)) return result.success
-    const fault = result.failure
-    // Jitter keeps a step's episodes from coming back all at once.
-    const backoff = Math.min(longestPause, pause * 2 ** (made - 1)) * (0.75 + (yield* Random.next) / 2)
-    const wait = Math.max(backoff, fault.retryAfter ?? 0)
-    timeLeft = Math.floor(end - (yield* Clock.currentTimeMillis) - wait)
-    paused += wait
-    if (!fault.transient || !again(fault, made) || made >= attempts || paused > patience || timeLeft <= 0) {
-      return yield* Effect.fail(fault)
-    }
-    yield* Effect.sleep(wait)
-  }
+  let paused = 0
+  let timeLeft = deadline
+  const schedule = Schedule.exponential(pause).pipe(
+    Schedule.setInputType<Fault>(),
+    Schedule.modifyDelay(({ duration, input: { retryAfter = 0 } }) =>
+      // Jitter keeps a step's episodes from coming back all at once.
+      Effect.map(Random.nextBetween(0.75, 1.25), (jitter) =>
+        Math.max(retryAfter, jitter * Math.min(longestPause, Duration.toMillis(duration)))
+      )
+    ),
+    Schedule.while(({ attempt: made, duration, input: fault, now }) => {
+      paused += Duration.toMillis(duration)
+      timeLeft = Math.floor(end - now - Duration.toMillis(duration))
+      return fault.transient === true && again(fault, made) && made < attempts && paused <= patience && timeLeft > 0
+    })
+  )
+  return yield* Effect.retry(
+    Effect.suspend(() => attempt(timeLeft)),
+    schedule
+  )
 })

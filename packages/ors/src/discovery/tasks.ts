@@ -1,9 +1,8 @@
 /** Fetches the chosen tasks of one split, and no others. */
 import { EnvironmentError, Json, type Task } from "@effect-grpo/core"
 import { isIndex, noSuchSplit, noSuchTask, type TaskSelection } from "@effect-grpo/core/internal"
-import { Effect } from "effect"
+import { Duration, Effect, Exit } from "effect"
 import type { OrsClient } from "../OrsClient.ts"
-import { once } from "./once.ts"
 
 type Answer<A> = Effect.Effect<A, EnvironmentError>
 
@@ -14,6 +13,10 @@ export interface TaskSource {
   readonly tasks: Answer<ReadonlyArray<Task>>
 }
 
+/** A failure goes to those who were waiting for it, and is then forgotten. */
+export const cacheSuccess = <A, E>(effect: Effect.Effect<A, E>): Effect.Effect<Effect.Effect<A, E>> =>
+  Effect.cachedWithTTL(effect, (exit) => (Exit.isSuccess(exit) ? Duration.infinity : 0))
+
 const concurrentRequests = 8
 const mostTasks = 10_000_000
 
@@ -21,19 +24,19 @@ const mostTasks = 10_000_000
 const isRefusal = ({ reason }: EnvironmentError): boolean =>
   ["Refused", "NotFound", "Setup", "TooLarge"].includes(reason)
 
-export const taskSource = (
+export const taskSource = Effect.fnUntraced(function* (
   client: OrsClient["Service"],
   envName: string,
   split: string,
   { includeMetadata = true, indices, numTasks }: TaskSelection
-): TaskSource => {
+): Effect.fn.Return<TaskSource> {
   // A server says only "Invalid split", so a refusal is worth one more request to name the valid ones.
   const explainSplit = (refusal: EnvironmentError): Answer<never> =>
     Effect.matchEffect(client.splits(envName), {
       onFailure: () => refusal,
       onSuccess: (splits) => (splits.includes(split) ? refusal : noSuchSplit(split, splits))
     })
-  const count = once(Effect.catchIf(client.numTasks(envName, split), isRefusal, explainSplit))
+  const count = yield* cacheSuccess(Effect.catchIf(client.numTasks(envName, split), isRefusal, explainSplit))
   const checkIndex = (index: number): Answer<void> =>
     Effect.flatMap(count, (total) => (isIndex(index) && index < total ? Effect.void : noSuchTask(split, index, total)))
 
@@ -62,5 +65,5 @@ export const taskSource = (
     if (indices !== undefined) return tasksAt(indices)
     return numTasks === undefined && includeMetadata ? wholeList : firstTasks(numTasks ?? Infinity)
   }
-  return { count, checkIndex, task, tasks: once(chosen()) }
-}
+  return { count, checkIndex, task, tasks: yield* cacheSuccess(chosen()) }
+})

@@ -1,40 +1,12 @@
 /** A row of `trajectories.jsonl`, cut down to what the page shows. */
-import { nullish } from "@effect-grpo/core/internal"
-import { Schema } from "effect"
+import { TrajectoryRow } from "@effect-grpo/core/internal"
+import { Schema, Struct } from "effect"
 import type { EpisodeView, MessageView, Stretch } from "../contents.ts"
 
 /** Checking each of a row's thousands of numbers would take most of the time. */
 const Numbers = Schema.declare((value): value is ReadonlyArray<number> => Array.isArray(value))
 
-const Message = Schema.Struct({
-  role: Schema.String,
-  name: nullish(Schema.String),
-  content: nullish(Schema.String),
-  reasoning_content: nullish(Schema.String),
-  tool_calls: nullish(
-    Schema.Array(Schema.Struct({ function: Schema.Struct({ name: Schema.String, arguments: Schema.Unknown }) }))
-  )
-})
-
-export const Row = Schema.Struct({
-  step: Schema.Int,
-  evaluation: Schema.optional(Schema.String),
-  group: Schema.Int,
-  task_index: Schema.Int,
-  ending: Schema.String,
-  error: Schema.optional(Schema.String),
-  outcome: Schema.NullOr(Schema.Finite),
-  reward: Schema.NullOr(Schema.Finite),
-  rewards: Schema.optional(Schema.Record(Schema.String, Schema.Finite)),
-  advantage: Schema.Finite,
-  dropped: Schema.optional(Schema.Boolean),
-  clipped: Schema.optional(Schema.Boolean),
-  messages: Schema.Array(Message),
-  tools: Schema.Array(Schema.Struct({ function: Schema.Struct({ name: Schema.String }) })),
-  automatic_calls: Schema.optional(Schema.Array(Schema.Struct({ name: Schema.String, text: Schema.String }))),
-  mask: Numbers,
-  logprobs: Numbers
-})
+export const Row = Schema.Struct({ ...Struct.omit(TrajectoryRow.fields, ["tokens"]), mask: Numbers, logprobs: Numbers })
 export type Row = typeof Row.Type
 
 export interface Training {
@@ -55,7 +27,7 @@ const messageView = ({
   reasoning_content: reasoning,
   role,
   tool_calls: calls
-}: typeof Message.Type): MessageView => ({
+}: Row["messages"][number]): MessageView => ({
   role,
   name: name ?? undefined,
   text: cut(content ?? ""),

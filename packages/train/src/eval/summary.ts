@@ -1,9 +1,8 @@
 /** From episodes to a summary, and from two summaries to a paired comparison. */
 import type { EvaluationSummary, Trajectory } from "@effect-grpo/core"
 import { Array } from "effect"
-import { isCompleted } from "../rollout/episode.ts"
-import { countEndings, hasMixedOutcomes, mean } from "../grpo/metrics.ts"
-import { type Interval, meanInterval, outcomeInterval, passAtK } from "./statistics.ts"
+import { countEndings, hasMixedOutcomes, isCompleted } from "../rollout/outcomes.ts"
+import { type Interval, mean, meanInterval, outcomeInterval, passAtK } from "./statistics.ts"
 
 /** The powers of two below `most`, and itself. */
 const sizesUpTo = (most: number): ReadonlyArray<number> => [

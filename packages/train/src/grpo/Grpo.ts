@@ -15,16 +15,19 @@ import {
 } from "@effect-grpo/core"
 import { Context, Effect, Layer, Stream } from "effect"
 import * as ChatAgent from "../rollout/ChatAgent.ts"
+import * as LocalGroups from "../rollout/LocalGroups.ts"
+import { type Step, trainingLoop } from "../run/loop.ts"
+import { defaultEpochs, resolve } from "../run/settings.ts"
 import { evaluateHeldOut } from "./heldOut.ts"
+import { furtherIteration } from "./iterations.ts"
 import { makeLookahead } from "./lookahead.ts"
 import { stopOnOutage } from "./outage.ts"
+import { makeRollouts } from "./rollouts.ts"
 import { Settings as SettingsSchema } from "./settings.ts"
-import { warnIfNotLearning } from "./warnings.ts"
-import { makeStep, State } from "./step.ts"
+import { SavedState, type State } from "./state.ts"
+import { grpoStep } from "./step.ts"
 import { chooseTasks, digestOf } from "./taskSets.ts"
-import * as LocalGroups from "../rollout/LocalGroups.ts"
-import { trainingLoop } from "../run/loop.ts"
-import { defaultEpochs, resolve } from "../run/settings.ts"
+import { warnIfNotLearning } from "./warnings.ts"
 
 /** TRL's names and defaults, in camel case. `docs/training.md` describes each. */
 export type Settings = typeof SettingsSchema.Encoded
@@ -55,19 +58,24 @@ const plan = Effect.fnUntraced(function* (given: typeof SettingsSchema.Type) {
 const train = Effect.fnUntraced(function* (given: typeof SettingsSchema.Type) {
   const { run, tasks } = yield* plan(given)
   const { settings } = run
-  const services = yield* Effect.context<Groups | RunStore>()
   if (settings.lossType === "cispo" && (settings.epsilonHigh ?? settings.epsilon) < 1) {
     yield* Effect.logWarning("cispo caps the ratio at epsilonHigh itself, so below 1 it caps every token. 5 is usual.")
   }
   const lookahead = yield* makeLookahead(settings.prefetchSessions ? (yield* Groups).prefetch : undefined)
+  const rollouts = yield* makeRollouts(tasks, settings, lookahead)
   const steps = trainingLoop({
     run,
-    state: State,
+    state: SavedState,
     initial: { position: 0, numTokens: 0 },
     usesReference: settings.beta > 0,
-    prepare: yield* makeStep(tasks, settings, lookahead),
-    evaluate: (step) =>
-      Effect.provideContext(evaluateHeldOut(step, tasks, settings), Context.pick(Groups, RunStore)(services))
+    step: (step: Step<State>) =>
+      Effect.andThen(
+        lookahead.resume,
+        step.state.batch
+          ? furtherIteration(step, step.state.batch, rollouts, settings)
+          : grpoStep(step, rollouts, settings)
+      ),
+    evaluate: (step) => evaluateHeldOut(step, tasks, settings)
   }).pipe(Stream.tap(() => lookahead.pause))
   return stopOnOutage(warnIfNotLearning(steps, settings), settings.maxFailedSteps, settings.maxSteps)
 }, Stream.unwrap)

@@ -7,10 +7,10 @@ import {
   type RunStoreError,
   type Trajectory
 } from "@effect-grpo/core"
-import { Array, Effect } from "effect"
-import { isCompleted } from "../rollout/episode.ts"
+import { Effect } from "effect"
+import { byGroups, playEvaluation } from "../eval/play.ts"
 import { compare, describe, summarise } from "../eval/summary.ts"
-import { playSettingsOf } from "../run/settings.ts"
+import { isCompleted } from "../rollout/outcomes.ts"
 import type { Resolved } from "./settings.ts"
 import type { TaskSets } from "./taskSets.ts"
 
@@ -27,13 +27,10 @@ const play = Effect.fn("Trainer.evaluate")(function* (
   { heldOut, isApart }: TaskSets,
   settings: Resolved
 ): Effect.fn.Return<ReadonlyArray<Trajectory>, PlayError, Groups> {
-  const groups = yield* Groups
   const size = settings.numGenerationsEval ?? settings.numGenerations
-  const common = { step: 0, size, heldOut: isApart, settings: playSettingsOf(settings) }
-  const plans = heldOut.map((task, group) => ({ ...common, task, group }))
   const together = Math.max(1, Math.floor((settings.numGenerations * settings.tasksPerStep) / size))
-  const played = yield* Effect.forEach(Array.chunksOf(plans, together), (some) => Effect.scoped(groups.play(some)))
-  return played.flat().flatMap(({ trajectories }) => trajectories)
+  const options = { size, heldOut: isApart, concurrency: together * size, settings }
+  return yield* playEvaluation(byGroups(yield* Groups, together), heldOut, options)
 })
 
 /** It runs only if it is due and the store lacks it, as when a run was killed between a step and its evaluation. */

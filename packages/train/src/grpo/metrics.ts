@@ -1,6 +1,5 @@
 /** Statistics of a step's episodes, under TRL's names where it has one. Failed episodes count only as endings. */
 import type {
-  Ending,
   Gradient,
   Group,
   GrpoRow,
@@ -8,22 +7,17 @@ import type {
   Metrics,
   RewardScaling,
   Score,
-  Trajectory,
   Transcript
 } from "@effect-grpo/core"
-import { endings } from "@effect-grpo/core/internal"
+import { lossOf } from "@effect-grpo/core/internal"
 import { Number, Record } from "effect"
-import { isCompleted } from "../rollout/episode.ts"
+import { deviation, mean } from "../eval/statistics.ts"
+import { countEndings, hasMixedOutcomes, isCompleted } from "../rollout/outcomes.ts"
+import type { BatchGradient } from "./gradient.ts"
+import type { Rollout } from "./rollouts.ts"
+import type { Resolved } from "./settings.ts"
 
 type Values = ReadonlyArray<number>
-
-export const mean = (values: Values): number => Number.sumAll(values) / values.length
-
-/** The sample deviation (n − 1), and 0 for a single value. */
-export const deviation = (values: Values): number => {
-  const centre = mean(values)
-  return Math.sqrt(Number.sumAll(values.map((value) => (value - centre) ** 2)) / Math.max(1, values.length - 1))
-}
 
 /** The tolerance of `torch.isclose`, which TRL uses for the same test. */
 const hasNoSpread = (values: Values): boolean => deviation(values) <= 1e-8
@@ -39,9 +33,6 @@ const lengths = (name: string, values: Values): Metrics =>
 
 const sampledLength = ({ mask }: Pick<Transcript, "mask">): number => Number.sumAll(mask)
 
-export const hasMixedOutcomes = (group: ReadonlyArray<Trajectory>): boolean =>
-  new Set(group.filter(isCompleted).map(({ outcome }) => outcome)).size > 1
-
 /** Each named reward, over the episodes that it applies to. */
 const rewardMetrics = (scores: ReadonlyArray<Score>): Metrics =>
   Object.fromEntries(
@@ -54,22 +45,16 @@ const rewardMetrics = (scores: ReadonlyArray<Score>): Metrics =>
     })
   )
 
-export const countEndings = (trajectories: ReadonlyArray<Trajectory>): Record<Ending, number> =>
-  Record.fromIterableWith(endings, (ending) => [
-    ending,
-    trajectories.filter((trajectory) => trajectory.ending === ending).length
-  ]) as Record<Ending, number>
-
-export const countTokens = (rows: ReadonlyArray<Transcript>): Record<"prompt" | "sampled" | "tool", number> => {
+export const countTokens = (groups: ReadonlyArray<Group>): Record<"prompt" | "sampled" | "tool", number> => {
+  const rows = groups.flatMap(({ trajectories }) => trajectories).filter(isCompleted)
   const prompt = Number.sumAll(rows.map((row) => Math.max(0, row.mask.indexOf(1))))
   const sampled = Number.sumAll(rows.map(sampledLength))
   return { prompt, sampled, tool: Number.sumAll(rows.map((row) => row.tokens.length)) - prompt - sampled }
 }
 
-export const prefixed = (prefix: string, metrics: Metrics): Metrics =>
-  Record.mapKeys(metrics, (name) => `${prefix}/${name}`)
+const prefixed = (prefix: string, metrics: Metrics): Metrics => Record.mapKeys(metrics, (name) => `${prefix}/${name}`)
 
-export const episodeMetrics = (groups: ReadonlyArray<Group>, scaling: RewardScaling): Metrics => {
+const episodeMetrics = (groups: ReadonlyArray<Group>, scaling: RewardScaling): Metrics => {
   const byGroup = groups.map((group) => group.trajectories.filter(isCompleted))
   const scored = byGroup.flat()
   if (scored.length === 0) return {}
@@ -94,7 +79,7 @@ export const episodeMetrics = (groups: ReadonlyArray<Group>, scaling: RewardScal
 }
 
 /** The largest difference between the sampler's log-probability of a token and the learner's. */
-export const logprobGap = (rows: ReadonlyArray<GrpoRow>, gradient: Gradient): number => {
+const logprobGap = (rows: ReadonlyArray<GrpoRow>, gradient: Gradient): number => {
   let gap = 0
   rows.forEach(({ mask, sampled }, row) => {
     sampled?.forEach(
@@ -105,11 +90,7 @@ export const logprobGap = (rows: ReadonlyArray<GrpoRow>, gradient: Gradient): nu
 }
 
 /** Shares of the trained tokens or, where a ratio is the whole episode's, of the episodes. */
-export const clipMetrics = (
-  rows: ReadonlyArray<GrpoRow>,
-  { clipped, tokens }: Gradient,
-  loss: LossSettings
-): Metrics => {
+const clipMetrics = (rows: ReadonlyArray<GrpoRow>, { clipped, tokens }: Gradient, loss: LossSettings): Metrics => {
   const counts = rows.map(sampledLength)
   const shares = (side: "low" | "high"): Values =>
     counts.flatMap((count, row) => (count > 0 ? clipped[row]![side] / count : []))
@@ -126,3 +107,22 @@ export const clipMetrics = (
     region_mean: overall("low") + overall("high")
   })
 }
+
+export const rolloutMetrics = ({ kept, played, seconds }: Rollout, settings: Resolved): Metrics => ({
+  ...episodeMetrics(played, settings.scaleRewards),
+  ...prefixed("endings", countEndings(played.flatMap(({ trajectories }) => trajectories))),
+  ...prefixed("tokens", countTokens(played)),
+  ...(settings.dynamicSampling && { "groups/dropped": played.length - kept.length }),
+  "time/play": seconds
+})
+
+/** Only a gradient under the adapter that sampled its rows has a gap to measure. */
+export const gradientMetrics = (gradient: BatchGradient | undefined, settings: Resolved): Metrics =>
+  gradient === undefined
+    ? {}
+    : {
+        ...(settings.beta > 0 && { kl: gradient.kl / gradient.tokens }),
+        ...(settings.numIterations > 1 && clipMetrics(gradient.rows, gradient, lossOf(settings))),
+        "time/gradient": gradient.seconds,
+        ...(!gradient.stale && { logprob_gap: logprobGap(gradient.rows, gradient) })
+      }

@@ -1,6 +1,6 @@
 import { EnvironmentError, type StepResult } from "@effect-grpo/core"
 import { Stream } from "effect"
-import { isCompleted } from "../rollout/episode.ts"
+import { isCompleted } from "../rollout/outcomes.ts"
 
 /**
  * Fails after `limit` steps in a row in which every episode failed, and at the end of a run that had no other kind.

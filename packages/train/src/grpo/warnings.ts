@@ -1,8 +1,7 @@
 /** Warnings for a run that goes on without learning its task. */
 import type { StepResult } from "@effect-grpo/core"
 import { Array, Effect, Stream } from "effect"
-import { isCompleted } from "../rollout/episode.ts"
-import { hasMixedOutcomes } from "./metrics.ts"
+import { hasMixedOutcomes, isCompleted } from "../rollout/outcomes.ts"
 import type { Resolved } from "./settings.ts"
 
 interface Symptom {

@@ -8,6 +8,7 @@ import {
   type Message,
   Policy
 } from "@effect-grpo/core"
+import { samplingOf } from "@effect-grpo/core/internal"
 import { Effect, Layer, Option } from "effect"
 import { fitResults } from "./fitResults.ts"
 
@@ -26,13 +27,8 @@ export const layer: Layer.Layer<Agent, never, Chat | Policy> = Layer.effect(
     const chat = yield* Chat
     const policy = yield* Policy
 
-    const open = Effect.fnUntraced(function* ({
-      key,
-      maxCompletionLength,
-      maxToolResultLength,
-      temperature,
-      tools
-    }: ConversationOptions) {
+    const open = Effect.fnUntraced(function* (options: ConversationOptions) {
+      const { key, maxCompletionLength, maxToolResultLength, tools } = options
       const sequence = yield* policy.open(key)
       let tokens: ReadonlyArray<number> = []
       let mask: ReadonlyArray<number> = []
@@ -55,7 +51,7 @@ export const layer: Layer.Layer<Agent, never, Chat | Policy> = Layer.effect(
         if (maxTokens <= 0) return isPrompt ? yield* promptTooLong(given.length, policy.contextLength) : Option.none()
 
         yield* sequence.append(given)
-        const sample = yield* sequence.sample({ maxTokens, stopTokens: chat.stopTokens, temperature })
+        const sample = yield* sequence.sample({ maxTokens, stopTokens: chat.stopTokens, ...samplingOf(options) })
         const zeros = given.map(() => 0)
         const ones = sample.tokens.map(() => 1)
         tokens = tokens.concat(given, sample.tokens)

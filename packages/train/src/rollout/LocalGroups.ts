@@ -9,7 +9,7 @@ import {
   Learner,
   Reward
 } from "@effect-grpo/core"
-import { grpoRows, requireSampledTokens } from "@effect-grpo/core/internal"
+import { isEvaluation, RolloutBatch } from "@effect-grpo/core/internal"
 import { Array, Effect, Layer, Option } from "effect"
 import { type EarlySession, playEpisode } from "./episode.ts"
 import { makePrefetcher } from "./prefetch.ts"
@@ -32,7 +32,7 @@ export const layer: Layer.Layer<Groups, never, Agent | Environment | Learner | R
         Effect.provideService(Environment, plan.heldOut && heldOut ? heldOut : environment),
         Effect.provideService(Agent, agent)
       )
-      return step === 0 ? unshaped(trajectory) : yield* scoredBy(reward, trajectory)
+      return isEvaluation(plan) ? unshaped(trajectory) : yield* scoredBy(reward, trajectory)
     })
 
     const playGroup = (plan: GroupPlan, early: ReadonlyArray<EarlySession> = []) =>
@@ -51,14 +51,8 @@ export const layer: Layer.Layer<Groups, never, Agent | Environment | Learner | R
       advantages: ReadonlyArray<ReadonlyArray<number>>,
       options: GradientOptions
     ) {
-      yield* requireSampledTokens(groups)
-      const rows = grpoRows(groups, advantages, options)
-      return yield* learner.gradient({
-        _tag: "Grpo",
-        rows,
-        temperature: groups[0]!.settings.temperature,
-        loss: options.loss
-      })
+      yield* RolloutBatch.requireSampledTokens(groups)
+      return yield* learner.gradient(RolloutBatch.objective(groups, advantages, options))
     })
 
     return Groups.of({

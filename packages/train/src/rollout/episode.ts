@@ -1,5 +1,5 @@
 /** One episode: sample, parse, call, append. */
-import { errorResult, shortenResults } from "@effect-grpo/core/internal"
+import { errorResult, samplingOf, shortenResults } from "@effect-grpo/core/internal"
 import {
   Agent,
   type AgentError,
@@ -57,14 +57,15 @@ const runTurns = Effect.fnUntraced(function* (
   task: Task,
   episode: Episode,
   key: SampleKey,
-  { maxCompletionLength, maxToolCallingIterations, maxToolResultLength, onReply, temperature }: PlaySettings,
+  settings: PlaySettings,
   log: Log
 ): Effect.fn.Return<CompletedTrajectory["ending"], AgentError | EnvironmentError, Agent | Scope.Scope> {
+  const { maxCompletionLength, maxToolCallingIterations, maxToolResultLength, onReply } = settings
   yield* checkReplyTool(onReply, task, episode)
   const conversation = yield* (yield* Agent).open({
     key,
     tools: episode.tools,
-    temperature,
+    ...samplingOf(settings),
     maxCompletionLength,
     maxToolResultLength
   })
@@ -168,14 +169,3 @@ export const playEpisode: (
     return { ...played, ending: ending.success, outcome }
   }
 )
-
-export const isCompleted = <T extends Trajectory>(trajectory: T): trajectory is Exclude<T, { ending: "failed" }> =>
-  trajectory.ending !== "failed"
-
-/** Fails with the first episode's error when every episode failed. */
-export const failIfAllFailed = (
-  trajectories: ReadonlyArray<Trajectory>
-): Effect.Effect<void, FailedTrajectory["error"]> => {
-  const first = trajectories[0]
-  return first?.ending === "failed" && !trajectories.some(isCompleted) ? Effect.fail(first.error) : Effect.void
-}

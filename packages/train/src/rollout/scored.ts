@@ -2,7 +2,8 @@
 import { NotScorable, type Reward, type RewardError, type ScoredTrajectory, type Trajectory } from "@effect-grpo/core"
 import { notScorable } from "@effect-grpo/core/internal"
 import { Effect } from "effect"
-import { asFailed, isCompleted } from "./episode.ts"
+import { asFailed } from "./episode.ts"
+import { isCompleted } from "./outcomes.ts"
 
 /** With the outcome as the reward. */
 export const unshaped = (trajectory: Trajectory): ScoredTrajectory =>

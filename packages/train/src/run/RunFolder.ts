@@ -6,7 +6,7 @@ import { Effect, FileSystem, Layer, type PlatformError, Schema, Semaphore, Strin
 import { join } from "node:path"
 import manifest from "../../../../package.json" with { type: "json" }
 import { flush, writeDurably } from "./files.ts"
-import { altersMeaning, changesBetween } from "./folder/changes.ts"
+import { altersMeaning, changesBetween, withDefaults } from "./folder/changes.ts"
 import { recoverCheckpoint, writeCheckpoint } from "./folder/checkpoints.ts"
 import { chooseAnother, exists, unwritable } from "./folder/errors.ts"
 import { appendRows, trimAfter } from "./folder/logs.ts"
@@ -91,7 +91,7 @@ const make = Effect.fnUntraced(function* (folder: string, { resume = false }: Op
     begin: Effect.fnUntraced(function* (run, mayChange = []) {
       if (hasBegun) return yield* exists(folder, "already holds a run", chooseAnother)
       const record = Json.object(encodeRun(run, versions))
-      if (saved) yield* refuseChanges(folder, saved, record, mayChange)
+      if (saved) yield* refuseChanges(folder, withDefaults(saved, run), record, mayChange)
       const checkpoint = saved && (yield* rewind)
       // The record of where and from what the run began stays. Without a checkpoint, its precision is chosen anew.
       const renewed = [...record].filter(([key]) => key === "settings" || (key === "precision" && !checkpoint))

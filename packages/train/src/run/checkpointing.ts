@@ -22,7 +22,7 @@ export interface Checkpointer<State> {
    * Runs what takes the learner and the store to the next step, and saves a checkpoint if one is due. It cannot be
    * interrupted, so the model in memory, the saved adapter and the logs always stand at the same step.
    */
-  readonly advance: <A extends RunState<State>, E, R>(
+  readonly atomically: <A extends RunState<State>, E, R>(
     commit: Effect.Effect<A, E, R>
   ) => Effect.Effect<A, E | ComputeError | RunStoreError, R>
 }
@@ -54,6 +54,7 @@ export const restore = Effect.fnUntraced(function* <State>(
 /** When the scope closes, for whatever reason, the last whole step is checkpointed if the device and the disk allow. */
 export const makeCheckpointer = Effect.fnUntraced(function* <State>(
   start: RunState<State>,
+  schema: Schema.Codec<State, unknown>,
   isSaved: boolean,
   { maxSteps, saveSteps, saveTotalLimit }: OptimizerSettings
 ): Effect.fn.Return<Checkpointer<State>, ComputeError | RunStoreError, Learner | RunStore | Scope.Scope> {
@@ -62,7 +63,8 @@ export const makeCheckpointer = Effect.fnUntraced(function* <State>(
   let saved = { step: start.step, time: yield* Clock.currentTimeMillis }
   let unsaved: RunState<State> | undefined
 
-  const save = Effect.fn("Trainer.checkpoint")(function* ({ skippedUpdates, state, step }: RunState<State>) {
+  const save = Effect.fn("Trainer.checkpoint")(function* ({ skippedUpdates, step, ...own }: RunState<State>) {
+    const state = yield* Effect.orDie(Schema.encodeEffect(schema)(own.state))
     yield* store.saveCheckpoint({ step, state: { skippedUpdates, state }, files: yield* learner.state }, saveTotalLimit)
     saved = { step, time: yield* Clock.currentTimeMillis }
   })
@@ -76,7 +78,7 @@ export const makeCheckpointer = Effect.fnUntraced(function* <State>(
   yield* Effect.addFinalizer(() => (unsaved ? saveOnLeaving(unsaved) : Effect.void))
 
   return {
-    advance: (commit) =>
+    atomically: (commit) =>
       Effect.gen(function* () {
         // A commit that fails may leave the learner a step ahead of the logs.
         unsaved = undefined

@@ -14,11 +14,12 @@ import {
   type TokenRow,
   type ToolSpec
 } from "@effect-grpo/core"
-import { digest } from "@effect-grpo/core/internal"
+import { digest, sftSettings } from "@effect-grpo/core/internal"
 import { Array, Effect, Number, Order, Schema, Stream } from "effect"
-import { timed, trainingLoop } from "../run/loop.ts"
+import { type Step, trainingLoop } from "../run/loop.ts"
 import { shuffledEpochs } from "../data/order.ts"
-import { atLeast, defaultEpochs, optimizerFields, resolve, seed, withDefault } from "../run/settings.ts"
+import { defaultEpochs, resolve } from "../run/settings.ts"
+import { applyGradient, timed } from "../run/update.ts"
 
 /** Tokens with their mask, or a conversation whose assistant turns are the targets. */
 export type Row = (
@@ -29,7 +30,7 @@ export type Row = (
   readonly source?: string
 }
 
-const Settings = Schema.Struct({ ...optimizerFields, seed, batchSize: withDefault(atLeast(1), 8) })
+const Settings = Schema.Struct(sftSettings)
 /** The optimiser's settings as for GRPO, the seed and `batchSize`. `docs/training.md` describes each. */
 export type Settings = typeof Settings.Encoded
 
@@ -111,26 +112,29 @@ export const run = Effect.fn("Sft.run")(function* <A extends Row, E = never, R =
 
   const rowsAt = shuffledEpochs(usable, resolved.seed)
   const stepsPerEpoch = Math.ceil(usable.length / batchSize)
+  const own = { ...resolved, maxSteps: resolved.maxSteps ?? defaultEpochs * stepsPerEpoch }
 
-  const prepare = Effect.fnUntraced(function* (step: number, before: typeof State.Type) {
+  const step = Effect.fnUntraced(function* ({ atomically, number, record, state }: Step<typeof State.Type>) {
     // As in transformers, an epoch's last batch may be short, so no batch holds a row twice.
-    const epoch = Math.floor((step - 1) / stepsPerEpoch)
-    const offset = ((step - 1) % stepsPerEpoch) * batchSize
+    const epoch = Math.floor((number - 1) / stepsPerEpoch)
+    const offset = ((number - 1) % stepsPerEpoch) * batchSize
     const batch = yield* rowsAt(epoch * usable.length + offset, Math.min(batchSize, usable.length - offset))
     const [seconds, gradient] = yield* timed(learner.gradient({ _tag: "Sft", rows: batch }))
-    const numTokens = before.numTokens + Number.sumAll(batch.map((row) => row.tokens.length))
+    const numTokens = state.numTokens + Number.sumAll(batch.map((row) => row.tokens.length))
     const metrics = {
-      epoch: step / stepsPerEpoch,
+      epoch: number / stepsPerEpoch,
       num_tokens: numTokens,
       "tokens/trained": gradient.tokens,
       "time/gradient": seconds
     }
-    return { gradient: { ...gradient, normaliser: gradient.tokens }, metrics, trajectories: [], state: { numTokens } }
+    return yield* applyGradient({ ...gradient, normaliser: gradient.tokens }, number, own).pipe(
+      Effect.flatMap((update) => record({ update, metrics, trajectories: [], state: { numTokens } })),
+      atomically
+    )
   })
 
-  const maxSteps = resolved.maxSteps ?? defaultEpochs * stepsPerEpoch
   const chat = usable.find((row) => row.renderedBy)?.renderedBy?.description
   const data = digest(usable, ({ mask, tokens }) => JSON.stringify([tokens, mask]))
-  const record = { ...learner.info, method: "sft", settings: { ...resolved, maxSteps }, chat, data } as const
-  return yield* Stream.runCollect(trainingLoop({ run: record, state: State, initial: { numTokens: 0 }, prepare }))
+  const record = { ...learner.info, method: "sft", settings: own, chat, data } as const
+  return yield* Stream.runCollect(trainingLoop({ run: record, state: State, initial: { numTokens: 0 }, step }))
 })

@@ -12,4 +12,3 @@ export interface Branch {
   readonly path: ReadonlyArray<number>
   readonly rows: number
 }
-

@@ -44,18 +44,20 @@ const dispatchesOf = (device: Device, { low, side, spans, wide }: Thin): Readonl
   const isTextured = ({ cols, first }: Span): boolean => usesTextures && cols % run === 0 && inFours(first)
   const strides = side === "a" ? { rankStride: wide.cols, colStride: 1 } : { rankStride: 1, colStride: rank }
   const common = { ...spanParams(spans), ...strides, stride: wide.cols, rank, ranks: low.cols }
-  return Arr.groupWith(spans as Arr.NonEmptyReadonlyArray<Span>, (a, b) => isTextured(a) === isTextured(b)).map((own) => {
-    const firstSpan = spans.indexOf(own[0])
-    return {
-      textured: isTextured(own[0]),
-      aligned: own.every(({ cols, first }) => inFours(cols, first, wide.cols)),
-      params: { ...common, firstSpan, spanCount: own.length },
-      perTile: own.length * ceilDiv(rank, ranks),
-      widest: Math.max(...own.map(({ cols }) => cols)),
-      first: rank * colsOf(spans.slice(0, firstSpan)),
-      size: rank * colsOf(own)
+  return Arr.groupWith(spans as Arr.NonEmptyReadonlyArray<Span>, (a, b) => isTextured(a) === isTextured(b)).map(
+    (own) => {
+      const firstSpan = spans.indexOf(own[0])
+      return {
+        textured: isTextured(own[0]),
+        aligned: own.every(({ cols, first }) => inFours(cols, first, wide.cols)),
+        params: { ...common, firstSpan, spanCount: own.length },
+        perTile: own.length * ceilDiv(rank, ranks),
+        widest: Math.max(...own.map(({ cols }) => cols)),
+        first: rank * colsOf(spans.slice(0, firstSpan)),
+        size: rank * colsOf(own)
+      }
     }
-  })
+  )
 }
 
 /** low = scale·x·Aᵀ or scale·dy·B. */

@@ -1,6 +1,7 @@
 /** How a run that resumes differs from its `run.json`. */
-import { leaves } from "@effect-grpo/core/internal"
-import { Json } from "@effect-grpo/core"
+import { type Declared, defaultsOf, leaves, settingsByMethod, snakeKeys } from "@effect-grpo/core/internal"
+import { Json, type RunRecord } from "@effect-grpo/core"
+import { Struct } from "effect"
 import { resolve } from "node:path"
 
 /**
@@ -13,6 +14,15 @@ const incidental =
 /** By dotted name, each value as JSON. Null counts as absent. */
 const valuesOf = (run: Json.JsonObject): Map<string, string> =>
   new Map(leaves(run).flatMap(([name, value]) => (value === null ? [] : [[name, JSON.stringify(Json.toPlain(value))]])))
+
+/** A `run.json` that lacks one of the run's settings is older than that setting, and so means its default. */
+export const withDefaults = (saved: Json.JsonObject, { method, settings }: RunRecord): Json.JsonObject => {
+  const own = saved.get("settings") as Json.JsonObject
+  const defaults = Json.object(
+    snakeKeys(Struct.pick(defaultsOf<Declared>(settingsByMethod[method]), Object.keys(settings)))
+  )
+  return new Map(saved).set("settings", new Map([...own, ...[...defaults].filter(([name]) => !own.has(name))]))
+}
 
 export interface Change {
   readonly name: string

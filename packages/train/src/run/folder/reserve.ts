@@ -1,8 +1,8 @@
+import { tryLock } from "@effect-grpo/core/internal"
 import { Effect, Exit, FileSystem } from "effect"
 import { rmdir } from "node:fs/promises"
 import { join } from "node:path"
 import { checkpointsName } from "./checkpoints.ts"
-import { claim, isClaim } from "./claim.ts"
 import { chooseAnother, exists } from "./errors.ts"
 
 /** Where a file is written before it is renamed into place. */
@@ -17,7 +17,7 @@ const preamble = ["run.json", "adapter", checkpointsName, staging]
  */
 export const reserve = Effect.fnUntraced(function* (folder: string, resume: boolean) {
   const fs = yield* FileSystem.FileSystem
-  const contents = Effect.map(fs.readDirectory(folder), (names) => names.filter((name) => !isClaim(name)))
+  const contents = Effect.map(fs.readDirectory(folder), (names) => names.filter((name) => !/^\.claim-\d+$/.test(name)))
   const removeAll = (paths: ReadonlyArray<string>): Effect.Effect<void> =>
     Effect.forEach(paths, (path) => Effect.ignore(fs.remove(path, { recursive: true })), { discard: true })
 
@@ -27,12 +27,10 @@ export const reserve = Effect.fnUntraced(function* (folder: string, resume: bool
     yield* Effect.addFinalizer(() => Effect.ignore(Effect.tryPromise(() => rmdir(folder))))
   }
 
-  const claims = yield* claim(folder)
-  if (claims === undefined) {
+  if (!(yield* tryLock((number) => join(folder, `.claim-${number}`)))) {
     const remedy = "Wait for that run, or choose another folder. If none is running, delete the folder's .claim files."
     return yield* exists(folder, "is in use by another run", remedy)
   }
-  yield* Effect.addFinalizer(() => removeAll(claims))
 
   const found = (yield* contents).filter((name) => name !== staging)
   const hasRun = found.includes("run.json")

@@ -1,0 +1,76 @@
+/** Played groups as the loss sees them. */
+import { Effect, Struct } from "effect"
+import { InputError } from "./errors.ts"
+import type { GradientOptions, Group } from "./Groups.ts"
+import type { Objective } from "./Learner.ts"
+import { samplingOf } from "./schema/settings.ts"
+import type { GrpoRow } from "./schema/trajectories.ts"
+
+type Advantages = ReadonlyArray<ReadonlyArray<number>>
+type RowsByGroup = ReadonlyArray<ReadonlyArray<GrpoRow>>
+type Masking = Pick<GradientOptions, "maskTruncatedCompletions">
+
+export interface RolloutBatch {
+  /** How many steps the adapter had taken when it sampled the episodes. */
+  readonly policyStep: number
+  /** Tokens, mask, the sampler's log-probabilities and the advantage of each episode that did not fail, in order. */
+  readonly rows: ReadonlyArray<GrpoRow>
+  /** What `Groups` knows it by. A batch from a checkpoint has only its rows. */
+  readonly source?: { readonly groups: ReadonlyArray<Group>; readonly advantages: Advantages } | undefined
+}
+
+const buildRows = (groups: ReadonlyArray<Group>, advantages: Advantages, masking: Masking): RowsByGroup =>
+  groups.map(({ trajectories }, group) =>
+    trajectories.flatMap(({ clipped, ending, logprobs, mask, tokens }, episode) => {
+      if (ending === "failed") return []
+      const trained = clipped && masking.maskTruncatedCompletions ? mask.map(() => 0) : mask
+      return { tokens, mask: trained, advantage: advantages[group]![episode]!, sampled: logprobs }
+    })
+  )
+
+/** `Groups.gradient` takes groups and advantages, which a Layer on the way may replace. If none has, these are their rows. */
+const built = new WeakMap<Advantages, Masking & { readonly groups: ReadonlyArray<Group>; readonly rows: RowsByGroup }>()
+
+export const make = (
+  groups: ReadonlyArray<Group>,
+  advantages: Advantages,
+  policyStep: number,
+  masking: Masking
+): RolloutBatch => {
+  const rows = buildRows(groups, advantages, masking)
+  built.set(advantages, { groups, rows, maskTruncatedCompletions: masking.maskTruncatedCompletions })
+  return { policyStep, rows: rows.flat(), source: { groups, advantages } }
+}
+
+/** For `Groups.gradient`. Under the adapter that sampled them the ratio is exactly 1, so the sampler's figures are left out. */
+export const rowsByGroup = (
+  groups: ReadonlyArray<Group>,
+  advantages: Advantages,
+  options: GradientOptions
+): RowsByGroup => {
+  const known = built.get(advantages)
+  const isKnown = known?.groups === groups && known.maskTruncatedCompletions === options.maskTruncatedCompletions
+  const rows = isKnown ? known.rows : buildRows(groups, advantages, options)
+  return options.stale ? rows : rows.map((own) => own.map((row) => Struct.omit(row, ["sampled"])))
+}
+
+export const objective = (
+  groups: ReadonlyArray<Group>,
+  advantages: Advantages,
+  options: GradientOptions
+): Objective => ({
+  _tag: "Grpo",
+  rows: rowsByGroup(groups, advantages, options).flat(),
+  ...samplingOf(groups[0]!.settings),
+  loss: options.loss
+})
+
+export const requireSampledTokens = (groups: ReadonlyArray<Group>): Effect.Effect<void, InputError> =>
+  groups.some(({ trajectories }) => trajectories.some(({ ending, mask }) => ending !== "failed" && mask.includes(1)))
+    ? Effect.void
+    : Effect.fail(
+        new InputError({
+          message: "The episodes hold no sampled tokens, so there is nothing to train on.",
+          remedy: "Train with the local model's agent; one without tokens can only be evaluated."
+        })
+      )

@@ -1,0 +1,45 @@
+/** With `numIterations` above 1, further steps train on the same batch. */
+import { Effect, type Scope } from "effect"
+import type { Step } from "../run/loop.ts"
+import { applyGradient } from "../run/update.ts"
+import { batchGradient } from "./gradient.ts"
+import { gradientMetrics } from "./metrics.ts"
+import type { Rollouts } from "./rollouts.ts"
+import type { Resolved } from "./settings.ts"
+import { type Progress, progressMetrics, type ReusedBatch, type State } from "./state.ts"
+
+/** The next step's state. A batch that it will not use is released with this step's scope. */
+export const keepOrPrefetch = Effect.fnUntraced(function* (
+  step: number,
+  { numTokens, position }: Progress,
+  batch: ReusedBatch,
+  rollouts: Rollouts
+): Effect.fn.Return<State, never, Scope.Scope> {
+  const hasGradient = batch.rows.length > 0
+  if (hasGradient && batch.iterationsLeft > 0) return { position, numTokens, batch }
+  yield* Effect.addFinalizer(() => batch.release ?? Effect.void)
+  // Without a gradient there is nothing to overlap, and the run may be about to stop.
+  if (hasGradient) yield* rollouts.prefetch(step + 1, position)
+  return { position, numTokens }
+})
+
+export const furtherIteration = Effect.fnUntraced(function* (
+  step: Step<State>,
+  batch: ReusedBatch,
+  rollouts: Rollouts,
+  settings: Resolved
+) {
+  const policyStep = step.number - 1 - (settings.numIterations - batch.iterationsLeft)
+  const state = yield* keepOrPrefetch(
+    step.number,
+    step.state,
+    { ...batch, iterationsLeft: batch.iterationsLeft - 1 },
+    rollouts
+  )
+  const gradient = yield* batchGradient({ ...batch, policyStep }, step.number, settings)
+  const metrics = { ...progressMetrics(state, rollouts), ...gradientMetrics(gradient, settings) }
+  return yield* applyGradient(gradient, step.number, settings).pipe(
+    Effect.flatMap((update) => step.record({ update, metrics, trajectories: [], state })),
+    step.atomically
+  )
+})
