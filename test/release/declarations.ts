@@ -48,21 +48,25 @@ const parse = (path: string) => {
 const files = (dist: string) => globSync(`${dist}/*.d.ts`).map(parse)
 const sorted = (texts: Array<string>) => texts.toSorted((a, b) => (a < b ? -1 : Number(a > b)))
 
-/** The types of these names in a snapshot. A schema of the same name is not among them. */
-export const typesNamed = (snapshot: string, names: Array<string>) =>
-  snapshot.split(/(?=\n\/\/ )/).filter((block) => names.includes(/^\n\/\/ (\S+)\n(?:interface|type) /.exec(block)?.[1]))
+const blocksOf = (snapshot: string) => snapshot.split(/(?=\n\/\/ )/)
 
-/** What each entry point exports, and then every declaration that those reach. `writtenOut` replace their namesakes. */
-export const publicTypes = (dist: string, writtenOut: Array<string>) => {
+/** The types of these names in a snapshot. */
+export const typesNamed = (snapshot: string, names: Array<string>) =>
+  blocksOf(snapshot).filter((block) => names.includes(/^\n\/\/ (\S+)\n(?:interface|type) /.exec(block)?.[1]))
+
+/**
+ * What each entry point exports, and then every declaration that those reach. The types that are `derived` are taken
+ * from `promised`. So is the order of an object's members, which the compiler takes from their places in the source.
+ */
+export const publicTypes = (dist: string, promised: string, derived: Array<string>) => {
   const all = files(dist)
   const entries = all.flatMap(({ entry, exports }) => exports.map((name) => `effect-grpo/${entry} exports ${name}\n`))
   const declarations = all.flatMap((file) => file.declarations.map(({ code, name }) => `\n// ${name}\n${code}`))
-  const replaced = typesNamed(
-    declarations.join(""),
-    writtenOut.map((block) => block.split(/\s/)[2])
-  )
-  const own = declarations.filter((block) => !replaced.includes(block))
-  return [...sorted(entries), ...sorted([...own, ...writtenOut])].join("")
+  const members = (block: string) => sorted(block.split(/\n(?=  readonly |\})/)).join()
+  const asPromised = new Map(blocksOf(promised).map((block) => [members(block), block]))
+  const own = declarations.filter((block) => typesNamed(block, derived).length === 0)
+  const blocks = [...own.map((block) => asPromised.get(members(block)) ?? block), ...typesNamed(promised, derived)]
+  return [...sorted(entries), ...sorted(blocks)].join("")
 }
 
 export const undocumented = (dist: string) => {

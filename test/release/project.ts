@@ -8,8 +8,9 @@ export const repository = fileURLToPath(new URL("../..", import.meta.url)).repla
 
 const { devDependencies } = JSON.parse(readFileSync(join(repository, "package.json"), "utf8"))
 
-/** At the versions that the checkout has. */
-export const pinned = (...names: Array<string>) => names.map((name) => `${name}@${devDependencies[name]}`)
+/** At the versions that the checkout has. Effect is at its latest patch, as the docs install it and its packages need. */
+export const pinned = (...names: Array<string>) =>
+  names.map((name) => `${name}@${name.includes("effect") ? "~" : ""}${devDependencies[name]}`)
 
 /** Nothing of the checkout or of vitest reaches a project. */
 const variables = {

@@ -15,16 +15,17 @@ const derived = `
 `
   .trim()
   .split(/\s+/)
-const writtenOut = typesNamed(readFileSync(join(import.meta.dirname, "../promises/types.txt"), "utf8"), derived)
+const promised = readFileSync(join(import.meta.dirname, "../promises/types.txt"), "utf8")
+const writtenOut = typesNamed(promised, derived)
 
 // Programs keep working. Update the snapshot only for a change under which all that compiled before still does.
 it("the public types are as they were promised", () =>
-  expect(publicTypes(dist, writtenOut)).toMatchFileSnapshot("../promises/types.txt"))
+  expect(publicTypes(dist, promised, derived)).toMatchFileSnapshot("../promises/types.txt"))
 
 it("each type that comes from a schema is the one that was promised", async () => {
   expect(writtenOut).toHaveLength(derived.length)
-  const checks = (name: string, promised = name.split(".").at(-1)) =>
-    `true satisfies Same<${promised}, ${name.includes(".") ? "Ai" : "Core"}.${name}>`
+  const checks = (name: string, was = name.split(".").at(-1)) =>
+    `true satisfies Same<${was}, ${name.includes(".") ? "Ai" : "Core"}.${name}>`
   const program = (...lines: Array<string>) =>
     [
       'import type * as Core from "effect-grpo"',

@@ -66,7 +66,7 @@ export const inChild = <Name extends keyof Jobs>(
 ): Effect.Effect<Effect.Success<ReturnType<Jobs[Name]>>, ChildFailed> =>
   Effect.map(lastLine(name, process.execPath, [join(import.meta.dirname, "child.ts"), name], input ?? null), JSON.parse)
 
-const python = process.env.ORACLE_PYTHON ?? ""
+export const python = process.env.ORACLE_PYTHON ?? ""
 
 export const hasPython: boolean = existsSync(python)
 

@@ -1,13 +1,13 @@
 import { Dawn } from "@effect-grpo/compute"
 import * as NodeRuntime from "@effect/platform-node/NodeRuntime"
 import * as NodeServices from "@effect/platform-node/NodeServices"
-import { Console, Effect, Logger, Option } from "effect"
-import { Command, Flag } from "effect/cli"
+import { Console, Effect, Logger } from "effect"
+import { Command } from "effect/cli"
 import { hasPython } from "./children.ts"
 import { cluster } from "./cluster/cluster.ts"
 import { counts } from "./counts/counts.ts"
 import { data } from "./data/data.ts"
-import { comparisonFlags, countsFlags, gpuFlags, scalingFlags, stepFlags } from "./flags.ts"
+import { comparisonFlags, countsFlags, gpuFlags, learningFlags, scalingFlags, stepFlags } from "./flags.ts"
 import { gpu } from "./gpu/gpu.ts"
 import { learning } from "./learning.ts"
 import { matmul } from "./matmul.ts"
@@ -17,20 +17,6 @@ import { pass } from "./pass/pass.ts"
 import { scaling } from "./scaling/scaling.ts"
 import { step } from "./step/step.ts"
 import { workloads } from "./step/workloads.ts"
-
-const learningCommand = Command.make(
-  "learning",
-  {
-    seeds: Flag.Int("seed").pipe(Flag.atLeast(0), Flag.withDescription("Repeat it for each seed (default: 1, 2, 3)")),
-    offline: Flag.Boolean("offline").pipe(Flag.withDefault(false), Flag.withDescription("Use the tiny model")),
-    model: Flag.String("model").pipe(Flag.optional, Flag.withDescription("A hub id or a folder"))
-  },
-  ({ model, offline, seeds }) =>
-    Effect.provide(
-      learning({ seeds: seeds.length > 0 ? seeds : [1, 2, 3], offline, model: Option.getOrUndefined(model) }),
-      Dawn.layer
-    )
-).pipe(Command.withDescription("Run the demo on several seeds, and again with the advantages negated"))
 
 const onDevice = Effect.provide(matmul, Dawn.layer)
 
@@ -74,7 +60,9 @@ Command.make("bench", {}, () => overview).pipe(
     Command.make("ors", {}, () => ors).pipe(
       Command.withDescription("Time the ORS client and server against the official pair")
     ),
-    learningCommand
+    Command.make("learning", learningFlags, (flags) => Effect.provide(learning(flags), Dawn.layer)).pipe(
+      Command.withDescription("Run the demo on several seeds, and again with the advantages negated")
+    )
   ]),
   Command.run({ version: "unreleased" }),
   Effect.provide(NodeServices.layer),

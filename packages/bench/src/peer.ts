@@ -2,6 +2,7 @@ import { Effect, type Scope } from "effect"
 import { spawn } from "node:child_process"
 import { createInterface } from "node:readline"
 import { fileURLToPath } from "node:url"
+import { python } from "./children.ts"
 
 export interface Peer {
   /** The first line that the program prints. */
@@ -37,12 +38,5 @@ export const startProgram = Effect.fnUntraced(function* (
 })
 
 /** A Python script of `peers/`. */
-export const startPeer = (
-  script: string,
-  args: ReadonlyArray<string> = []
-): Effect.Effect<Peer, never, Scope.Scope> => {
-  const python = process.env.ORACLE_PYTHON
-  return python
-    ? startProgram(python, `../peers/${script}`, args)
-    : Effect.die("ORACLE_PYTHON is not set. Run the benchmarks with `./run bench`.")
-}
+export const startPeer = (script: string, args: ReadonlyArray<string> = []): Effect.Effect<Peer, never, Scope.Scope> =>
+  python ? startProgram(python, `../peers/${script}`, args) : Effect.die("There is no Python. Use `./run bench`.")

@@ -12,32 +12,27 @@ export type Source = Values<typeof sourceFlags>
 /** The model's options, and the device that it is loaded on. */
 export interface LoadOptions extends Model.Options, Pick<Dawn.Options, "device"> {}
 
-const files = ({ model, revision }: Source): ReturnType<typeof Hub.layer> => Hub.layer(model, { revision })
+const inputs = ({ model, revision }: Source, device: LoadOptions["device"]) =>
+  Layer.merge(Hub.layer(model, { revision }), Dawn.layerWith({ device }))
 
 export const modelLayer = (
   source: Source,
   { device, ...options }: LoadOptions
-): Layer.Layer<Policy | Learner, Model.LoadError> =>
-  Model.layer(options).pipe(Layer.provide([files(source), Dawn.layerWith({ device })]))
+): Layer.Layer<Policy | Learner, Model.LoadError> => Layer.provide(Model.layer(options), inputs(source, device))
 
 /** It is quiet, since loading the model says the same. */
 export const checkMemory = (
   source: Source,
   { device, ...options }: LoadOptions
 ): Effect.Effect<unknown, Model.LoadError> =>
-  Effect.provide(
-    Model.plan(options),
-    Layer.provideMerge(Layer.merge(files(source), Dawn.layerWith({ device })), Logger.layer([]))
-  )
+  Effect.provide(Model.plan(options), Layer.provideMerge(inputs(source, device), Logger.layer([])))
 
 export const chatModelLayer = (
   source: Source,
   { device, ...options }: LoadOptions,
   chat: ChatTemplate.Options
 ): Layer.Layer<Policy | Learner | Chat, Model.LoadError | ChatError> =>
-  Layer.merge(Model.layer(options), ChatTemplate.layer(chat)).pipe(
-    Layer.provide([files(source), Dawn.layerWith({ device })])
-  )
+  Layer.provide(Layer.merge(Model.layer(options), ChatTemplate.layer(chat)), inputs(source, device))
 
 const rewardedCalls = 30
 

@@ -1,7 +1,8 @@
 /** Flags from the declarations of settings. */
 import { aboutSetting, type Declared } from "@effect-grpo/core/internal"
-import { Option, Predicate, Record, type Schema, SchemaAST, String } from "effect"
+import { Predicate, Record, type Schema, SchemaAST, String } from "effect"
 import { Flag } from "effect/cli"
+import { maybe } from "./flags.ts"
 
 const membersOf = (ast: SchemaAST.AST): ReadonlyArray<SchemaAST.AST> =>
   SchemaAST.isUnion(ast) ? ast.types.flatMap(membersOf) : [ast]
@@ -29,9 +30,5 @@ type Flags<Fields extends Declared> = {
 
 export const flagsFor = <Fields extends Declared>(fields: Fields): Flags<Fields> =>
   Record.map(fields, (field, name) =>
-    flagOf(String.snakeToKebab(String.camelToSnake(name)), field).pipe(
-      Flag.withDescription(helpOf(field)),
-      Flag.optional,
-      Flag.map(Option.getOrUndefined)
-    )
+    maybe(flagOf(String.snakeToKebab(String.camelToSnake(name)), field), helpOf(field))
   ) as Flags<Fields>

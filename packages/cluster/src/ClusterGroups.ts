@@ -2,7 +2,6 @@
 import {
   type ModelFormatError,
   type ClusterError,
-  type GradientOptions,
   type Group,
   type GroupPlan,
   Groups,
@@ -116,11 +115,7 @@ const make = Effect.fnUntraced(function* (options: Options) {
     )
   }, Effect.raceFirst(noUsableWorker))
 
-  const gradient = Effect.fn("Groups.gradient")(function* (
-    groups: ReadonlyArray<Group>,
-    advantages: ReadonlyArray<ReadonlyArray<number>>,
-    options: GradientOptions
-  ) {
+  const gradient: Groups["Service"]["gradient"] = Effect.fn("Groups.gradient")(function* (groups, advantages, options) {
     yield* RolloutBatch.requireSampledTokens(groups)
     const adapter = yield* snapshot
     const work = RolloutBatch.rowsByGroup(groups, advantages, options)

@@ -1,7 +1,7 @@
 /** Brings one container up under a name: a kept one that is already running, or a new one. */
 import { ContainerError } from "@effect-grpo/core"
+import { sha256 } from "@effect-grpo/core/internal"
 import { Effect } from "effect"
-import { createHash } from "node:crypto"
 import { type Cleanup, isOurs, labelOf, ownerHasEnded } from "./Cleanup.ts"
 import type { Inspected } from "./engine/Engine.ts"
 import { awaitHealth, type HealthCheck } from "./health.ts"
@@ -18,10 +18,7 @@ export interface Running {
 }
 
 /** Secret values stay out of it, since anyone who can list containers could test guesses against a hash. */
-const fingerprint = ({ imageId, settings }: Plan): string =>
-  createHash("sha256")
-    .update(JSON.stringify([imageId, settings.createArguments]))
-    .digest("hex")
+const fingerprint = ({ imageId, settings }: Plan): string => sha256(JSON.stringify([imageId, settings.createArguments]))
 
 const taken = (name: string, by: string, remedy: string): ContainerError =>
   new ContainerError({ reason: "NameTaken", message: `The name ${name} is taken by ${by}.`, remedy })

@@ -27,3 +27,4 @@ export * from "./toolOutput.ts"
 export { toJsonSchema } from "./toolInput.ts"
 // Declarations that infer their type from a `JsonCodec` need a name for these.
 export type { Json, JsonObject } from "./Json.ts"
+export * from "./statistics.ts"

@@ -1,6 +1,7 @@
 /** Exports a run's metrics and spans to an OpenTelemetry collector over HTTP, in the background. */
 import { type InputError, type StepResult, Trainer } from "@effect-grpo/core"
-import { Config, Context, Effect, Latch, Layer, Metric, Stream, Tracer } from "effect"
+import { variable } from "@effect-grpo/core/internal"
+import { Context, Effect, Latch, Layer, Metric, Stream, Tracer } from "effect"
 import { FetchHttpClient, HttpClient } from "effect/http"
 import { OtlpExporter, OtlpMetrics, OtlpSerialization, OtlpTracer } from "effect/observability"
 import { unescape } from "node:querystring"
@@ -19,12 +20,10 @@ export interface Options {
 
 const headersVariable = "OTEL_EXPORTER_OTLP_HEADERS"
 
-const readHeaders = Effect.map(
-  Effect.orElseSucceed(Config.String(headersVariable), () => ""),
-  (text) =>
-    Object.fromEntries(
-      [...text.matchAll(/([^=,]+)=([^,]*)/g)].map(([, name, value]) => [name!.trim(), unescape(value!.trim())])
-    )
+const readHeaders = Effect.map(variable(headersVariable), (text = "") =>
+  Object.fromEntries(
+    [...text.matchAll(/([^=,]+)=([^,]*)/g)].map(([, name, value]) => [name!.trim(), unescape(value!.trim())])
+  )
 )
 
 /** Effect's exporter says nothing when it fails. */

@@ -1,4 +1,5 @@
 /** What the page is given about each run. */
+import type { EvaluationSummary } from "@effect-grpo/core"
 
 export interface MessageView {
   readonly role: string
@@ -44,18 +45,7 @@ export interface TaskTally {
   outcomes: number
 }
 
-export interface EvaluationView {
-  readonly name: string
-  readonly step: number | undefined
-  readonly outcome: number
-  readonly interval: readonly [number, number] | null
-  readonly episodes: number
-  readonly passAtK: Readonly<Record<string, number>>
-  readonly mixedGroups: number
-  readonly against?:
-    | { readonly name: string; readonly difference: number; readonly interval: readonly [number, number] | null }
-    | undefined
-}
+export type EvaluationView = Omit<EvaluationSummary, "byTask"> & { readonly name: string }
 
 export interface RunView {
   readonly name: string

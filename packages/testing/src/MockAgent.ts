@@ -34,7 +34,7 @@ export const layer = <E = never>({
 }: Options<E> = {}): Layer.Layer<Agent | Calls, E> =>
   scripted("Agent", script, (observe) => {
     const say = (cue: Cue): Turn => (typeof turns === "function" ? turns(cue) : (turns[cue.turn] ?? ""))
-    const converse = (key: SampleKey): Conversation => {
+    const conversationOf = (key: SampleKey): Conversation => {
       let turn = 0
       return observe<Conversation>({
         next: (messages) => Effect.sync(() => Option.some(toTurn(say({ key, turn: turn++, messages })))),
@@ -43,6 +43,6 @@ export const layer = <E = never>({
     }
     return Context.make(
       Agent,
-      observe<Agent["Service"]>({ model: "mock", open: ({ key }) => Effect.sync(() => converse(key)) })
+      observe<Agent["Service"]>({ model: "mock", open: ({ key }) => Effect.sync(() => conversationOf(key)) })
     )
   })

@@ -8,8 +8,8 @@ import {
   type RewardScaling,
   type Update
 } from "@effect-grpo/core"
-import { defaultLoss, rowLoss, sumTokens } from "@effect-grpo/core/internal"
-import { Context, Effect, type Layer, Number, Predicate } from "effect"
+import { defaultLoss, deviation, mean, rowLoss, sumTokens } from "@effect-grpo/core/internal"
+import { Context, Effect, type Layer, Predicate } from "effect"
 import { mockDevice } from "./device.ts"
 import * as MockPolicy from "./MockPolicy.ts"
 import type { Calls } from "./Calls.ts"
@@ -41,13 +41,6 @@ export const info: LearnerInfo = {
   lora: { r: 1, alpha: 1, targets: ["q_proj"], from: null },
   contextLength: 4096,
   device: mockDevice
-}
-
-const mean = (values: ReadonlyArray<number>): number => Number.sumAll(values) / values.length
-
-const deviation = (values: ReadonlyArray<number>): number => {
-  const centre = mean(values)
-  return Math.sqrt(Number.sumAll(values.map((value) => (value - centre) ** 2)) / Math.max(1, values.length - 1))
 }
 
 const advantages = (

@@ -1,5 +1,5 @@
 /** A model that computes nothing: its turns take a fixed time, and its adapter and gradients have a chosen size. */
-import { type Groups, Learner, Policy, Reward } from "@effect-grpo/core"
+import { type Groups, Learner, Reward } from "@effect-grpo/core"
 import { MockChat, MockEnvironment, MockLearner, MockPolicy } from "@effect-grpo/testing"
 import { ChatAgent, LocalGroups } from "@effect-grpo/train"
 import { Effect, Layer } from "effect"
@@ -21,22 +21,10 @@ export const learnerLayer = ({ tensorBytes }: Load): Layer.Layer<Learner> =>
     }))
   ).pipe(Layer.provide(MockLearner.layer()))
 
-const policyLayer = ({ turnMilliseconds }: Load): Layer.Layer<Policy> =>
-  Layer.effect(
-    Policy,
-    Policy.useSync((mock) => ({
-      ...mock,
-      open: (key) =>
-        Effect.map(mock.open(key), (sequence) => ({
-          ...sequence,
-          sample: (options) => Effect.delay(sequence.sample(options), turnMilliseconds)
-        }))
-    }))
-  ).pipe(Layer.provide(MockPolicy.layer()))
-
 export const workerLayer = (load: Load): Layer.Layer<Groups | Learner> =>
   LocalGroups.layer.pipe(
     Layer.provide(ChatAgent.layer),
-    Layer.provide([policyLayer(load), MockChat.layer(), MockEnvironment.layer({ tasks: 32 }), Reward.layerOutcome]),
+    Layer.provide(MockPolicy.layer({ before: { sample: () => Effect.sleep(load.turnMilliseconds) } })),
+    Layer.provide([MockChat.layer(), MockEnvironment.layer({ tasks: 32 }), Reward.layerOutcome]),
     Layer.provideMerge(learnerLayer(load))
   )

@@ -53,18 +53,11 @@ const meterDiverging = Effect.fnUntraced(function* (
   return yield* Effect.die("The episodes do not diverge at their first sampled token.")
 })
 
-export const timeStep = ({
-  folder,
-  precision,
-  script,
-  warmUp
-}: StepJob): Effect.Effect<OurStep & Usage, StepError, Gpu> =>
-  takeStep(warmUp).pipe(Effect.andThen(meterDiverging(script)), Effect.provide(modelLayer(folder, precision)))
+const whenWarm = <A, R>({ folder, precision, warmUp }: StepJob, measure: Effect.Effect<A, TrainerError, R>) =>
+  Effect.provide(Effect.andThen(takeStep(warmUp), measure), modelLayer(folder, precision))
 
-export const profileStep = ({
-  folder,
-  precision,
-  script,
-  warmUp
-}: StepJob): Effect.Effect<KernelSeconds, StepError, Gpu> =>
-  takeStep(warmUp).pipe(Effect.andThen(profiled(takeStep(script))), Effect.provide(modelLayer(folder, precision)))
+export const timeStep = (job: StepJob): Effect.Effect<OurStep & Usage, StepError, Gpu> =>
+  whenWarm(job, meterDiverging(job.script))
+
+export const profileStep = (job: StepJob): Effect.Effect<KernelSeconds, StepError, Gpu> =>
+  whenWarm(job, profiled(takeStep(job.script)))

@@ -1,5 +1,6 @@
 /** The services that hold real GRPO to a script. `peers/scripted.py` does the same for TRL. */
-import { Chat, Environment, Json, Learner, type Message, Policy, Reward, RunStore } from "@effect-grpo/core"
+import { Chat, Environment, Json, Learner, type Message, Policy, Reward, type RunStore } from "@effect-grpo/core"
+import { MockRunStore } from "@effect-grpo/testing"
 import { Effect, Layer } from "effect"
 import type { Script } from "./workloads.ts"
 
@@ -50,19 +51,9 @@ const environment = ({ delays, prompts, result, turns }: Script): Layer.Layer<En
     return { description: { name: "scripted" }, tasks, open: () => open }
   })
 
-/** Neither trainer writes files. */
-const store: Layer.Layer<RunStore> = Layer.succeed(RunStore, {
-  begin: () => Effect.undefined,
-  saveCheckpoint: () => Effect.void,
-  evaluations: Effect.succeed(new Map()),
-  recordStep: () => Effect.void,
-  saveAdapter: () => Effect.void,
-  recordEvaluation: () => Effect.void
-})
-
 const noFiles = Effect.succeed(new Map<string, Uint8Array>())
 
-/** Reading the adapter back to save it is outside a step's time, so it must not count as the device's busy time. */
+/** Neither trainer writes files. Reading the adapter back is outside a step's time, so it must not count as the device's busy time. */
 const learner: Layer.Layer<Learner, never, Learner> = Layer.effect(
   Learner,
   Learner.useSync((real) => ({ ...real, adapterFiles: noFiles, state: noFiles }))
@@ -71,4 +62,4 @@ const learner: Layer.Layer<Learner, never, Learner> = Layer.effect(
 export const scripted = (
   script: Script
 ): Layer.Layer<Chat | Environment | Learner | Policy | Reward | RunStore, never, Learner | Policy> =>
-  Layer.mergeAll(chat, policy(script), environment(script), Reward.layerOutcome, store, learner)
+  Layer.mergeAll(chat, policy(script), environment(script), Reward.layerOutcome, MockRunStore.layer(), learner)

@@ -8,7 +8,7 @@ import { Command, Flag } from "effect/cli"
 import { cluster, clusterOptions, driverLayer } from "../cluster.ts"
 import { environmentLayer, secretVariable } from "../environmentLayer.ts"
 import { compute, config, discovery, jsonObject, maybe, memory, out, source, text, thinking } from "../flags.ts"
-import { chatModelLayer, checkMemory } from "../layers.ts"
+import { chatModelLayer, checkMemory, type LoadOptions } from "../layers.ts"
 import { print } from "../output.ts"
 import { reply, toOnReply } from "../replyFlags.ts"
 import { server } from "../serverFlags.ts"
@@ -95,14 +95,9 @@ const withBaseline = Effect.fnUntraced(function* <E, R>(
   return [base, yield* Evaluation.compare(base, own)]
 })
 
-const locally = Effect.fnUntraced(function* (flags: Flags, settings: Settings) {
+const locally = Effect.fnUntraced(function* (flags: Flags, settings: Settings, load: LoadOptions) {
   const { server, source, thinking } = flags
-  const options = {
-    ...flags.compute,
-    ...flags.memory,
-    completionLength: settings.maxCompletionLength,
-    sequences: settings.concurrency
-  }
+  const options = { ...load, sequences: settings.concurrency }
   if (server.container.image !== undefined) yield* checkMemory(source, { ...options, adapter: flags.adapter })
   return yield* withBaseline(flags, settings, (own, adapter) =>
     Effect.provide(
@@ -112,17 +107,9 @@ const locally = Effect.fnUntraced(function* (flags: Flags, settings: Settings) {
   ).pipe(Effect.provide(environmentLayer(server, flags.discovery)))
 })
 
-const onWorkers = (flags: Flags, settings: Settings, cluster: ClusterGroups.Options) =>
+const onWorkers = (flags: Flags, settings: Settings, options: LoadOptions, cluster: ClusterGroups.Options) =>
   withBaseline(flags, settings, (own, adapter) =>
-    Effect.provide(
-      Evaluation.runOnGroups(own),
-      driverLayer(cluster, flags.source, {
-        ...flags.compute,
-        ...flags.memory,
-        completionLength: settings.maxCompletionLength,
-        adapter
-      })
-    )
+    Effect.provide(Evaluation.runOnGroups(own), driverLayer(cluster, flags.source, { ...options, adapter }))
   )
 
 const throughServer = Effect.fnUntraced(function* (
@@ -162,7 +149,8 @@ export const evalCommand = Command.make(
     })
     const results = yield* Effect.gen(function* () {
       if (baseUrl) return yield* throughServer(flags, settings, baseUrl)
-      return driving ? yield* onWorkers(flags, settings, driving) : yield* locally(flags, settings)
+      const load = { ...flags.compute, ...flags.memory, completionLength: settings.maxCompletionLength }
+      return driving ? yield* onWorkers(flags, settings, load, driving) : yield* locally(flags, settings, load)
     }).pipe(Effect.provide(RunFolder.layer(flags.out)))
     yield* finalReport(flags.out)
     yield* print(results.map((result) => Evaluation.describe(result.name, result.summary)).join("\n"))

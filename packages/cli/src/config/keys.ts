@@ -1,6 +1,7 @@
 /** From a config's keys to flags. */
 import { InputError } from "@effect-grpo/core"
 import { Array, Effect, Order, Predicate } from "effect"
+import { distance as editDistance } from "fastest-levenshtein"
 import type { FlagFacts } from "./flagTable.ts"
 import { trlKeys } from "./trlKeys.ts"
 
@@ -27,17 +28,6 @@ const aliases = new Map(
     chat_template_kwargs_enable_thinking: "thinking"
   }).map(([key, flag]) => [plain(key), plain(flag)])
 )
-
-const editDistance = (a: string, b: string): number => {
-  let row = Array.range(0, b.length) as Array<number>
-  for (let i = 0; i < a.length; i++) {
-    const next = [i + 1]
-    for (let j = 0; j < b.length; j++)
-      next.push(Math.min(next[j]! + 1, row[j + 1]! + 1, row[j]! + Number(a[i] !== b[j])))
-    row = next
-  }
-  return row.at(-1)!
-}
 
 const unknownKey = (key: string, flags: ReadonlyArray<FlagFacts>): string => {
   const distance = (name: string): number => editDistance(plain(key), plain(name))

@@ -3,20 +3,19 @@
 import { Schema } from "effect"
 import * as JsonCodec from "./JsonCodec.ts"
 
-/** A tool as a model is offered it. */
 export const ToolSpecSchema = Schema.Struct({
   name: Schema.String,
   description: Schema.String,
   /** JSON Schema, exactly as the environment sent it; null for a tool without arguments. */
   inputSchema: JsonCodec.Value
 })
+/** A tool as a model is offered it. */
 export interface ToolSpec extends Schema.Schema.Type<typeof ToolSpecSchema> {}
 
-/** A call as the model wrote it. */
 const ToolCallSchema = Schema.Struct({ name: Schema.String, arguments: JsonCodec.ObjectValue })
+/** A call as the model wrote it. */
 export interface ToolCall extends Schema.Schema.Type<typeof ToolCallSchema> {}
 
-/** What a call gave. */
 export const ToolResultSchema = Schema.Struct({
   text: Schema.String,
   /** Null when the environment gave none, which is not the same as 0. */
@@ -25,9 +24,9 @@ export const ToolResultSchema = Schema.Struct({
   /** The call was refused or the tool raised; `text` tells the model why. */
   isError: Schema.Boolean
 })
+/** What a call gave. */
 export interface ToolResult extends Schema.Schema.Type<typeof ToolResultSchema> {}
 
-/** One turn of a conversation, or one tool's result. */
 export const MessageSchema = Schema.Union([
   Schema.Struct({ role: Schema.Literals(["system", "user"]), content: Schema.String }),
   Schema.Struct({
@@ -39,6 +38,7 @@ export const MessageSchema = Schema.Union([
   }),
   Schema.Struct({ role: Schema.Literal("tool"), name: Schema.String, content: Schema.String })
 ])
+/** One turn of a conversation, or one tool's result. */
 export type Message = typeof MessageSchema.Type
 
 /** A template may open the reasoning in the prompt, so only its end is sure to be in the turn. */

@@ -3,30 +3,29 @@ import { Schema, Struct } from "effect"
 import * as JsonCodec from "./JsonCodec.ts"
 import { playSettings, replyActions } from "./settings.ts"
 
-/** One task of a split. */
 export const TaskSchema = Schema.Struct({
   /** The task's place in its split. */
   index: Schema.Int,
   /** The task's own fields, as the environment lists them. */
   spec: JsonCodec.ObjectValue
 })
+/** One task of a split. */
 export interface Task extends Schema.Schema.Type<typeof TaskSchema> {}
 
-/** What a turn without a call does, unless the environment grades it and finishes. */
 const OnReplySchema = Schema.Union([
   replyActions.end,
   replyActions.nudge,
   Schema.Struct({ ...replyActions.call.fields, arguments: JsonCodec.AnyObject })
 ])
+/** What a turn without a call does, unless the environment grades it and finishes. */
 export type OnReply = typeof OnReplySchema.Type
 
-/** How each episode is sampled, and where it is cut off. */
 const PlaySettingsSchema = Schema.Struct({ ...playSettings, onReply: OnReplySchema })
+/** How each episode is sampled, and where it is cut off. */
 export interface PlaySettings extends Schema.Schema.Type<typeof PlaySettingsSchema> {}
 
 export const playSettingsOf = (settings: PlaySettings): PlaySettings => Struct.pick(settings, Struct.keys(playSettings))
 
-/** All that is needed to play a group, in any process. */
 export const GroupPlanSchema = Schema.Struct({
   /** It keys the random numbers. Training counts from 1, so an evaluation's 0 never draws a training step's. */
   step: Schema.Int,
@@ -41,6 +40,7 @@ export const GroupPlanSchema = Schema.Struct({
   size: Schema.Int,
   settings: PlaySettingsSchema
 })
+/** All that is needed to play a group, in any process. */
 export interface GroupPlan extends Schema.Schema.Type<typeof GroupPlanSchema> {}
 
 export const isEvaluation = (plan: GroupPlan): boolean => plan.evaluation ?? plan.step === 0

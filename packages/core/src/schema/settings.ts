@@ -112,8 +112,8 @@ export const lossSettings = {
   useBiasCorrectionKl: setting(Schema.Boolean, true, "Multiply each token's KL by its ratio (default)")
 }
 
-/** What shapes a token's loss. */
 export const LossSettingsSchema = Schema.Struct({ ...lossSettings, epsilonHigh: NonNegative })
+/** What shapes a token's loss. */
 export interface LossSettings extends Schema.Schema.Type<typeof LossSettingsSchema> {}
 
 export const lossOf = (settings: Schema.Struct.Type<typeof lossSettings>): LossSettings => ({

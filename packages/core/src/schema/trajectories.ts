@@ -8,25 +8,25 @@ import { TaskSchema } from "./plans.ts"
 
 export const Numbers = Schema.Array(Schema.Number)
 
-/** Token ids, with `mask[i]` 1 where token i is a training target and 0 elsewhere. `mask[0]` is always 0. */
 const TokenRowSchema = Schema.Struct({ tokens: Numbers, mask: Numbers })
+/** Token ids, with `mask[i]` 1 where token i is a training target and 0 elsewhere. `mask[0]` is always 0. */
 export interface TokenRow extends Schema.Schema.Type<typeof TokenRowSchema> {}
 
-/** The tokens that the model saw and sampled. All three arrays are empty for an agent that has no tokens. */
 const TranscriptSchema = Schema.Struct({
   ...TokenRowSchema.fields,
   /** The sampler's log-probability of each sampled token, and 0 elsewhere. */
   logprobs: Numbers
 })
+/** The tokens that the model saw and sampled. All three arrays are empty for an agent that has no tokens. */
 export interface Transcript extends Schema.Schema.Type<typeof TranscriptSchema> {}
 
-/** An episode's tokens, with how much better it did than its group. */
 export const GrpoRowSchema = Schema.Struct({
   ...TokenRowSchema.fields,
   advantage: Schema.Number,
   /** The sampler's log-probabilities, if the adapter has changed since. Without them ρ is 1. */
   sampled: Schema.optional(Numbers)
 })
+/** An episode's tokens, with how much better it did than its group. */
 export interface GrpoRow extends Schema.Schema.Type<typeof GrpoRowSchema> {}
 
 export const endings = ["finished", "replied", "turn_limit", "token_limit", "failed"] as const
@@ -70,13 +70,13 @@ export interface FailedTrajectory extends Played, Schema.Struct.Type<typeof fail
 /** One episode, however it ended. */
 export type Trajectory = CompletedTrajectory | FailedTrajectory
 
-/** What `Reward` gives an episode. */
 const ScoreSchema = Schema.Struct({
   /** The weighted sum. */
   reward: Schema.Number,
   /** What each function gave, before its weight. One that does not apply is absent. */
   rewards: Schema.Record(Schema.String, Schema.Number)
 })
+/** What `Reward` gives an episode. */
 export interface Score extends Schema.Schema.Type<typeof ScoreSchema> {}
 
 /** An episode with its reward, which is null if it failed. */

@@ -1,7 +1,7 @@
 /** A run folder as the page's contents. Reading it again takes only what the logs have gained. */
 import { RunStoreError } from "@effect-grpo/core"
 import { EvalFile, messageOf } from "@effect-grpo/core/internal"
-import { Effect, Option, Schema } from "effect"
+import { Effect, Option, Schema, Struct } from "effect"
 import { existsSync } from "node:fs"
 import { readFile } from "node:fs/promises"
 import { join } from "node:path"
@@ -37,18 +37,7 @@ const readEvaluations = Effect.fnUntraced(function* (
   path: string
 ): Effect.fn.Return<ReadonlyArray<EvaluationView>, RunStoreError> {
   const summaries = existsSync(path) ? yield* readJson(path, EvalFile) : {}
-  return Object.entries(summaries).map(
-    ([name, { against, episodes, interval, mixedGroups, outcome, passAtK, step }]) => ({
-      name,
-      step,
-      outcome,
-      interval,
-      episodes,
-      passAtK,
-      mixedGroups,
-      against
-    })
-  )
+  return Object.entries(summaries).map(([name, summary]) => ({ name, ...Struct.omit(summary, ["byTask"]) }))
 })
 
 /** `budget` bounds the characters of the episodes that are kept. */

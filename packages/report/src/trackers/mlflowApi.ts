@@ -1,7 +1,7 @@
 /** The few calls of MLflow's REST API that a tracker needs. */
+import { sha256 } from "@effect-grpo/core/internal"
 import { Config, Data, Effect, Option, Redacted, Schema } from "effect"
 import { HttpClient, HttpClientRequest, HttpClientResponse } from "effect/http"
-import { createHash } from "node:crypto"
 
 /** `reason` holds nothing that the server wrote, which could echo a credential. */
 export class MlflowFault extends Data.TaggedError("MlflowFault")<{
@@ -101,7 +101,7 @@ export const makeApi = Effect.fnUntraced(function* (
     openRun: Effect.fnUntraced(function* (experiment, name, continues, time) {
       const { experiment_id } = yield* experimentOf(experiment)
       // A digest needs no quoting in a filter.
-      const value = createHash("sha256").update(name).digest("hex")
+      const value = sha256(name)
       const search = { experiment_ids: [experiment_id], filter: `tags.${nameTag} = '${value}'`, max_results: 1 }
       const { runs = [] } = continues
         ? yield* post("runs/search", search, Schema.Struct({ runs: Schema.optional(Schema.Array(Run)) }))

@@ -10,10 +10,8 @@ import {
   Learner,
   type PlayError,
   Progress,
-  type RunRecord,
   RunStore,
   type RunStoreError,
-  type Task,
   type Trajectory
 } from "@effect-grpo/core"
 import { evalSettings } from "@effect-grpo/core/internal"
@@ -27,7 +25,7 @@ import * as Summary from "./summary.ts"
 
 export { describe } from "./summary.ts"
 
-const Settings = Schema.Struct(evalSettings)
+const Settings = Schema.Struct({ ...evalSettings })
 /** All but `name` have defaults. `docs/training.md` describes each. */
 export type Settings = typeof Settings.Encoded
 
@@ -43,30 +41,24 @@ export interface Result {
 export const validate = (settings: Settings): Effect.Effect<typeof Settings.Type, InputError> =>
   resolve(Settings, settings)
 
-interface Subject {
-  readonly tasks: Effect.Effect<ReadonlyArray<Task>, EnvironmentError>
-  readonly record: Pick<RunRecord, "chat" | "environment"> & Pick<Agent["Service"], "model">
-}
+type Subject = Pick<Groups["Service"], "chat" | "description" | "tasks"> & Pick<Agent["Service"], "model">
 
-const evaluate = Effect.fn("Evaluation.run")(function* <E, R>(
-  player: Player<E, R>,
-  subject: Subject,
-  settings: Settings
-) {
+const evaluate = Effect.fn("Evaluation.run")(function* <E, R>(player: Player<E, R>, on: Subject, settings: Settings) {
   const resolved = yield* validate(settings)
   const { concurrency, numGenerations: size, name } = resolved
   const store = yield* RunStore
   if (resolved.beginsRun) {
-    const { model, ...record } = subject.record
+    const { chat, description: environment, model } = on
     const local = Option.getOrUndefined(yield* Effect.serviceOption(Learner))?.info
     yield* store.begin({
       ...(model === undefined && local ? local : { model: model ?? "unknown", revision: null }),
-      ...record,
+      chat,
+      environment,
       method: "eval",
       settings: Struct.omit(resolved, ["name", "beginsRun", "concurrency", "saveEpisodes"])
     })
   }
-  const tasks = yield* requireTasks(subject.tasks)
+  const tasks = yield* requireTasks(on.tasks)
   const work = { label: `Evaluation (${name})`, total: tasks.length * size, unit: "episodes" }
   const report = yield* (yield* Progress).track(work)
   const trajectories = yield* playEvaluation(player, tasks, { size, concurrency, report, settings: resolved })
@@ -89,7 +81,7 @@ export const run = Effect.fnUntraced(function* (
 ): Effect.fn.Return<Result, AgentError | EnvironmentError | RunStoreError, Agent | Environment | RunStore> {
   const { description, tasks } = yield* Environment
   const { chat, model } = yield* Agent
-  return yield* evaluate(byEpisode, { tasks, record: { model, chat, environment: description } }, settings)
+  return yield* evaluate(byEpisode, { chat, description, model, tasks }, settings)
 })
 
 /** The same over any `Groups`, such as a cluster's. A task's episodes are one group. */
@@ -97,8 +89,7 @@ export const runOnGroups = Effect.fnUntraced(function* (
   settings: Settings
 ): Effect.fn.Return<Result, EnvironmentError | PlayError | RunStoreError, Groups | RunStore> {
   const groups = yield* Groups
-  const { chat, description, tasks } = groups
-  return yield* evaluate(byGroups(groups, 1), { tasks, record: { chat, environment: description } }, settings)
+  return yield* evaluate(byGroups(groups, 1), groups, settings)
 })
 
 /** Pairs two evaluations of one environment task by task, and records the comparison in the second's summary. */

@@ -51,23 +51,10 @@ export const playEvaluation = Effect.fnUntraced(function* <E, R>(
   tasks: ReadonlyArray<Task>,
   { concurrency, report = () => Effect.void, settings, ...common }: Options
 ): Effect.fn.Return<ReadonlyArray<Trajectory>, E, R> {
-  const jobs = player(
-    tasks.map((task, group) => ({
-      ...common,
-      step: 0,
-      evaluation: true,
-      group,
-      task,
-      settings: playSettingsOf(settings)
-    }))
-  )
+  const plan = { ...common, step: 0, evaluation: true, settings: playSettingsOf(settings) }
+  const jobs = player(tasks.map((task, group) => ({ ...plan, group, task })))
   let ended = 0
-  const played = yield* Effect.forEach(
-    jobs,
-    ({ episodes, play }) => Effect.tap(play, () => report((ended += episodes))),
-    {
-      concurrency: Math.max(1, Math.floor(concurrency / jobs[0]!.episodes))
-    }
-  )
+  const plays = jobs.map(({ episodes, play }) => Effect.tap(play, () => report((ended += episodes))))
+  const played = yield* Effect.all(plays, { concurrency: Math.max(1, Math.floor(concurrency / jobs[0]!.episodes)) })
   return played.flat()
 })

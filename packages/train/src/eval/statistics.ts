@@ -1,15 +1,8 @@
 /** Estimates from a sample of tasks. */
+import { deviation, mean } from "@effect-grpo/core/internal"
 import { Number } from "effect"
 
 export type Interval = readonly [low: number, high: number] | null
-
-export const mean = (values: ReadonlyArray<number>): number => Number.sumAll(values) / values.length
-
-/** The sample deviation (n − 1), and 0 for a single value. */
-export const deviation = (values: ReadonlyArray<number>): number => {
-  const centre = mean(values)
-  return Math.sqrt(Number.sumAll(values.map((value) => (value - centre) ** 2)) / Math.max(1, values.length - 1))
-}
 
 /** Of n episodes with c passes: the share of all subsets of k that hold a pass, 1 − C(n − c, k) / C(n, k). */
 export const passAtK = (n: number, c: number, k: number): number => {

@@ -1,8 +1,9 @@
 /** From episodes to a summary, and from two summaries to a paired comparison. */
 import type { EvaluationSummary, Trajectory } from "@effect-grpo/core"
+import { mean } from "@effect-grpo/core/internal"
 import { Array } from "effect"
 import { countEndings, hasMixedOutcomes, isCompleted } from "../rollout/outcomes.ts"
-import { type Interval, mean, meanInterval, outcomeInterval, passAtK } from "./statistics.ts"
+import { type Interval, meanInterval, outcomeInterval, passAtK } from "./statistics.ts"
 
 /** The powers of two below `most`, and itself. */
 const sizesUpTo = (most: number): ReadonlyArray<number> => [

@@ -26,10 +26,6 @@ export const batchGradient = Effect.fnUntraced(function* (
       ? (yield* Groups).gradient(source.groups, source.advantages, { loss, maskTruncatedCompletions, stale })
       : (yield* Learner).gradient({ _tag: "Grpo", rows, ...samplingOf(settings), loss })
   )
-  const normaliser = losses[loss.lossType].normaliser({
-    tokens: gradient.tokens,
-    episodes: rows.length,
-    maxCompletionLength
-  })
-  return { ...gradient, normaliser, rows, stale, seconds }
+  const sizes = { tokens: gradient.tokens, episodes: rows.length, maxCompletionLength }
+  return { ...gradient, normaliser: losses[loss.lossType].normaliser(sizes), rows, stale, seconds }
 })

@@ -1,12 +1,5 @@
 /** Evaluation during training. */
-import {
-  type EvaluationSummary,
-  Groups,
-  type PlayError,
-  RunStore,
-  type RunStoreError,
-  type Trajectory
-} from "@effect-grpo/core"
+import { type EvaluationSummary, Groups, type PlayError, RunStore, type RunStoreError } from "@effect-grpo/core"
 import { Effect } from "effect"
 import { byGroups, playEvaluation } from "../eval/play.ts"
 import { compare, describe, summarise } from "../eval/summary.ts"
@@ -22,17 +15,6 @@ export const evaluationAfter = (steps: number, tasks: TaskSets, settings: Resolv
   return settings.evalSteps !== null && steps % settings.evalSteps === 0 ? `step-${steps}` : undefined
 }
 
-/** No more episodes are open at once than in a step, unless one task has more. */
-const play = Effect.fn("Trainer.evaluate")(function* (
-  { heldOut, isApart }: TaskSets,
-  settings: Resolved
-): Effect.fn.Return<ReadonlyArray<Trajectory>, PlayError, Groups> {
-  const size = settings.numGenerationsEval ?? settings.numGenerations
-  const together = Math.max(1, Math.floor((settings.numGenerations * settings.tasksPerStep) / size))
-  const options = { size, heldOut: isApart, concurrency: together * size, settings }
-  return yield* playEvaluation(byGroups(yield* Groups, together), heldOut, options)
-})
-
 /** It runs only if it is due and the store lacks it, as when a run was killed between a step and its evaluation. */
 export const evaluateHeldOut = Effect.fnUntraced(function* (
   step: number,
@@ -45,12 +27,15 @@ export const evaluateHeldOut = Effect.fnUntraced(function* (
   const recorded = yield* store.evaluations
   if (recorded.has(name) && (recorded.get(name)!.step ?? step) === step) return []
 
-  const trajectories = yield* play(tasks, settings)
+  // No more episodes are open at once than in a step, unless one task has more.
+  const size = settings.numGenerationsEval ?? settings.numGenerations
+  const together = Math.max(1, Math.floor((settings.numGenerations * settings.tasksPerStep) / size))
+  const options = { size, heldOut: tasks.isApart, concurrency: together * size, settings }
+  const playing = playEvaluation(byGroups(yield* Groups, together), tasks.heldOut, options)
+  const trajectories = yield* Effect.withSpan(playing, "Trainer.evaluate")
   if (!trajectories.some(isCompleted)) {
-    return yield* Effect.as(
-      Effect.logWarning(`Every episode of the evaluation "${name}" failed. Training goes on.`),
-      []
-    )
+    yield* Effect.logWarning(`Every episode of the evaluation "${name}" failed. Training goes on.`)
+    return []
   }
   const own = { ...summarise(trajectories, settings.passThreshold), step }
   const before = recorded.get("before")

@@ -30,12 +30,8 @@ export const furtherIteration = Effect.fnUntraced(function* (
   settings: Resolved
 ) {
   const policyStep = step.number - 1 - (settings.numIterations - batch.iterationsLeft)
-  const state = yield* keepOrPrefetch(
-    step.number,
-    step.state,
-    { ...batch, iterationsLeft: batch.iterationsLeft - 1 },
-    rollouts
-  )
+  const rest = { ...batch, iterationsLeft: batch.iterationsLeft - 1 }
+  const state = yield* keepOrPrefetch(step.number, step.state, rest, rollouts)
   const gradient = yield* batchGradient({ ...batch, policyStep }, step.number, settings)
   const metrics = { ...progressMetrics(state, rollouts), ...gradientMetrics(gradient, settings) }
   return yield* applyGradient(gradient, step.number, settings).pipe(

@@ -9,9 +9,8 @@ import type {
   Score,
   Transcript
 } from "@effect-grpo/core"
-import { lossOf } from "@effect-grpo/core/internal"
+import { deviation, lossOf, mean } from "@effect-grpo/core/internal"
 import { Number, Record } from "effect"
-import { deviation, mean } from "../eval/statistics.ts"
 import { countEndings, hasMixedOutcomes, isCompleted } from "../rollout/outcomes.ts"
 import type { BatchGradient } from "./gradient.ts"
 import type { Rollout } from "./rollouts.ts"

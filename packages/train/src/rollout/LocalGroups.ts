@@ -1,14 +1,4 @@
-import {
-  Agent,
-  Environment,
-  type GradientOptions,
-  type Group,
-  type GroupPlan,
-  Groups,
-  HeldOut,
-  Learner,
-  Reward
-} from "@effect-grpo/core"
+import { Agent, Environment, type Group, type GroupPlan, Groups, HeldOut, Learner, Reward } from "@effect-grpo/core"
 import { isEvaluation, RolloutBatch } from "@effect-grpo/core/internal"
 import { Array, Effect, Layer, Option } from "effect"
 import { type EarlySession, playEpisode } from "./episode.ts"
@@ -46,14 +36,12 @@ export const layer: Layer.Layer<Groups, never, Agent | Environment | Learner | R
       return yield* Effect.forEach(plans, (plan, at) => playGroup(plan, early[at]), { concurrency: "unbounded" })
     }, Effect.scoped)
 
-    const gradient = Effect.fn("Groups.gradient")(function* (
-      groups: ReadonlyArray<Group>,
-      advantages: ReadonlyArray<ReadonlyArray<number>>,
-      options: GradientOptions
-    ) {
-      yield* RolloutBatch.requireSampledTokens(groups)
-      return yield* learner.gradient(RolloutBatch.objective(groups, advantages, options))
-    })
+    const gradient: Groups["Service"]["gradient"] = Effect.fn("Groups.gradient")(
+      function* (groups, advantages, options) {
+        yield* RolloutBatch.requireSampledTokens(groups)
+        return yield* learner.gradient(RolloutBatch.objective(groups, advantages, options))
+      }
+    )
 
     return Groups.of({
       description: { ...environment.description, ...(heldOut && { evalSplit: heldOut.description.split }) },

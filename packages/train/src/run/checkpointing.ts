@@ -7,7 +7,7 @@ import {
   RunStore,
   RunStoreError
 } from "@effect-grpo/core"
-import { Clock, Effect, Schema, type Scope } from "effect"
+import { Clock, Effect, Option, Schema, type Scope } from "effect"
 import type { OptimizerSettings } from "./settings.ts"
 
 /** A run between two steps. `state` is its method's. */
@@ -17,15 +17,13 @@ export interface RunState<State> {
   readonly state: State
 }
 
-export interface Checkpointer<State> {
-  /**
-   * Runs what takes the learner and the store to the next step, and saves a checkpoint if one is due. It cannot be
-   * interrupted, so the model in memory, the saved adapter and the logs always stand at the same step.
-   */
-  readonly atomically: <A extends RunState<State>, E, R>(
-    commit: Effect.Effect<A, E, R>
-  ) => Effect.Effect<A, E | ComputeError | RunStoreError, R>
-}
+/**
+ * Runs what takes the learner and the store to the next step, and saves a checkpoint if one is due. It cannot be
+ * interrupted, so the model in memory, the saved adapter and the logs always stand at the same step.
+ */
+export type Atomically<State> = <A extends RunState<State>, E, R>(
+  commit: Effect.Effect<A, E, R>
+) => Effect.Effect<A, E | ComputeError | RunStoreError, R>
 
 /** Steps can take minutes each, so `saveSteps` alone could put a night's work at risk. */
 const longestGapMilliseconds = 10 * 60_000
@@ -34,21 +32,18 @@ export const restore = Effect.fnUntraced(function* <State>(
   { files, state, step }: Checkpoint,
   schema: Schema.Decoder<State>
 ): Effect.fn.Return<RunState<State>, ModelFormatError | ComputeError | RunStoreError, Learner> {
-  const saved = yield* Schema.decodeUnknownEffect(Schema.Struct({ skippedUpdates: Schema.Int, state: schema }))(
-    state
-  ).pipe(
-    Effect.mapError(
-      () =>
-        new RunStoreError({
-          reason: "Damaged",
-          message: `The checkpoint of step ${step} does not hold this trainer's state.`,
-          remedy: "Resume with the command that began the run."
-        })
-    )
-  )
+  const saved = Schema.decodeUnknownOption(Schema.Struct({ skippedUpdates: Schema.Int, state: schema }))(state)
+  if (Option.isNone(saved)) {
+    const message = `The checkpoint of step ${step} does not hold this trainer's state.`
+    return yield* new RunStoreError({
+      reason: "Damaged",
+      message,
+      remedy: "Resume with the command that began the run."
+    })
+  }
   yield* (yield* Learner).restore(files)
   yield* Effect.logInfo(`Resuming after step ${step}.`)
-  return { step, ...saved }
+  return { step, ...saved.value }
 })
 
 /** When the scope closes, for whatever reason, the last whole step is checkpointed if the device and the disk allow. */
@@ -57,7 +52,7 @@ export const makeCheckpointer = Effect.fnUntraced(function* <State>(
   schema: Schema.Codec<State, unknown>,
   isSaved: boolean,
   { maxSteps, saveSteps, saveTotalLimit }: OptimizerSettings
-): Effect.fn.Return<Checkpointer<State>, ComputeError | RunStoreError, Learner | RunStore | Scope.Scope> {
+): Effect.fn.Return<Atomically<State>, ComputeError | RunStoreError, Learner | RunStore | Scope.Scope> {
   const learner = yield* Learner
   const store = yield* RunStore
   let saved = { step: start.step, time: yield* Clock.currentTimeMillis }
@@ -77,16 +72,13 @@ export const makeCheckpointer = Effect.fnUntraced(function* <State>(
   if (!isSaved) yield* save(start)
   yield* Effect.addFinalizer(() => (unsaved ? saveOnLeaving(unsaved) : Effect.void))
 
-  return {
-    atomically: (commit) =>
-      Effect.gen(function* () {
-        // A commit that fails may leave the learner a step ahead of the logs.
-        unsaved = undefined
-        const current = yield* commit
-        const isOverdue = (yield* Clock.currentTimeMillis) - saved.time >= longestGapMilliseconds
-        if (current.step % saveSteps === 0 || current.step === maxSteps || isOverdue) yield* save(current)
-        else unsaved = current
-        return current
-      }).pipe(Effect.uninterruptible)
-  }
+  return Effect.fnUntraced(function* (commit) {
+    // A commit that fails may leave the learner a step ahead of the logs.
+    unsaved = undefined
+    const current = yield* commit
+    const isOverdue = (yield* Clock.currentTimeMillis) - saved.time >= longestGapMilliseconds
+    if (current.step % saveSteps === 0 || current.step === maxSteps || isOverdue) yield* save(current)
+    else unsaved = current
+    return current
+  }, Effect.uninterruptible)
 })

@@ -13,7 +13,7 @@ import {
 } from "@effect-grpo/core"
 import { aboutSetting, type Declared, settingsByMethod } from "@effect-grpo/core/internal"
 import { Clock, Effect, Record, type Schema, type Scope, Stream } from "effect"
-import { type Checkpointer, makeCheckpointer, restore, type RunState } from "./checkpointing.ts"
+import { type Atomically, makeCheckpointer, restore, type RunState } from "./checkpointing.ts"
 import { isOpenEnded } from "./schedule.ts"
 import type { OptimizerSettings } from "./settings.ts"
 
@@ -29,7 +29,7 @@ export interface Step<State> {
   readonly record: (
     done: Pick<StepResult, "metrics" | "trajectories"> & { readonly update: Metrics; readonly state: State }
   ) => Effect.Effect<Recorded<State>, ComputeError | RunStoreError>
-  readonly atomically: Checkpointer<State>["atomically"]
+  readonly atomically: Atomically<State>
 }
 
 export interface Method<State, E, R> {
@@ -73,7 +73,7 @@ export const trainingLoop = <State, E, R>(
     if (checkpoint) current = yield* restore(checkpoint, method.state)
     else yield* Effect.andThen(learner.resetOptimizer, method.usesReference ? learner.fixReference : Effect.void)
     yield* store.saveAdapter(yield* learner.adapterFiles)
-    const { atomically } = yield* makeCheckpointer(current, method.state, checkpoint !== undefined, settings)
+    const atomically = yield* makeCheckpointer(current, method.state, checkpoint !== undefined, settings)
 
     const earlier = [...(yield* evaluate(current.step))]
     const report = yield* (yield* Progress).track({

@@ -30,7 +30,7 @@ export type Row = (
   readonly source?: string
 }
 
-const Settings = Schema.Struct(sftSettings)
+const Settings = Schema.Struct({ ...sftSettings })
 /** The optimiser's settings as for GRPO, the seed and `batchSize`. `docs/training.md` describes each. */
 export type Settings = typeof Settings.Encoded
 
