@@ -3,7 +3,7 @@ import * as NodeRuntime from "@effect/platform-node/NodeRuntime"
 import * as NodeServices from "@effect/platform-node/NodeServices"
 import { Cause, Clock, Console, Effect, Layer, Logger, Schema } from "effect"
 import { CliConfig, CliError, Command, Flag, GlobalFlag } from "effect/cli"
-import { Progress, type StepResult } from "effect-grpo"
+import { Progress, type StepResult, withCleanShutdown } from "effect-grpo"
 
 /** A flag with a default, which its help states. */
 export const setting = <A>(flag: Flag.Flag<A>, fallback: A, help: string): Flag.Flag<A> =>
@@ -64,6 +64,7 @@ export const runMain = <Name extends string, Input, Parent, E>(
   command: Command.Command<Name, Input, Parent, E>
 ): void =>
   Command.run(command, { version: "" }).pipe(
+    withCleanShutdown,
     Effect.tapCause(explain),
     Effect.provide([
       NodeServices.layer,

@@ -4,6 +4,7 @@ import { Definition, Environment, Json } from "effect-grpo"
 import { Discovery, OrsServer } from "effect-grpo/ors"
 import { spawn } from "node:child_process"
 import { fileURLToPath } from "node:url"
+import { knownDomains } from "../../packages/ors/src/endpoint/secretDomains.ts"
 import { call, names, openReward } from "../../packages/ors/test/support.ts"
 import { badNetwork } from "../support/badNetwork.ts"
 import { oracle } from "../support/oracle.ts"
@@ -146,3 +147,11 @@ it.live("both official clients and TRL's OpenRewardSpec play episodes on our ser
     expect(teardowns).toBe(4)
   })
 )
+
+it("each secret that the official client knows has the same domains here", async () => {
+  const known = Object.entries(await oracle("ors_secrets.py", null))
+  expect(known.length).toBeGreaterThan(20)
+  expect(known.map(([name]) => [name, knownDomains(name)?.toSorted()])).toEqual(
+    known.map(([name, domains]) => [name, domains.toSorted()])
+  )
+})

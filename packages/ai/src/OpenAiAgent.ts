@@ -1,11 +1,12 @@
 /** A model behind an OpenAI-compatible server as the `Agent`. */
 import { type Agent, InputError } from "@effect-grpo/core"
-import { resolveApiKey, sha256 } from "@effect-grpo/core/internal"
+import { proxyEnv, resolveApiKey, sha256 } from "@effect-grpo/core/internal"
 import { OpenAiClient, OpenAiLanguageModel } from "@effect/ai-openai-compat"
 import * as NodeHttpClient from "@effect/platform-node/NodeHttpClient"
-import { Effect, Layer, Record, type Redacted } from "effect"
+import { Effect, flow, Layer, Record, type Redacted } from "effect"
 import { regularising } from "./completions.ts"
 import * as LanguageModelAgent from "./LanguageModelAgent.ts"
+import { withEitherTokenLimit } from "./tokenLimit.ts"
 
 /** Which server and model to ask. */
 export interface Options {
@@ -57,8 +58,12 @@ export const layer = ({ apiKey: given, baseUrl, body, model }: Options): Layer.L
       // An environment's schemas are not written for OpenAI's strict mode.
       Layer.provide(OpenAiLanguageModel.layer({ model, config: { strictJsonSchema: false } })),
       Layer.provide(
-        OpenAiClient.layer({ apiUrl: url.href.replace(/\/+$/, ""), apiKey, transformClient: regularising })
+        OpenAiClient.layer({
+          apiUrl: url.href.replace(/\/+$/, ""),
+          apiKey,
+          transformClient: flow(withEitherTokenLimit, regularising)
+        })
       ),
-      Layer.provide(NodeHttpClient.layerUndici)
+      Layer.provide(NodeHttpClient.layerNodeHttpOptions({ keepAlive: true, proxyEnv: yield* proxyEnv }))
     )
   }).pipe(Layer.unwrap)

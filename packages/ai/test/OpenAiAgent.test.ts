@@ -196,3 +196,24 @@ it.effect("refuses an address that could hold a secret, without quoting it", () 
     }
   })
 )
+
+it.live("sends max_tokens until a reasoning model asks for max_completion_tokens", () =>
+  Effect.gen(function* () {
+    const unsupported = refusal(
+      400,
+      "Unsupported parameter: 'max_tokens' is not supported with this model. Use 'max_completion_tokens' instead."
+    )
+    const { episodes, requests } = yield* evaluate([unsupported, answer, answer], {
+      numGenerations: 2,
+      maxCompletionLength: 100
+    })
+    expect(episodes.map(({ outcome }) => outcome)).toEqual([1, 1])
+    expect(
+      requests.map((request) => [request.max_tokens, request.max_completion_tokens, request.authorization])
+    ).toEqual([
+      [100, undefined, `Bearer ${key}`],
+      [undefined, 100, `Bearer ${key}`],
+      [undefined, 100, `Bearer ${key}`]
+    ])
+  })
+)

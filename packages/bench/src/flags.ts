@@ -80,3 +80,8 @@ export const learningFlags = {
   offline: usually(Flag.Boolean("offline"), false, "Use the tiny model"),
   model: maybe(Flag.String("model"), "A hub id or a folder")
 }
+
+export const soakFlags = {
+  seed: usually(Flag.Int("seed"), 1, "Fixes the server's random numbers"),
+  steps: usually(count("steps"), 2000, "Steps of the run")
+}

@@ -7,7 +7,7 @@ import { hasPython } from "./children.ts"
 import { cluster } from "./cluster/cluster.ts"
 import { counts } from "./counts/counts.ts"
 import { data } from "./data/data.ts"
-import { comparisonFlags, countsFlags, gpuFlags, learningFlags, scalingFlags, stepFlags } from "./flags.ts"
+import { comparisonFlags, countsFlags, gpuFlags, learningFlags, scalingFlags, soakFlags, stepFlags } from "./flags.ts"
 import { gpu } from "./gpu/gpu.ts"
 import { learning } from "./learning.ts"
 import { matmul } from "./matmul.ts"
@@ -15,6 +15,8 @@ import { fullSize, longEpisodes } from "./memory/memory.ts"
 import { ors } from "./ors.ts"
 import { pass } from "./pass/pass.ts"
 import { scaling } from "./scaling/scaling.ts"
+import { evalMemory } from "./soak/evalMemory.ts"
+import { soak } from "./soak/soak.ts"
 import { step } from "./step/step.ts"
 import { workloads } from "./step/workloads.ts"
 
@@ -45,6 +47,12 @@ Command.make("bench", {}, () => overview).pipe(
     ),
     Command.make("scaling", scalingFlags, scaling).pipe(
       Command.withDescription("Measure memory over a long run, and time over the episodes of a step")
+    ),
+    Command.make("soak", soakFlags, soak).pipe(
+      Command.withDescription("Train against a server that goes wrong at random, and check what the run made of it")
+    ),
+    Command.make("eval", {}, () => evalMemory).pipe(
+      Command.withDescription("Measure eval's memory with large results, and with ten times as many")
     ),
     Command.make("data", {}, () => data).pipe(Command.withDescription("Read a data file, and one ten times as large")),
     Command.make("cluster", {}, () => cluster).pipe(

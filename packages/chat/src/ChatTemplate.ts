@@ -12,7 +12,7 @@ import {
 import { Array, Effect, Layer } from "effect"
 import { type ChatFiles, readChatFiles } from "./files.ts"
 import type * as Format from "./Format.ts"
-import { resultEncoder } from "./results.ts"
+import { conversationEncoder } from "./outsideText.ts"
 import { makeFormat } from "./thinking.ts"
 import * as Tokenizer from "./Tokenizer.ts"
 
@@ -58,7 +58,7 @@ const make = Effect.fn("ChatTemplate.load")(function* (
   const stopTokens = yield* findStopTokens(files, tokenizer, format)
   const stopTexts = stopTokens.map((id) => tokenizer.decode([id])).filter((text) => text !== "")
 
-  const encodeAround = resultEncoder(tokenizer)
+  const encodeAround = conversationEncoder(tokenizer)
   const warnOfLostReasoning = yield* Effect.cached(
     Effect.logWarning("Thinking is off, so the reasoning in demonstrations is left out. Turn it on to train on that.")
   )
@@ -74,11 +74,11 @@ const make = Effect.fn("ChatTemplate.load")(function* (
   const prompt = Effect.fnUntraced(function* (messages: Messages, tools: Tools) {
     if (messages.length === 0)
       return yield* rejected("The conversation has no prompt.", "Start it with a system or user message.")
-    return yield* encodeAround(messages, (marked) => format.prompt(marked, tools))
+    return yield* encodeAround(messages, tools, format.prompt)
   })
 
   const continuation = Effect.fnUntraced(function* (messages: Messages, tools: Tools) {
-    const [, rest] = yield* splitAtStop(yield* encodeAround(messages, (marked) => format.afterTurn(marked, tools)))
+    const [, rest] = yield* splitAtStop(yield* encodeAround(messages, tools, format.afterTurn))
     return rest
   })
 

@@ -75,9 +75,10 @@ const endpointLayer = Effect.fnUntraced(function* (
 /** With `evalSplit`, it also provides that whole split as `HeldOut`, from the same server. */
 export const environmentLayer = (
   flags: ServerFlags,
-  options: OpenReward.Options,
+  given: OpenReward.Options,
   evalSplit?: string
 ): Layer.Layer<Environment | Discovery, ContainerError | EnvironmentError | InputError> => {
+  const options = { ...given, deadlines: { call: flags.toolTimeout, setup: flags.setupTimeout } }
   const whole = { ...options, split: evalSplit, numTasks: undefined, indices: undefined }
   const heldOut = evalSplit === undefined ? Layer.empty : HeldOut.layer(OpenReward.layer(whole))
   return Layer.provide(Layer.merge(OpenReward.layer(options), heldOut), endpointLayer(flags))

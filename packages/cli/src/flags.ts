@@ -1,4 +1,5 @@
 /** The groups of flags that commands share. A flag that is not given is undefined, so the library's default applies. */
+import { expandHome } from "@effect-grpo/core/internal"
 import { Option, Schema } from "effect"
 import { Argument, Flag } from "effect/cli"
 
@@ -8,13 +9,26 @@ export const maybe = <A>(flag: Flag.Flag<A>, description: string): Flag.Flag<A |
 export const toggle = (name: string, description: string): Flag.Flag<boolean> =>
   Flag.Boolean(name).pipe(Flag.withDescription(description), Flag.withDefault(false))
 
+/** The placeholder says whether it is a path. */
 export const text = (name: string, placeholder: string): Flag.Flag<string> =>
   Flag.String(name).pipe(
     Flag.withMetavar(placeholder),
     Flag.filter(
       (value) => value !== "",
       () => placeholder
-    )
+    ),
+    Flag.map((value) => (/DIR|FILE|SOURCE|COMMAND/.test(placeholder) ? expandHome(value) : value))
+  )
+
+/** In milliseconds. */
+export const seconds = (name: string): Flag.Flag<number> =>
+  Flag.Finite(name).pipe(
+    Flag.withMetavar("SECONDS"),
+    Flag.filter(
+      (value) => value > 0,
+      () => "a number of seconds above 0"
+    ),
+    Flag.map((value) => 1000 * value)
   )
 
 const required = (name: string, placeholder: string, description: string): Flag.Flag<string> =>

@@ -1,6 +1,6 @@
 /** The flags that say where an environment's server is. */
 import { Flag } from "effect/cli"
-import { maybe, text } from "./flags.ts"
+import { maybe, seconds, text } from "./flags.ts"
 
 const repeated = (
   name: string,
@@ -61,5 +61,7 @@ export const server = {
     ),
     Flag.atLeast(0)
   ),
+  toolTimeout: maybe(seconds("tool-timeout"), "When a call is given up, and the model is told so (default: 600)"),
+  setupTimeout: maybe(seconds("setup-timeout"), "How long a session's set-up may take (default: 1800)"),
   container
 }

@@ -4,6 +4,7 @@ import {
   limitSettings,
   lossSettings,
   optimizerSettings,
+  outcome,
   passThreshold,
   SamplingSchema,
   seed
@@ -20,7 +21,10 @@ export const temperature = Flag.filter(
   () => "a number above 0"
 )
 
-export const play = { ...flagsFor({ seed, ...SamplingSchema.fields, passThreshold, ...limitSettings }), temperature }
+export const play = {
+  ...flagsFor({ seed, ...SamplingSchema.fields, passThreshold, ...limitSettings, outcome }),
+  temperature
+}
 
 const { evalHoldout, lossType, maskTruncatedCompletions, numIterations, scaleRewards } = grpoSettings
 

@@ -150,3 +150,17 @@ it.effect("bad JSON and a wrong encoding are named", () =>
     expect(yield* refusal(Buffer.from("out: é", "latin1"))).toContain("is not valid UTF-8")
   })
 )
+
+it.effect("a JSON key that is given twice is refused by name, at any depth, and only then", () =>
+  Effect.gen(function* () {
+    for (const text of [
+      '{"learning_rate": 1, "seed": 2, "learning_rate": 3}',
+      "{learning_rate: 1, /* } */ 'learning\\u005frate': 3}",
+      '{"lora": {"r": 1}, "request_body": {"a": [{"learning_rate": 1, "learning_rate": 2}]}}'
+    ])
+      expect(yield* refusal(text, "a.json")).toContain("has the key learning_rate twice")
+    const alike = `{ // "seed": 0,
+      "seed": 1, "on_reply_message": "\\"seed\\": {// '", "on_reply_arguments": {"seed": 1, "b": {"seed": "seed"}} }`
+    expect(yield* added(alike, undefined, "a.json")).toHaveLength(3)
+  })
+)

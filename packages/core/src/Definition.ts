@@ -2,7 +2,15 @@
 import { Cause, Effect, Layer, Predicate, type Redacted, Schema, type Scope } from "effect"
 import type { ToolResult, ToolSpec } from "./schema/messages.ts"
 import { Environment, type Episode } from "./Environment.ts"
-import { checkSelection, errorResult, guardCalls, noSuchSplit, noSuchTask, type TaskSelection } from "./episodeRules.ts"
+import {
+  checkReward,
+  checkSelection,
+  errorResult,
+  guardCalls,
+  noSuchSplit,
+  noSuchTask,
+  type TaskSelection
+} from "./episodeRules.ts"
 import { EnvironmentError, InputError } from "./errors.ts"
 import { messageOf } from "./foreignErrors.ts"
 import * as Json from "./Json.ts"
@@ -170,7 +178,13 @@ export const layer = (
       return Environment.of({
         description: { envName: definition.name, split, numTasks, indices },
         tasks: Effect.succeed(tasks),
-        open: ({ index }) => Effect.flatMap(taskAt(index), (task) => definition.start(task))
+        open: Effect.fnUntraced(function* ({ index }) {
+          const episode = yield* definition.start(yield* taskAt(index))
+          return {
+            ...episode,
+            call: (call) => Effect.flatMap(episode.call(call), (result) => checkReward(call.name, result))
+          }
+        })
       })
     })
   )

@@ -1,5 +1,6 @@
-import { Cause, Context, Data, Effect, Layer, Predicate, Record, Schema } from "effect"
+import { Cause, Context, Data, Effect, Formatter, Layer, Predicate, Record, Schema } from "effect"
 import { messageOf } from "./foreignErrors.ts"
+import { quote } from "./redaction.ts"
 import type { CompletedTrajectory, Score } from "./schema/trajectories.ts"
 
 /** A reward function failed, or gave something other than a finite number. */
@@ -50,6 +51,13 @@ const notFinite = (name: string, { task }: CompletedTrajectory, reward: unknown)
     remedy: "Give it a finite weight, and make it return a finite number for every episode, also one without calls."
   })
 
+const notANumber = (name: string, { task }: CompletedTrajectory, value: unknown): RewardError =>
+  new RewardError({
+    reason: "NotFinite",
+    message: `The reward function "${name}" gave ${value === undefined ? "undefined" : `the ${typeof value} ${quote(Formatter.format(value))}`} on task ${task.index}, which is not a number.`,
+    remedy: "Make it return a number for every episode, or null where it does not apply."
+  })
+
 const scoreAll = Effect.fnUntraced(function* <E, R>(
   functions: Readonly<Record<string, WeightedReward<E, R>>>,
   trajectory: CompletedTrajectory
@@ -69,6 +77,7 @@ const scoreAll = Effect.fnUntraced(function* <E, R>(
     )
     if (value instanceof NotScorable) return value
     if (value === null) continue
+    if (!Predicate.isNumber(value)) return yield* notANumber(name, trajectory, value)
     if (!Number.isFinite(value)) return yield* notFinite(name, trajectory, value)
     if (!Number.isFinite(weight * value)) return yield* notFinite(name, trajectory, `${value} × ${weight}`)
     rewards[name] = value

@@ -19,6 +19,21 @@ export interface RunRecord extends Pick<LearnerInfo, "model" | "precision" | "re
   readonly rewards?: Readonly<Record<string, number>> | undefined
   /** A digest of the tasks or rows, by which a resumed run knows them again. */
   readonly data?: string | undefined
+  /** Likewise, by name: the `weights` and other files of a model's folder, and an `adapter` that is evaluated. */
+  readonly digests?: Readonly<Record<string, string>> | undefined
+}
+
+/** What an evaluation's summary needs of an episode. `group` is its task's place, and `episode` its own in the group. */
+export interface EvaluatedEpisode extends Pick<TrainedTrajectory, "ending" | "group" | "outcome"> {
+  readonly episode: number
+}
+
+/** An evaluation's episodes, stored as they end. */
+export interface EpisodeLog {
+  /** Those that were stored before the run resumed. */
+  readonly earlier: ReadonlyArray<EvaluatedEpisode>
+  /** It takes the place of an earlier episode with the same `group` and `episode`. */
+  readonly append: (episode: TrainedTrajectory & EvaluatedEpisode) => Effect.Effect<void, RunStoreError>
 }
 
 /** A run as it stood after a step. Random numbers are keyed by seed and step, so they have no state of their own. */
@@ -54,5 +69,7 @@ export class RunStore extends Context.Service<
       episodes?: ReadonlyArray<TrainedTrajectory>
     ) => Effect.Effect<void, RunStoreError>
     readonly evaluations: Effect.Effect<ReadonlyMap<string, EvaluationSummary>>
+    /** For the evaluation of that name. A store without it is given all the episodes at the end, by `recordEvaluation`. */
+    readonly episodeLog?: ((name: string) => Effect.Effect<EpisodeLog, RunStoreError>) | undefined
   }
 >()("effect-grpo/RunStore") {}

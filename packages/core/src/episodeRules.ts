@@ -1,5 +1,5 @@
 /** What holds for every environment, whether it runs in this process or behind a server. */
-import { Effect, Latch } from "effect"
+import { Effect, Formatter, Latch } from "effect"
 import type { ToolResult, ToolSpec } from "./schema/messages.ts"
 import type { Episode } from "./Environment.ts"
 import { EnvironmentError, InputError } from "./errors.ts"
@@ -54,6 +54,17 @@ export const notScorable = (why: string): EnvironmentError =>
     message: `The episode cannot be scored: ${quote(why)}`,
     remedy: "Check the grader. Such an episode is left out of training."
   })
+
+export const badReward = (tool: string, reward: unknown): EnvironmentError =>
+  new EnvironmentError({
+    reason: "NotScorable",
+    message: `${tool ? `The tool ${quote(tool)}` : "The grader"} gave the reward ${quote(Formatter.format(reward))}, which is not a finite number.`,
+    remedy: "Make it give a finite number, or no reward. Such an episode is left out of training."
+  })
+
+/** Such a reward is the environment's fault, so it fails the episode, and the model is never told. */
+export const checkReward = (tool: string, result: ToolResult): Effect.Effect<ToolResult, EnvironmentError> =>
+  Number.isFinite(result.reward ?? 0) ? Effect.succeed(result) : Effect.fail(badReward(tool, result.reward))
 
 /** A result that tells the model why its call did nothing. */
 export const errorResult = (text: string): ToolResult => ({ text, reward: null, finished: false, isError: true })

@@ -1,5 +1,6 @@
 /** Makes text from outside safe to keep: without secrets, however they are encoded, and without terminal codes. */
 import { Context } from "effect"
+import { decodeHTMLStrict } from "entities/decode"
 import { stripVTControlCharacters } from "node:util"
 
 export type Scrub = (text: string) => string
@@ -63,6 +64,7 @@ const escapings: ReadonlyArray<Escaping> = [
   },
   // One UTF-8 character at a time.
   { pattern: /%[0-7][\da-f]|%[c-f][\da-f](?:%[89ab][\da-f]){1,3}/gi, decode: decodeUrl },
+  { pattern: /&#?[a-z\d]{1,32};/gi, decode: (escape) => decodeHTMLStrict(escape) },
   // The `base64` program wraps its lines.
   { pattern: /\r?\n/g, decode: () => "" }
 ]
@@ -113,7 +115,7 @@ const find = (text: string, needles: ReadonlyArray<string>, depth: number): Read
   return merged(plain.concat(escaped))
 }
 
-/** Replaces each secret: plain, JSON-escaped, URL-encoded or in base64 at any alignment, and these over each other. */
+/** Replaces each secret: plain, escaped for JSON, a URL or HTML, or in base64 at any alignment, and these over each other. */
 export const makeScrub = (secrets: ReadonlyArray<string>): Scrub => {
   const long = (text: string): boolean => text.length >= shortestSecret
   const needles = [...new Set(secrets.flatMap(secretParts).filter(long).flatMap(spellings).filter(long))]

@@ -10,10 +10,11 @@ const boundary = (text: string, at: number): number => ((text.codePointAt(at - 1
 
 /** Keeps about `kept` characters, and marks the gap. A text that the marker would not shorten stays whole. */
 export const shorten = (text: string, kept: number): string => {
-  if (text.length <= kept + marker(text.length - kept).length) return text
+  if (text.length <= kept) return text
   const from = boundary(text, Math.ceil(0.75 * kept))
   const to = boundary(text, text.length - Math.floor(0.25 * kept))
-  return text.slice(0, from) + marker(to - from) + text.slice(to)
+  const gap = marker(to - from)
+  return gap.length < to - from ? text.slice(0, from) + gap + text.slice(to) : text
 }
 
 export const shortenResults = (messages: Messages, kept: number): Messages =>

@@ -11,7 +11,8 @@ export type Output =
 const readOutput = Schema.decodeUnknownOption(
   Schema.Struct({
     text: Schema.String,
-    reward: Schema.optional(Schema.NullOr(Schema.Finite)),
+    // `checkReward` judges it, since a bad one must fail the episode.
+    reward: Schema.optional(Schema.Any),
     finished: Schema.optional(Schema.Boolean)
   }),
   // A misspelt `reward` would score 0 without a word.
@@ -21,5 +22,5 @@ const readOutput = Schema.decodeUnknownOption(
 export const toResult = (output: Output): ToolResult =>
   Option.match(readOutput(Predicate.isString(output) ? { text: output } : output), {
     onSome: ({ finished = false, reward = null, text }) => ({ text, reward, finished, isError: false }),
-    onNone: () => errorResult("The tool must return text, or { text, reward, finished } with a finite reward.")
+    onNone: () => errorResult("The tool must return text, or { text, reward, finished }.")
   })

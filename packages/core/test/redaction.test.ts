@@ -6,12 +6,18 @@ const hex = (code: number, width: number) => code.toString(16).padStart(width, "
 const json = (text: string) => JSON.stringify(text).slice(1, -1)
 const base64 = (text: string) => Buffer.from(text).toString("base64")
 
+const entities = { "&": "amp", "<": "lt", ">": "gt", '"': "quot", "'": "apos", "/": "sol", "+": "plus", é: "eacute" }
+
 /** Each escapes text piece by piece, so what surrounds a secret can be predicted. */
 const escapes = {
   plain: (text: string) => text,
   json,
   python: (text: string) => json(text).replaceAll(/[^ -~]/g, (unit) => `\\u${hex(unit.charCodeAt(0), 4)}`),
   slashes: (text: string) => json(text).replaceAll("/", "\\/"),
+  htmlByName: (text: string) => text.replaceAll(/[&<>"'/+é]/g, (character) => `&${entities[character]};`),
+  htmlDecimal: (text: string) => text.replaceAll(/[^\w ]/gu, (character) => `&#${character.codePointAt(0)};`),
+  htmlHex: (text: string) =>
+    text.replaceAll(/\W/gu, (character) => `&#x${hex(character.codePointAt(0)!, 2).toUpperCase()};`),
   url: encodeURIComponent,
   path: encodeURI,
   everyByte: (text: string) => [...Buffer.from(text)].map((byte) => `%${hex(byte, 2)}`).join("")
@@ -34,7 +40,7 @@ it("removes exactly the secret, under any two escapings", () => {
 it("removes base64 at every alignment: wrapped, URL-safe, escaped, and of an escaped secret", () => {
   const random = seeded(2)
   const outers = [
-    ...Object.values(escapes),
+    ...Object.entries(escapes).flatMap(([name, escape]) => (name.startsWith("html") ? [] : escape)),
     (text: string) => text.replaceAll("+", "-").replaceAll("/", "_"),
     (text: string) => text.replaceAll(/.{10}/g, "$&\n")
   ]

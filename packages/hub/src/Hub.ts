@@ -1,10 +1,11 @@
 /** `ModelFiles` from the Hugging Face hub, or from a folder. */
 import { InputError, ModelFiles, ModelFilesError } from "@effect-grpo/core"
+import { expandHome } from "@effect-grpo/core/internal"
 import * as NodeFileSystem from "@effect/platform-node/NodeFileSystem"
 import { Effect, FileSystem, Layer, Option } from "effect"
 import { FetchHttpClient, type HttpClient } from "effect/http"
 import { dirname, join, resolve } from "node:path"
-import { expandHome, openFile, stat, staysInside } from "./disk.ts"
+import { openFile, stat, staysInside } from "./disk.ts"
 import { openRepository } from "./repository.ts"
 
 /** Which revision to take. */

@@ -1,8 +1,9 @@
 /** One repository on the hub, over HTTP. Errors are built afresh: a request holds the token. */
 import { ModelFilesError } from "@effect-grpo/core"
-import { type Duration, Effect, Option, Schema, type Scope, Stream } from "effect"
+import { Clock, type Duration, Effect, Option, Schema, type Scope, Stream } from "effect"
 import { HttpClient, HttpClientRequest, type HttpClientResponse } from "effect/http"
 import { type Entry, type Listing, Sha1, Sha256 } from "./Listing.ts"
+import { rateLimited } from "./retrying.ts"
 import type { Settings } from "./Settings.ts"
 
 export interface Body {
@@ -29,9 +30,6 @@ const TreePage = Schema.Array(
   })
 )
 const isSha256 = Schema.is(Sha256)
-
-/** Whether another try could succeed. */
-export const isTransient = (error: ModelFilesError): boolean => error.reason === "Network"
 
 export const make = Effect.fnUntraced(function* (
   id: string,
@@ -89,6 +87,7 @@ export const make = Effect.fnUntraced(function* (
         Effect.provideService(HttpClient.TracerDisabledWhen, () => true),
         Effect.mapError(() => network(what, "it could not be reached"))
       )
+    if (response.status === 429) return yield* rateLimited(endpoint, response.headers, yield* Clock.currentTimeMillis)
     return response.status === 200 || response.status === 206 ? response : yield* statusError(what, response.status)
   })
 

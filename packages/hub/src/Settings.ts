@@ -1,8 +1,8 @@
 /** The variables of Python's `huggingface_hub`, with the same meanings. */
+import { expandHome } from "@effect-grpo/core/internal"
 import { InputError } from "@effect-grpo/core"
 import { Config, Duration, Effect, FileSystem, Option, Redacted } from "effect"
 import { join } from "node:path"
-import { expandHome } from "./disk.ts"
 
 export interface Settings {
   /** Without a trailing slash. */

@@ -1,7 +1,6 @@
 /** Model files on the local disk, whether in the user's folder or in the cache. */
 import { type ModelFile, ModelFilesError } from "@effect-grpo/core"
 import { Effect, FileSystem, Option, type PlatformError } from "effect"
-import { homedir } from "node:os"
 
 /** Node reads less than 2 GiB at a time. */
 const maxRead = 2 ** 30
@@ -68,6 +67,3 @@ export const staysInside = (name: string): boolean =>
 /** 0 when nothing is at `path`. */
 export const sizeOf = (path: string): Effect.Effect<number, ModelFilesError, FileSystem.FileSystem> =>
   Effect.map(stat(path), Option.match({ onNone: () => 0, onSome: (info) => Number(info.size) }))
-
-/** A config file's `~/models` has not been through a shell. */
-export const expandHome = (path: string): string => path.replace(/^~(?=$|[/\\])/, () => homedir())

@@ -4,12 +4,13 @@
  */
 import { ModelFilesError, Progress } from "@effect-grpo/core"
 import { tryLock } from "@effect-grpo/core/internal"
-import { Effect, FileSystem, Option, Schedule, type Scope, Stream } from "effect"
+import { Effect, FileSystem, Option, type Scope, Stream } from "effect"
 import { createHash } from "node:crypto"
 import { dirname } from "node:path"
 import { diskError, sizeOf, stat } from "./disk.ts"
 import { type Entry, hashOf } from "./Listing.ts"
-import { type Body, isTransient } from "./Remote.ts"
+import type { Body } from "./Remote.ts"
+import { isTransient, retrying } from "./retrying.ts"
 
 export interface Download {
   readonly name: string
@@ -17,9 +18,6 @@ export interface Download {
   readonly blob: string
   readonly fetch: (offset: number) => Effect.Effect<Body, ModelFilesError, Scope.Scope>
 }
-
-/** Four tries in all, over about two seconds. */
-export const retrying = { schedule: Schedule.exponential("250 millis"), times: 3, while: isTransient }
 
 /** A lock untouched for this long belonged to a process that was killed. */
 const lockExpiryMillis = 10_000

@@ -4,9 +4,10 @@ import { Effect, FileSystem, Option, Record } from "effect"
 import type { HttpClient } from "effect/http"
 import * as Cache from "./Cache.ts"
 import { openFile, stat, staysInside } from "./disk.ts"
-import { download, retrying } from "./download.ts"
+import { download } from "./download.ts"
 import { hashOf, isCommit, type Listing } from "./Listing.ts"
 import * as Remote from "./Remote.ts"
+import { retrying } from "./retrying.ts"
 import { readSettings } from "./Settings.ts"
 
 interface Pinned {

@@ -1,6 +1,6 @@
 import * as NodeFileSystem from "@effect/platform-node/NodeFileSystem"
 import { describe, expect, it } from "@effect/vitest"
-import { ConfigProvider, Deferred, Effect, Fiber, FileSystem, Logger, Option } from "effect"
+import { Clock, ConfigProvider, Deferred, Duration, Effect, Fiber, FileSystem, Logger, Option } from "effect"
 import { ModelFiles, Progress } from "effect-grpo"
 import { Hub } from "effect-grpo/hub"
 import { MockModelFiles } from "effect-grpo/testing"
@@ -18,6 +18,7 @@ import {
 import { basename, join, relative } from "node:path"
 import { inspect, promisify } from "node:util"
 import { seeded } from "../../../test/support/random.ts"
+import { logsOf } from "../../train/test/support.ts"
 import { gitHash, id, lfsHash, mockHub } from "./mockHub.ts"
 
 const weights = Buffer.from(seeded(1).floats(25_000).buffer)
@@ -299,3 +300,35 @@ describe("a download", () => {
     })
   )
 })
+
+it.live("waits as long as a rate limit asks, and says why", () =>
+  Effect.gen(function* () {
+    const { env, hub } = yield* setUp
+    const slept = []
+    const live = yield* Clock.Clock
+    // Only the pauses between tries are skipped. The timeouts are of other lengths.
+    const sleep = (duration) =>
+      [5000, 77_000].includes(Duration.toMillis(duration))
+        ? Effect.sync(() => void slept.push(Duration.toSeconds(duration)))
+        : live.sleep(duration)
+    const fetched = ModelFiles.use((model) => {
+      hub.behaviour.limits.push({ ratelimit: '"resolvers";r=0;t=77' })
+      return hasWeights(model)
+    }).pipe(
+      Effect.provide(Hub.layer(id)),
+      Effect.provide(ConfigProvider.layer(ConfigProvider.fromEnv({ env }))),
+      Effect.provideService(Clock.Clock, Object.assign(Object.create(live), { sleep }))
+    )
+    hub.behaviour.limits.push({ "retry-after": "3600" })
+    expect((yield* Effect.flip(fetched)).message).toContain("its rate limit is reached for the next 3600 s")
+
+    hub.behaviour.limits.push({ "retry-after": "5" })
+    expect([yield* logsOf(fetched), slept]).toEqual([
+      [
+        true,
+        [5, 77].map((seconds) => expect.stringContaining(`rate limit is reached for the next ${seconds} s. Waiting`))
+      ],
+      [5, 77]
+    ])
+  })
+)

@@ -43,6 +43,8 @@ export const mockHub = Effect.fnUntraced(function* (initial: Record<string, Buff
     ranges: true,
     /** Answers with this status to everything. */
     status: undefined as number | undefined,
+    /** Answers the next requests with 429, and these headers. */
+    limits: [] as Array<Record<string, string>>,
     /** Sends a weights file's body. */
     send: (response: ServerResponse, bytes: Buffer): void => void response.end(bytes)
   }
@@ -67,6 +69,7 @@ export const mockHub = Effect.fnUntraced(function* (initial: Record<string, Buff
       const refuse = (status: number) => void response.writeHead(status).end(`You sent ${authorization}`)
       const { pathname, searchParams } = new URL(url!, hub.url)
       const route = new RegExp(`^(?:/api/models)?/${id}/(revision|tree|resolve)/([^/]+)/?(.*)`).exec(pathname)
+      if (behaviour.limits.length > 0) return void response.writeHead(429, behaviour.limits.shift()).end()
       if (behaviour.status) return refuse(behaviour.status)
       if (!route || (behaviour.token && authorization !== `Bearer ${behaviour.token}`)) return refuse(401)
       const [action, revision, name] = route.slice(1).map(decodeURIComponent) as [string, string, string]

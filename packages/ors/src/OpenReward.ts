@@ -85,6 +85,8 @@ export const layer = (
   options: Options = {}
 ): Layer.Layer<Environment | Discovery, EnvironmentError | InputError, Endpoint> =>
   layerEnvironment(options).pipe(
-    Layer.provideMerge(Discovery.layer(options)),
+    Layer.provideMerge(
+      Discovery.layer({ ...options, probeDeadline: options.probeDeadline ?? options.deadlines?.setup })
+    ),
     Layer.provide([OrsClient.layer(options), Binding.layer()])
   )

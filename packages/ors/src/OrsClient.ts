@@ -1,8 +1,9 @@
 import type { EnvironmentError, InputError, Json } from "@effect-grpo/core"
-import { Redaction, type TaskAddress } from "@effect-grpo/core/internal"
+import { proxyEnv, Redaction, type TaskAddress } from "@effect-grpo/core/internal"
 import * as NodeHttpClient from "@effect/platform-node/NodeHttpClient"
 import { Context, Effect, Exit, identity, Layer, type Schema, Scope } from "effect"
 import { HttpClient } from "effect/http"
+import { Aliases } from "./client/Aliases.ts"
 import { Connection, envPath, type Request } from "./client/connection.ts"
 import { scrubFor } from "./client/credentials.ts"
 import { type Fault, orError } from "./client/Fault.ts"
@@ -40,7 +41,9 @@ export class OrsClient extends Context.Service<
  * `node:http`, because `fetch` gives up on any answer that takes five minutes, as a set-up can. Idle sockets are
  * dropped well before a server would drop them: a call written to a closing socket cannot be sent again.
  */
-const layerHttp = NodeHttpClient.layerNodeHttpOptions({ keepAlive: true, timeout: 2000 })
+const layerHttp = Layer.unwrap(
+  Effect.map(proxyEnv, (proxyEnv) => NodeHttpClient.layerNodeHttpOptions({ keepAlive: true, timeout: 2000, proxyEnv }))
+)
 
 /** A mistyped address should fail within a second. */
 const attemptsToConnect = 4
@@ -54,11 +57,12 @@ const make = Effect.fnUntraced(function* (
   const http = yield* HttpClient.HttpClient
   const redact = yield* Redaction
   const traits = new Map<string, ServerTraits>()
+  const aliases = new Aliases()
 
   const connect = (task?: TaskAddress): Effect.Effect<Connection, EnvironmentError, Scope.Scope> =>
     Effect.map(
       endpoint.lease(task),
-      (lease) => new Connection(http, lease, settings, redact ? scrubFor(lease) : identity)
+      (lease) => new Connection(http, lease, settings, redact ? scrubFor(lease) : identity, aliases)
     )
 
   /** Each attempt has its own lease, which may be another server's, and which is told how the attempt ended. */
@@ -74,7 +78,9 @@ const make = Effect.fnUntraced(function* (
           const connection = yield* Effect.mapError(connect(), (error): Fault => ({ error }))
           // The platform answers nothing outside a session.
           const headers = endpoint.hosted ? yield* acquireId(connection, false) : undefined
-          return yield* connection.json({ ...request, headers }, schema, timeLeft)
+          // A server that is starting is waited for as a set-up is, and in the same session.
+          const send = (): Effect.Effect<A, Fault> => connection.json({ ...request, headers }, schema, timeLeft)
+          return yield* retry(retries, deadlines.setup, send, ({ starting }) => starting === true)
         }).pipe(Scope.provide(scope)),
       (scope, exit) =>
         Scope.close(

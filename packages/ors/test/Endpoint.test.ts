@@ -71,6 +71,8 @@ const platform = scripted({
   "/task_tools": refuse(308, "", { location: "/env/task_tools" }),
   "/env/tools": '{"tools":[]}'
 })
+const platformKey = { value: "fake-key", allowed_domains: ["127.0.0.1"] }
+const ownKey = { api_key: platformKey, OPENREWARD_API_KEY: platformKey }
 const secretsOf = ({ headers }) => JSON.parse(atob(headers["x-secrets"]))
 
 it.live("routes a hosted name by header, asks inside sessions, and passes the key as a secret", () =>
@@ -88,14 +90,18 @@ it.live("routes a hosted name by header, asks inside sessions, and passes the ke
     }
     const create = seen.find(({ path }) => path === "/create")!
     expect(create.body).toBe('{"split":"train","index":0}')
-    expect(secretsOf(create)).toEqual({ api_key: { value: "fake-key", allowed_domains: ["127.0.0.1"] } })
+    expect(secretsOf(create)).toEqual(ownKey)
   })
 )
 
-it.live("gives a hosted variant explicit secrets in the header alone", () =>
+it.live("gives a hosted variant its secrets and the key in the header alone, with the domains of common keys", () =>
   Effect.gen(function* () {
     const { seen, url } = yield* platform
-    const secrets = { a: { value: Redacted.make("fake-a"), allowedDomains: ["a.test"] }, b: Redacted.make("fake-b") }
+    const secrets = {
+      a: { value: Redacted.make("fake-a"), allowedDomains: ["a.test"] },
+      b: Redacted.make("fake-b"),
+      OPENAI_API_KEY: Redacted.make("fake-c")
+    }
     const endpoint = Endpoint.layerHosted("Owner/Gym", { sessionUrl: url, apiKey: Redacted.make("fake-key"), secrets })
     const log = captureLog()
     yield* play.pipe(Effect.provide(Layer.provide(over(endpoint, {}, { envName: "env" }), log.layer)))
@@ -103,7 +109,9 @@ it.live("gives a hosted variant explicit secrets in the header alone", () =>
     expect(create.body).toBe('{"env_name":"env","split":"train","index":0}')
     expect(secretsOf(create)).toEqual({
       a: { value: "fake-a", allowed_domains: ["a.test"] },
-      b: { value: "fake-b", allowed_domains: [] }
+      b: { value: "fake-b", allowed_domains: [] },
+      OPENAI_API_KEY: { value: "fake-c", allowed_domains: ["api.openai.com"] },
+      ...ownKey
     })
     expect(log.lines).toEqual([expect.stringContaining("secret b has no allowed domains")])
   })

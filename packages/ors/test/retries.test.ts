@@ -1,7 +1,7 @@
 import { expect, it } from "@effect/vitest"
 import { Effect, Layer, Redacted } from "effect"
 import { type ClientOptions, type Credentials, Endpoint, OrsClient } from "effect-grpo/ors"
-import { parseRetryAfter } from "../src/client/Fault.ts"
+import { parseRetryAfter } from "@effect-grpo/core/internal"
 import { call, type Handler, inTurn, refuse, scripted, sse } from "./support.ts"
 
 const task = { envName: "env", split: "train", index: 0 }

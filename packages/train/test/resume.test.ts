@@ -199,3 +199,24 @@ it.effect("a run.json that lacks a setting means its default, and nothing else",
     expect(JSON.parse(text(folder, "run.json")).settings).toEqual(saved.settings)
   })
 )
+
+it.effect("changed weights are refused, in GRPO and in SFT, and a run without a digest gains one", () =>
+  Effect.gen(function* () {
+    const other = { learner: { weights: "other" } }
+    const refused = { reason: "Changed", message: expect.stringContaining("the model's weights are not the same") }
+    const [folder, sft] = [yield* temporaryFolder, yield* temporaryFolder]
+    yield* run(folder, 2)
+    expect(yield* Effect.flip(run(folder, 1, {}, other))).toMatchObject(refused)
+
+    const supervised = Sft.run([{ tokens: [1, 2], mask: [0, 1] }], { maxSteps: 1 })
+    yield* Effect.provide(supervised, inFolder(sft))
+    expect(yield* Effect.flip(Effect.provide(supervised, inFolder(sft, other)))).toMatchObject(refused)
+
+    writeFileSync(
+      join(folder, "run.json"),
+      JSON.stringify(Struct.omit(JSON.parse(text(folder, "run.json")), ["digests"]))
+    )
+    yield* run(folder, 1, {}, other)
+    expect(yield* Effect.flip(run(folder, 1))).toMatchObject(refused)
+  })
+)

@@ -14,8 +14,9 @@ it("keeps both ends, counts what is missing, splits no character, and never leng
     const [head, missing = "0", tail = ""] = cut.split(/\n\[\.\.\. (\d+) characters cut \.\.\.\]\n/)
     expect([text.startsWith(head), text.endsWith(tail), cut.isWellFormed()]).toEqual([true, true, true])
     expect(head.length + Number(missing) + tail.length).toBe(text.length)
-    expect(cut.length).toBeLessThanOrEqual(Math.min(text.length + 1, kept + 32))
+    expect(cut.length).toBeLessThanOrEqual(Math.min(text.length, kept + 32))
   }
+  expect(shorten("x".repeat(30), 10)).toBe("x".repeat(30))
 })
 
 const long = `start${"-".repeat(50_000)}end`

@@ -7,7 +7,7 @@ import { Effect, Layer } from "effect"
 import { Command, Flag } from "effect/cli"
 import { cluster, clusterOptions, driverLayer } from "../cluster.ts"
 import { environmentLayer, secretVariable } from "../environmentLayer.ts"
-import { compute, config, discovery, jsonObject, maybe, memory, out, source, text, thinking } from "../flags.ts"
+import { compute, config, discovery, jsonObject, maybe, memory, out, source, text, thinking, toggle } from "../flags.ts"
 import { chatModelLayer, checkMemory, type LoadOptions } from "../layers.ts"
 import { print } from "../output.ts"
 import { reply, toOnReply } from "../replyFlags.ts"
@@ -20,6 +20,7 @@ export const evalFlags = {
   config,
   source,
   out,
+  resume: toggle("resume", "Finish the evaluation in --out, with its settings"),
   server,
   discovery,
   adapter: maybe(text("adapter", "DIR"), "Evaluate this adapter, and compare it with the base model"),
@@ -137,6 +138,7 @@ export const evalCommand = Command.make(
       concurrency: flags.concurrency ?? (baseUrl ? 8 : flags.cluster.url && Number.MAX_SAFE_INTEGER),
       onReply: yield* toOnReply(flags.reply),
       saveEpisodes: true,
+      keepEpisodes: false,
       beginsRun: true
     })
     const driving = yield* clusterOptions(flags.cluster, {
@@ -151,7 +153,7 @@ export const evalCommand = Command.make(
       if (baseUrl) return yield* throughServer(flags, settings, baseUrl)
       const load = { ...flags.compute, ...flags.memory, completionLength: settings.maxCompletionLength }
       return driving ? yield* onWorkers(flags, settings, load, driving) : yield* locally(flags, settings, load)
-    }).pipe(Effect.provide(RunFolder.layer(flags.out)))
+    }).pipe(Effect.provide(RunFolder.layer(flags.out, { resume: flags.resume })))
     yield* finalReport(flags.out)
     yield* print(results.map((result) => Evaluation.describe(result.name, result.summary)).join("\n"))
   })

@@ -7,6 +7,7 @@ import { adapter, compute, config, data, lora, memory, out, resume, source, thin
 import { chatModelLayer, modelLayer } from "../layers.ts"
 import { print } from "../output.ts"
 import { flagsFor } from "../settingFlags.ts"
+import { failIfUpdatesSkipped } from "../skippedUpdates.ts"
 import { finalReport } from "../trackerFlags.ts"
 
 const filter = {
@@ -40,10 +41,11 @@ export const sft = Command.make(
     const inFolder = Layer.provideMerge(RunFolder.layer(out, { resume }))
     if (thinking !== undefined && rows.some((row) => "tokens" in row))
       yield* Effect.logWarning("Rows of tokens are trained on as they are, with or without thinking.")
-    yield* rows.every((row) => "tokens" in row)
+    const steps = yield* rows.every((row) => "tokens" in row)
       ? Effect.provide(Sft.run(rows, settings), inFolder(modelLayer(source, options)))
       : Effect.provide(Sft.run(rows, settings), inFolder(chatModelLayer(source, options, { thinking })))
     yield* finalReport(out)
     yield* print(join(out, "adapter"))
+    yield* failIfUpdatesSkipped(steps.at(-1))
   })
 ).pipe(Command.withDescription("Train a LoRA adapter on demonstrations, and print its folder"))

@@ -1,7 +1,7 @@
 import { type ContainerError, type RunStore, Trainer, type TrainerError } from "@effect-grpo/core"
 import type { Model } from "@effect-grpo/model"
 import { Grpo, RunFolder } from "@effect-grpo/train"
-import { Effect, Layer, Stream } from "effect"
+import { Effect, Layer, Option, Stream } from "effect"
 import { Command } from "effect/cli"
 import { join } from "node:path"
 import { cluster, clusterOptions, driverLayer } from "../cluster.ts"
@@ -11,6 +11,7 @@ import { chatModelLayer, checkMemory, rewardLayer } from "../layers.ts"
 import { print } from "../output.ts"
 import { reply, toOnReply } from "../replyFlags.ts"
 import { server } from "../serverFlags.ts"
+import { failIfUpdatesSkipped } from "../skippedUpdates.ts"
 import { trackers, trackersLayer } from "../trackerFlags.ts"
 import { callBonus, grpo, heldOut } from "../trainingFlags.ts"
 
@@ -67,10 +68,11 @@ export const train = Command.make(
       Layer.provide(trainer),
       Layer.provide(RunFolder.layer(out, { resume: flags.resume }))
     )
-    yield* Effect.provide(
-      Trainer.use(({ steps }) => Stream.runDrain(steps)),
+    const last = yield* Effect.provide(
+      Trainer.use(({ steps }) => Stream.runLast(steps)),
       Training
     )
     yield* print(join(out, "adapter"))
+    yield* failIfUpdatesSkipped(Option.getOrUndefined(last))
   })
 ).pipe(Command.withDescription("Train a LoRA adapter with GRPO against an ORS environment, and print its folder"))

@@ -1,5 +1,6 @@
 /** Adds to a command line the flags that its config gives, and then those of the run that it resumes. */
 import type { InputError, RunStoreError } from "@effect-grpo/core"
+import { expandHome } from "@effect-grpo/core/internal"
 import { Effect } from "effect"
 import type { Command } from "effect/cli"
 import { type FlagFacts, flagsOf, type FlagTree } from "./flagTable.ts"
@@ -78,5 +79,5 @@ export const expandArguments = Effect.fnUntraced(function* (
   const { given } = scan(configured, flags)
   const folder = given.get("out")
   if (!truths.test(given.get("resume") ?? "") || !folder) return configured
-  return yield* extend(configured, `${folder}/run.json`, yield* savedConfig(folder, command))
+  return yield* extend(configured, `${folder}/run.json`, yield* savedConfig(expandHome(folder), command))
 })

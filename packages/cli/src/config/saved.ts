@@ -1,6 +1,6 @@
 /** A run's `run.json` as a config, so that `--resume` needs only the environment or the data again. */
 import { Json, type RunStoreError } from "@effect-grpo/core"
-import { RunFile } from "@effect-grpo/core/internal"
+import { expandHome, RunFile } from "@effect-grpo/core/internal"
 import { RunFolder } from "@effect-grpo/train"
 import { Effect, Record, Schema } from "effect"
 import { existsSync } from "node:fs"
@@ -16,17 +16,18 @@ export const savedConfig = Effect.fnUntraced(function* (
   if (saved?.get("method") !== (command === "train" ? "grpo" : command)) return {}
   const run = yield* Effect.orDie(Schema.decodeEffect(RunFile)(saved))
   const plain = (part = Json.object({})): Record<string, unknown> => Json.toPlain(part) as Record<string, unknown>
-  const { from, ...lora } = run.lora!
+  const { from = null, ...lora } = run.lora ?? {}
+  const trains = command !== "eval"
   return Record.filter(
     {
       ...plain(run.settings),
       ...Record.filter(plain(run.environment), (_, key) => discovery.test(key)),
       model: run.model,
       revision: run.revision,
-      lora,
+      lora: trains ? lora : null,
       precision: run.precision,
-      // It matters only to a run that has no checkpoint yet.
-      adapter: from !== null && existsSync(from) ? from : null,
+      // In training it matters only to a run that has no checkpoint yet.
+      adapter: from !== null && (!trains || existsSync(expandHome(from))) ? from : null,
       thinking: plain(run.chat).thinking,
       call_bonus: plain(run.rewards).calls
     } as Record<string, unknown>,

@@ -1,6 +1,6 @@
 /** What the JSON files of a run folder hold. */
 import { Schema, String, Struct } from "effect"
-import type { RunRecord } from "../RunStore.ts"
+import type { EvaluatedEpisode, RunRecord } from "../RunStore.ts"
 import type { TrainedTrajectory } from "../StepResult.ts"
 import * as JsonCodec from "./JsonCodec.ts"
 import { encodeMessage, encodeTool } from "./messages.ts"
@@ -29,6 +29,7 @@ export const TrajectoryRow = Schema.Struct({
   step: Schema.Int,
   evaluation: Schema.optional(Schema.String),
   group: Schema.Int,
+  episode: Schema.optional(Schema.Int),
   task_index: Schema.Int,
   ending: Schema.String,
   error: Schema.optional(Schema.String),
@@ -46,12 +47,13 @@ export const TrajectoryRow = Schema.Struct({
 
 export const encodeTrajectory = (
   step: number,
-  trajectory: TrainedTrajectory,
+  trajectory: TrainedTrajectory & Partial<Pick<EvaluatedEpisode, "episode">>,
   evaluation?: string
 ): Record<Exclude<keyof typeof TrajectoryRow.Type, keyof typeof verbatim>, unknown> => ({
   step,
   evaluation,
   group: trajectory.group,
+  episode: trajectory.episode,
   task_index: trajectory.task.index,
   ending: trajectory.ending,
   error: trajectory.ending === "failed" ? trajectory.error.message : undefined,
@@ -89,6 +91,7 @@ export const RunFile = JsonCodec.Struct({
   environment: Schema.optional(JsonCodec.ObjectValue),
   rewards: Schema.optional(JsonCodec.ObjectValue),
   data: Schema.optional(Schema.String),
+  digests: Schema.optional(JsonCodec.ObjectValue),
   versions: JsonCodec.ObjectValue,
   /** Without it, f32. */
   precision: Schema.optional(Schema.Literals(["f32", "mixed"])),
@@ -119,6 +122,7 @@ export const encodeRun = (
   environment: run.environment && snakeKeys(run.environment),
   rewards: run.rewards,
   data: run.data,
+  digests: run.digests,
   versions,
   precision: run.precision,
   device: run.device && snakeKeys(run.device)

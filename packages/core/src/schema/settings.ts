@@ -52,10 +52,17 @@ export const replyActions = {
   })
 }
 
+/** Ours. Left out, it is `last`, with a warning if that discards a reward. */
+export const outcome = optionalSetting(
+  Schema.Literals(["last", "sum"]),
+  "An episode's outcome: the last reward that the environment gave (default), or the sum of them"
+)
+
 export const playSettings = {
   seed,
   ...SamplingSchema.fields,
   ...limitSettings,
+  outcome,
   /** Ours. */
   onReply: setting(
     Schema.Union([replyActions.end, replyActions.nudge, replyActions.call]).annotate({
@@ -149,7 +156,7 @@ export const grpoSettings = {
     null,
     "Episodes of each held-out task (default: --num-generations)"
   ),
-  maxFailedSteps: setting(atLeast(1), 3, "Stop after so many steps in a row in which every episode failed", mayChange),
+  maxFailedSteps: setting(atLeast(1), 3, "Stop after so many tries of a step in which every episode failed", mayChange),
   prefetchSessions: setting(
     Schema.Boolean,
     true,
@@ -167,8 +174,10 @@ export const evalSettings = {
   /** The most episodes open at once. It does not change the results. */
   concurrency: withDefault(atLeast(1), 64),
   passThreshold,
-  /** Adds the episodes to the run's `trajectories.jsonl`. Leave it off in a run that trains. */
+  /** Adds each episode to the run's `trajectories.jsonl` as it ends. Leave it off in a run that trains. */
   saveEpisodes: withDefault(Schema.Boolean, false),
+  /** Returns the episodes too. Without it none is held, so memory stays level however many there are. */
+  keepEpisodes: Schema.optional(Schema.Boolean),
   /** Writes the run's record first, for a run that only evaluates. */
   beginsRun: withDefault(Schema.Boolean, false),
   ...playSettings

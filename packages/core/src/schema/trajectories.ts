@@ -2,7 +2,7 @@
 // A number that is not finite must get as far as the update, which is then skipped.
 // @effect-diagnostics schemaNumber:off
 import { Schema } from "effect"
-import { EnvironmentError, LanguageModelError } from "../errors.ts"
+import { ChatError, ContextOverflow, EnvironmentError, LanguageModelError } from "../errors.ts"
 import { MessageSchema, ToolResultSchema, ToolSpecSchema } from "./messages.ts"
 import { TaskSchema } from "./plans.ts"
 
@@ -53,7 +53,7 @@ export interface Played extends Schema.Schema.Type<typeof PlayedSchema> {}
 
 const completed = {
   ending: Schema.Literals(endings.filter((ending) => ending !== "failed")),
-  /** The last reward that the environment gave, else 0. */
+  /** The last reward that the environment gave or, with `outcome: "sum"`, their sum; else 0. */
   outcome: Schema.Number
 }
 /** An episode that ran to an ending, and so has an outcome. */
@@ -62,7 +62,9 @@ export interface CompletedTrajectory extends Played, Schema.Struct.Type<typeof c
 const failed = {
   ending: Schema.Literal("failed"),
   outcome: Schema.Null,
-  error: Schema.Union([EnvironmentError, LanguageModelError])
+  error: Schema.Union([EnvironmentError, LanguageModelError]),
+  /** Why the model could not be given the task's prompt, if that is what failed. */
+  promptError: Schema.optional(Schema.Union([ContextOverflow, ChatError]))
 }
 /** An outage says nothing about the model, so it has no outcome. */
 export interface FailedTrajectory extends Played, Schema.Struct.Type<typeof failed> {}

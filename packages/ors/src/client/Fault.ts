@@ -8,6 +8,8 @@ export interface Fault {
   readonly transient?: boolean
   /** The server has certainly not acted on the request. */
   readonly untouched?: boolean
+  /** The server says that it is still starting, which only a deadline cuts short. */
+  readonly starting?: boolean
   /** Nothing came before the deadline. */
   readonly late?: boolean
   readonly status?: number
@@ -83,18 +85,12 @@ const byStatus = (status: number): Pick<EnvironmentError, "reason" | "remedy"> =
   return { reason: status === 500 ? "Setup" : "Refused", remedy: "Read the environment server's log." }
 }
 
-/** `Retry-After` is seconds or a date. */
-export const parseRetryAfter = (header: string | undefined, now: number): number | undefined => {
-  if (header === undefined) return undefined
-  const wait = /^\d+(?:\.\d+)?$/.test(header) ? Number(header) * 1000 : Date.parse(header) - now
-  return Number.isNaN(wait) ? undefined : Math.max(0, wait)
-}
-
 export const refused = (
   { name }: Target,
   status: number,
   detail: string | undefined,
-  retryAfter: number | undefined
+  retryAfter: number | undefined,
+  starting: boolean
 ): Fault => ({
   error: new EnvironmentError({
     ...byStatus(status),
@@ -103,7 +99,8 @@ export const refused = (
   status,
   detail,
   retryAfter,
+  starting,
   transient: busy.has(status),
   // A gateway also answers 503 when it loses a request that it has passed on. It does not then invite another.
-  untouched: status === 408 || status === 429 || (status === 503 && retryAfter !== undefined)
+  untouched: starting || status === 408 || status === 429 || (status === 503 && retryAfter !== undefined)
 })

@@ -1,9 +1,11 @@
 /** One tool call, run at most once. A dropped stream is resumed by its `task_id`, and never sent again without one. */
 import { EnvironmentError, Json, type ToolCall, type ToolResult } from "@effect-grpo/core"
-import { errorResult } from "@effect-grpo/core/internal"
-import { Effect } from "effect"
+import { badReward, errorResult, quote } from "@effect-grpo/core/internal"
+import { Duration, Effect, Predicate, Result } from "effect"
+import { Json5 } from "effect/encoding"
 import type { Reply } from "../sse.ts"
 import type { Connection, Request } from "./connection.ts"
+import { scrubDeep } from "./credentials.ts"
 import { broken, type Fault } from "./Fault.ts"
 import * as Replies from "./replies.ts"
 import { retry } from "./retry.ts"
@@ -11,14 +13,38 @@ import { retry } from "./retry.ts"
 const outcomeUnknown = ({ message, reason, remedy }: EnvironmentError): EnvironmentError =>
   new EnvironmentError({ reason, message: `${message} The tool may or may not have run.`, remedy })
 
+/** Python writes `NaN` and `Infinity`, which are not JSON. They fail an episode only as its reward. */
+const readLeniently = (
+  connection: Connection,
+  route: Request,
+  tool: string,
+  data: string
+): Effect.Effect<typeof Replies.CallResult.Type, Fault> | undefined => {
+  const reply = Result.getOrUndefined(Json5.parse(data))
+  if (!Predicate.isObject(reply) || !Predicate.isObject(reply.output)) return undefined
+  const reward = reply.output.reward ?? 0
+  if (Number.isFinite(reward)) return connection.decode(route, Replies.CallResult, JSON.stringify(reply))
+  const shown = Predicate.isNumber(reward) ? reward : scrubDeep(connection.scrub, Json.fromPlain(reward))
+  return Effect.fail({ error: badReward(tool, shown) })
+}
+
+const timedOut = (tool: string, deadline: number): Effect.Effect<ToolResult> =>
+  Effect.as(
+    Effect.logWarning(
+      `The tool ${quote(tool)} timed out after ${Duration.format(Duration.millis(deadline))}. --tool-timeout (deadlines.call) sets that limit.`
+    ),
+    errorResult("The tool timed out. It may still be running.")
+  )
+
 /** Silence is counted in ticks and not by the clock, so that a stall in this process is not blamed on the server. */
 const ticksOfSilence = 3
 
 export const callTool = Effect.fnUntraced(function* (
   connection: Connection,
   route: Omit<Request, "body">,
-  { arguments: input, name }: ToolCall
+  call: ToolCall
 ): Effect.fn.Return<ToolResult, EnvironmentError> {
+  const { arguments: input, name } = connection.aliases.restore(call)
   const { deadlines, limits, retries } = connection.settings
   if (Buffer.byteLength(Json.stringify({ name, input })) > limits.request) {
     return errorResult(`The call is too large: the limit is ${limits.request} bytes.`)
@@ -62,10 +88,17 @@ export const callTool = Effect.fnUntraced(function* (
     Effect.flatMap(({ data, ending }) =>
       ending === "error"
         ? Effect.succeed(errorResult(connection.scrub(data) || "The tool failed."))
-        : Effect.map(connection.decode(route, Replies.CallResult, data), Replies.toResult)
+        : connection.decode(route, Replies.CallResult, data).pipe(
+            Effect.catch(
+              (fault) =>
+                (fault.error.reason === "Protocol" && readLeniently(connection, route, call.name, data)) ||
+                Effect.fail(fault)
+            ),
+            Effect.map(Replies.toResult)
+          )
     ),
     Effect.catch(({ detail, error, late, status, untouched }) => {
-      if (late && !cutOff) return Effect.succeed(errorResult("The tool timed out. It may still be running."))
+      if (late && !cutOff) return timedOut(call.name, deadlines.call)
       // Only the model's arguments vary from one call to the next.
       if (status === 413 || status === 422)
         return Effect.succeed(errorResult(`The call was refused. ${detail ?? ""}`.trim()))

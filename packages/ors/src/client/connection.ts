@@ -1,9 +1,10 @@
 /** Single attempts at requests to one server. Whatever comes back is bounded in size, and scrubbed of credentials. */
 import { Json } from "@effect-grpo/core"
-import { type Lease, quote, type Scrub } from "@effect-grpo/core/internal"
+import { type Lease, parseRetryAfter, quote, type Scrub } from "@effect-grpo/core/internal"
 import { Clock, Effect, Option, Predicate, Result, Schema, Stream } from "effect"
 import { HttpClient, HttpClientRequest, type HttpClientResponse } from "effect/http"
 import { readReply, type Reply } from "../sse.ts"
+import type { Aliases } from "./Aliases.ts"
 import { authHeaders, scrubDeep } from "./credentials.ts"
 import * as Faults from "./Fault.ts"
 import type { Fault, Target } from "./Fault.ts"
@@ -22,6 +23,8 @@ type Response = HttpClientResponse.HttpClientResponse
 export const envPath = (envName: string, route: string): string =>
   envName === "" ? `/${route}` : `/${encodeURIComponent(envName)}/${route}`
 
+const listsTools = ({ path }: Request): boolean => /\/(?:task_)?tools$/.test(path)
+
 const mostRedirects = 4
 const longestRefusal = 2 ** 20
 
@@ -35,13 +38,15 @@ export class Connection {
   readonly lease: Lease
   readonly settings: Settings
   readonly scrub: Scrub
+  readonly aliases: Aliases
   readonly #http: HttpClient.HttpClient
 
-  constructor(http: HttpClient.HttpClient, lease: Lease, settings: Settings, scrub: Scrub) {
+  constructor(http: HttpClient.HttpClient, lease: Lease, settings: Settings, scrub: Scrub, aliases: Aliases) {
     this.#http = http
     this.lease = lease
     this.settings = settings
     this.scrub = scrub
+    this.aliases = aliases
   }
 
   /** For a request whose answer says nothing. */
@@ -82,7 +87,8 @@ export class Connection {
     if (Result.isFailure(json) && json.failure.message.includes("levels of nesting")) {
       return Effect.fail(Faults.tooLarge(this.target(request), `nested more than ${Json.maxDepth} levels deep`))
     }
-    return Option.match(Option.flatMap(Result.getSuccess(json), Schema.decodeOption(schema)), {
+    const named = listsTools(request) ? Result.map(json, (list) => this.aliases.rename(list, this.scrub)) : json
+    return Option.match(Option.flatMap(Result.getSuccess(named), Schema.decodeOption(schema)), {
       onSome: (reply) => Effect.succeed(scrubDeep(this.scrub, reply)),
       onNone: () => Effect.fail(this.notOrs(request, text))
     })
@@ -141,8 +147,8 @@ export class Connection {
     )
   }
 
-  #limitFor({ path }: Request): number {
-    return /\/(?:task_)?tools$/.test(path) ? this.settings.limits.toolList : this.settings.limits.result
+  #limitFor(request: Request): number {
+    return listsTools(request) ? this.settings.limits.toolList : this.settings.limits.result
   }
 
   #text(request: Request, response: Response, limit?: number): Effect.Effect<string, Fault> {
@@ -159,8 +165,9 @@ export class Connection {
         Effect.map((refusal) => quote(toDetail(refusal))),
         Effect.orElseSucceed(() => undefined)
       )
-      const retryAfter = Faults.parseRetryAfter(response.headers["retry-after"], yield* Clock.currentTimeMillis)
-      return Faults.refused(this.target(request), response.status, detail, retryAfter)
+      const retryAfter = parseRetryAfter(response.headers["retry-after"], yield* Clock.currentTimeMillis)
+      const starting = response.status === 503 && response.headers["x-backend-state"] === "starting"
+      return Faults.refused(this.target(request), response.status, detail, retryAfter, starting)
     })
   }
 }

@@ -6,7 +6,8 @@ const longestPause = 10_000
 
 /**
  * Repeats `attempt`, which is given the milliseconds left, while it fails in a way that `again` accepts. The count of
- * attempts, the sum of the pauses and `deadline` each bound it, and progress resets none of them.
+ * attempts, the sum of the pauses and `deadline` each bound it, and progress resets none of them. An answer that the
+ * server is still starting counts against the deadline alone.
  */
 export const retry = Effect.fnUntraced(function* <A, R>(
   { attempts, patience, pause }: Settings["retries"],
@@ -15,20 +16,22 @@ export const retry = Effect.fnUntraced(function* <A, R>(
   again: (fault: Fault, attempts: number) => boolean = () => true
 ): Effect.fn.Return<A, Fault, R> {
   const end = (yield* Clock.currentTimeMillis) + deadline
+  let failed = 0
   let paused = 0
   let timeLeft = deadline
-  const schedule = Schedule.exponential(pause).pipe(
+  const schedule = Schedule.forever.pipe(
     Schedule.setInputType<Fault>(),
-    Schedule.modifyDelay(({ duration, input: { retryAfter = 0 } }) =>
+    Schedule.modifyDelay(({ input: { retryAfter, starting } }) =>
       // Jitter keeps a step's episodes from coming back all at once.
-      Effect.map(Random.nextBetween(0.75, 1.25), (jitter) =>
-        Math.max(retryAfter, jitter * Math.min(longestPause, Duration.toMillis(duration)))
-      )
+      Effect.map(Random.nextBetween(0.75, 1.25), (jitter) => {
+        const own = starting ? (retryAfter === undefined ? 10 * pause : pause) : pause * 2 ** failed
+        return Math.max(retryAfter ?? 0, jitter * Math.min(longestPause, own))
+      })
     ),
-    Schedule.while(({ attempt: made, duration, input: fault, now }) => {
-      paused += Duration.toMillis(duration)
+    Schedule.while(({ duration, input: fault, now }) => {
+      if (!fault.starting) [failed, paused] = [failed + 1, paused + Duration.toMillis(duration)]
       timeLeft = Math.floor(end - now - Duration.toMillis(duration))
-      return fault.transient === true && again(fault, made) && made < attempts && paused <= patience && timeLeft > 0
+      return fault.transient === true && again(fault, failed) && failed < attempts && paused <= patience && timeLeft > 0
     })
   )
   return yield* Effect.retry(

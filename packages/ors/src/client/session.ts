@@ -1,7 +1,7 @@
 /** One episode on a server, as the wire has it: nothing here orders calls or stops them after `finished`. */
-import type { EnvironmentError, ToolCall, ToolResult } from "@effect-grpo/core"
+import { EnvironmentError, type ToolCall, type ToolResult } from "@effect-grpo/core"
 import type { TaskAddress } from "@effect-grpo/core/internal"
-import { Effect, type Schema, type Scope } from "effect"
+import { Duration, Effect, type Schema, type Scope } from "effect"
 import { callTool } from "./call.ts"
 import { type Connection, envPath } from "./connection.ts"
 import { type Fault, orError } from "./Fault.ts"
@@ -24,19 +24,31 @@ export interface Session {
 const soundsLikeNoRoute = ({ detail = "", status }: Fault): boolean =>
   status === 405 || status === 501 || (status === 404 && /^(?:not found\.?)?$/i.test(detail))
 
+/** It warns too, since another session may be tried, and take as long. */
+const setupTimedOut = ({ index }: TaskAddress, deadline: number, { error }: Fault): Effect.Effect<never, Fault> => {
+  const what = `The set-up of task ${index} timed out after ${Duration.format(Duration.millis(deadline))}.`
+  const remedy = "Read the environment server's log, or raise --setup-timeout (deadlines.setup)."
+  const named = new EnvironmentError({ reason: error.reason, message: `${what} ${error.message}`, remedy })
+  return Effect.andThen(Effect.logWarning(`${what} ${remedy}`), Effect.fail({ error: named }))
+}
+
 export const openSession = Effect.fnUntraced(function* (
   connection: Connection,
   traits: ServerTraits,
   task: TaskAddress
 ): Effect.fn.Return<Session, Fault, Scope.Scope> {
   const { deadlines, retries } = connection.settings
-  const headers = yield* acquireId(connection, true)
-  yield* acquireEpisode(connection, traits, headers, task)
+  const nameDeadline = <A, R>(request: Effect.Effect<A, Fault, R>): Effect.Effect<A, Fault, R> =>
+    Effect.catch(request, (fault) =>
+      fault.late || fault.starting ? setupTimedOut(task, deadlines.setup, fault) : Effect.fail(fault)
+    )
+  const headers = yield* nameDeadline(acquireId(connection, true))
+  yield* nameDeadline(acquireEpisode(connection, traits, headers, task))
 
   const get = <A>(route: string, schema: Schema.ConstraintDecoder<A>): Effect.Effect<A, Fault> =>
     retry(retries, deadlines.setup, (timeLeft) =>
       connection.json({ method: "GET", path: envPath(task.envName, route), headers }, schema, timeLeft)
-    )
+    ).pipe(nameDeadline)
   const prompt = Effect.map(get("prompt", Replies.Blocks), Replies.toText)
   const tools = get("task_tools", Replies.Tools).pipe(
     Effect.tap(() => Effect.sync(() => (traits.listsTaskTools = true))),

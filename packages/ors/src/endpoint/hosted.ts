@@ -1,8 +1,9 @@
 /** A catalog name on the OpenReward platform, addressed as the official client does it. */
 import { InputError } from "@effect-grpo/core"
-import { type Credentials, type Lease, resolveCredentials, variable } from "@effect-grpo/core/internal"
+import { type Credentials, type Lease, resolveCredentials, type Secret, variable } from "@effect-grpo/core/internal"
 import { Effect, Redacted } from "effect"
 import { isHostedName, parseUrl } from "./address.ts"
+import { knownDomains } from "./secretDomains.ts"
 
 export interface HostedOptions extends Credentials {
   /** The default is `OPENREWARD_SESSION_URL`, else the `sessions.` host of `OPENREWARD_URL` or of openreward.ai. */
@@ -40,12 +41,16 @@ export const hostedLease = Effect.fnUntraced(function* (
     })
   }
   const address = yield* parseUrl(options.sessionUrl ?? (yield* platformUrl))
-  for (const [name, secret] of Object.entries(secrets)) {
-    if (!Redacted.isRedacted(secret)) continue
-    yield* Effect.logWarning(
-      `The secret ${name} has no allowed domains, so a hosted environment may be unable to use it.`
-    )
+  const ownKey = { api_key: apiKey, OPENREWARD_API_KEY: apiKey }
+  const all: Record<string, Secret> = { ...ownKey, ...secrets }
+  for (const [name, value] of Object.entries(all)) {
+    if (!Redacted.isRedacted(value)) continue
+    const allowedDomains = Object.hasOwn(ownKey, name) ? platformDomains(address.url) : knownDomains(name)
+    if (allowedDomains) all[name] = { value, allowedDomains }
+    else
+      yield* Effect.logWarning(
+        `The secret ${name} has no allowed domains, so a hosted environment may be unable to use it.`
+      )
   }
-  const ownKey = { api_key: { value: apiKey, allowedDomains: platformDomains(address.url) } }
-  return { ...address, deployment, apiKey, secrets: Object.keys(secrets).length > 0 ? secrets : ownKey }
+  return { ...address, deployment, apiKey, secrets: all }
 })

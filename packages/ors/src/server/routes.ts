@@ -1,7 +1,7 @@
 /** The routes of the Open Reward Standard, for one definition. */
 import { type Definition, Json, type ToolResult, type ToolSpec } from "@effect-grpo/core"
 import { JsonCodec, nullish } from "@effect-grpo/core/internal"
-import { Effect, Exit, Fiber, type Redacted, Schema, Stream } from "effect"
+import { Effect, Exit, Fiber, Formatter, Predicate, type Redacted, Schema, Stream } from "effect"
 import { HttpServerRequest, HttpServerResponse } from "effect/http"
 import { randomUUID } from "node:crypto"
 import { event, heartbeat, resultEvents } from "../sse.ts"
@@ -44,11 +44,15 @@ const encodeTools = (specs: ReadonlyArray<ToolSpec>): unknown => ({
   tools: specs.map(({ description, inputSchema, name }) => ({ name, description, input_schema: inputSchema }))
 })
 
+/** JSON would write NaN as null, which a client takes for no reward. */
+const encodeReward = (reward: unknown): unknown =>
+  reward === null || Number.isFinite(reward) || Predicate.isString(reward) ? reward : Formatter.format(reward)
+
 /** A tool that raises is `ok: false` too: on an `error` event, the official client abandons the session. */
 const encodeResult = ({ finished, isError, reward, text }: ToolResult): unknown =>
   isError
     ? { ok: false, error: text }
-    : { ok: true, output: { blocks: encodeText(text), metadata: null, reward, finished } }
+    : { ok: true, output: { blocks: encodeText(text), metadata: null, reward: encodeReward(reward), finished } }
 
 export const makeRoutes = (
   definition: Definition.Definition,

@@ -1,6 +1,6 @@
 /** A run folder as the page's contents. Reading it again takes only what the logs have gained. */
 import { RunStoreError } from "@effect-grpo/core"
-import { EvalFile, messageOf } from "@effect-grpo/core/internal"
+import { EvalFile, lineReader, messageOf } from "@effect-grpo/core/internal"
 import { Effect, Option, Schema, Struct } from "effect"
 import { existsSync } from "node:fs"
 import { readFile } from "node:fs/promises"
@@ -9,7 +9,6 @@ import type { EvaluationView, RunView, TaskTally } from "../contents.ts"
 import { flatten } from "../flatten.ts"
 import { episodeView, Row } from "./episode.ts"
 import { GroupSample } from "./GroupSample.ts"
-import { lineReader } from "./lines.ts"
 
 const decodeRow = Schema.decodeOption(Schema.fromJsonString(Row))
 const decodeMetrics = Schema.decodeOption(Schema.fromJsonString(Schema.Record(Schema.String, Schema.Finite)))

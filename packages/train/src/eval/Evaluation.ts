@@ -12,15 +12,19 @@ import {
   Progress,
   RunStore,
   type RunStoreError,
+  type Task,
   type Trajectory
 } from "@effect-grpo/core"
-import { evalSettings } from "@effect-grpo/core/internal"
+import { evalSettings, sha256 } from "@effect-grpo/core/internal"
 import { Effect, Option, Schema, Struct } from "effect"
-import { isCompleted } from "../rollout/outcomes.ts"
+import { makeEpisodeWarnings } from "../rollout/episodeWarnings.ts"
+import { makeMonitor } from "../rollout/monitor.ts"
+import { isCompleted, promptErrorOf } from "../rollout/outcomes.ts"
 import { unshaped } from "../rollout/scored.ts"
 import { requireTasks } from "../rollout/tasks.ts"
+import { modelDigests, taskDigest } from "../run/digests.ts"
 import { resolve } from "../run/settings.ts"
-import { byEpisode, byGroups, playEvaluation, type Player } from "./play.ts"
+import { byEpisode, byGroups, type Place, playEvaluation, type Player } from "./play.ts"
 import * as Summary from "./summary.ts"
 
 export { describe } from "./summary.ts"
@@ -33,7 +37,7 @@ export type Settings = typeof Settings.Encoded
 export interface Result {
   readonly name: string
   readonly summary: EvaluationSummary
-  /** In task and then episode order. */
+  /** In task and then episode order. None with `keepEpisodes: false`, and after a resume only those played since. */
   readonly trajectories: ReadonlyArray<Trajectory>
 }
 
@@ -43,36 +47,68 @@ export const validate = (settings: Settings): Effect.Effect<typeof Settings.Type
 
 type Subject = Pick<Groups["Service"], "chat" | "description" | "tasks"> & Pick<Agent["Service"], "model">
 
+/** An evaluation has no checkpoint to hold its adapter, so a resumed one must be given the same. */
+const describeLearner = Effect.fnUntraced(function* (learner: Learner["Service"]) {
+  const files = learner.info.lora.from === null ? undefined : yield* learner.adapterFiles
+  const adapter = files ? sha256(files.get("adapter_model.safetensors") ?? "") : "none"
+  return { ...learner.info, digests: { ...(yield* modelDigests(learner)), adapter } }
+})
+
+const begin = Effect.fnUntraced(function* (on: Subject, tasks: ReadonlyArray<Task>, settings: typeof Settings.Type) {
+  const { chat, description: environment, model } = on
+  const learner = model === undefined ? Option.getOrUndefined(yield* Effect.serviceOption(Learner)) : undefined
+  yield* (yield* RunStore).begin({
+    ...(learner ? yield* describeLearner(learner) : { model: model ?? "unknown", revision: null }),
+    chat,
+    environment,
+    method: "eval",
+    settings: Struct.omit(settings, ["name", "beginsRun", "concurrency", "keepEpisodes", "saveEpisodes"]),
+    data: taskDigest(tasks)
+  })
+})
+
 const evaluate = Effect.fn("Evaluation.run")(function* <E, R>(player: Player<E, R>, on: Subject, settings: Settings) {
   const resolved = yield* validate(settings)
-  const { concurrency, numGenerations: size, name } = resolved
+  const { concurrency, keepEpisodes = true, name, numGenerations: size, saveEpisodes } = resolved
   const store = yield* RunStore
-  if (resolved.beginsRun) {
-    const { chat, description: environment, model } = on
-    const local = Option.getOrUndefined(yield* Effect.serviceOption(Learner))?.info
-    yield* store.begin({
-      ...(model === undefined && local ? local : { model: model ?? "unknown", revision: null }),
-      chat,
-      environment,
-      method: "eval",
-      settings: Struct.omit(resolved, ["name", "beginsRun", "concurrency", "saveEpisodes"])
-    })
-  }
   const tasks = yield* requireTasks(on.tasks)
-  const work = { label: `Evaluation (${name})`, total: tasks.length * size, unit: "episodes" }
-  const report = yield* (yield* Progress).track(work)
-  const trajectories = yield* playEvaluation(player, tasks, { size, concurrency, report, settings: resolved })
-  const [first] = trajectories
-  if (first?.ending === "failed" && !trajectories.some(isCompleted)) return yield* first.error
+  if (resolved.beginsRun) yield* begin(on, tasks, resolved)
+  const log = saveEpisodes && store.episodeLog ? yield* store.episodeLog(name) : undefined
+  const savesAtTheEnd = saveEpisodes && !log
+  const warnOfEpisodes = yield* makeEpisodeWarnings(resolved)
+  const report = yield* (yield* Progress).track({
+    label: `Evaluation (${name})`,
+    total: tasks.length * size,
+    unit: "episodes"
+  })
 
-  const summary = Summary.summarise(trajectories, resolved.passThreshold)
-  const saved = (resolved.saveEpisodes ? trajectories : []).map((trajectory, at) => ({
+  let done = log?.earlier.filter(({ ending }) => ending !== "failed").length ?? 0
+  if (done > 0) yield* Effect.logInfo(`Resuming the evaluation "${name}" after ${done} episodes.`)
+  const held: Array<Place & { readonly trajectory: Trajectory }> = []
+  const ended = yield* playEvaluation(player, tasks, {
+    size,
+    concurrency,
+    settings: resolved,
+    earlier: log?.earlier,
+    onEpisode: Effect.fnUntraced(function* (trajectory, place, count) {
+      if (keepEpisodes || savesAtTheEnd) held.push({ ...place, trajectory })
+      if (log) yield* log.append({ ...unshaped(trajectory), ...place, advantage: 0 })
+      yield* warnOfEpisodes([trajectory])
+      yield* report((done = Math.max(done, count)))
+    })
+  }).pipe(makeMonitor((remark) => report(done, remark)))
+  const [first] = ended
+  if (first?.ending === "failed" && !ended.some(isCompleted)) return yield* promptErrorOf(ended) ?? first.error
+
+  held.sort((one, other) => one.group - other.group || one.episode - other.episode)
+  const summary = Summary.summarise(ended, resolved.passThreshold)
+  const unsaved = (savesAtTheEnd ? held : []).map(({ group, trajectory }) => ({
     ...unshaped(trajectory),
-    group: Math.floor(at / size),
+    group,
     advantage: 0
   }))
-  yield* store.recordEvaluation(name, summary, saved)
-  return { name, summary, trajectories }
+  yield* store.recordEvaluation(name, summary, unsaved)
+  return { name, summary, trajectories: keepEpisodes ? held.map(({ trajectory }) => trajectory) : [] }
 }, Effect.scoped)
 
 /** Plays every task and records the summary. One seed gives the same random numbers before and after training. */

@@ -3,6 +3,8 @@ import type {
   Agent,
   AgentError,
   Environment,
+  EvaluatedEpisode,
+  FailedTrajectory,
   GroupPlan,
   Groups,
   PlayError,
@@ -11,19 +13,30 @@ import type {
   Trajectory
 } from "@effect-grpo/core"
 import { playSettingsOf } from "@effect-grpo/core/internal"
-import { Array, Effect } from "effect"
+import { Array, Effect, Struct } from "effect"
 import { playEpisode } from "../rollout/episode.ts"
+import type { Ended } from "../rollout/outcomes.ts"
 
-/** Cuts the plans into jobs that each play some episodes, in order. */
-export type Player<E, R = never> = (
-  plans: ReadonlyArray<GroupPlan>
-) => ReadonlyArray<{ readonly episodes: number; readonly play: Effect.Effect<ReadonlyArray<Trajectory>, E, R> }>
+/** An episode's task's place among the tasks, and its own in the group. */
+export type Place = Pick<EvaluatedEpisode, "episode" | "group">
+
+interface Job<E, R> {
+  readonly places: ReadonlyArray<Place>
+  /** Gives an episode for each place. */
+  readonly play: () => Effect.Effect<ReadonlyArray<Trajectory>, E, R>
+}
+
+/** Cuts the plans into jobs, in order. */
+export type Player<E, R = never> = (plans: ReadonlyArray<GroupPlan>) => ReadonlyArray<Job<E, R>>
+
+const placesOf = ({ group, size }: GroupPlan): ReadonlyArray<Place> =>
+  Array.makeBy(size, (episode) => ({ group, episode }))
 
 export const byEpisode: Player<AgentError, Agent | Environment> = (plans) =>
-  plans.flatMap(({ group, settings, size, step, task }) =>
-    Array.makeBy(size, (episode) => ({
-      episodes: 1,
-      play: Effect.map(playEpisode(task, { step, group, episode }, settings), Array.of)
+  plans.flatMap((plan) =>
+    placesOf(plan).map((place) => ({
+      places: [place],
+      play: () => Effect.map(playEpisode(plan.task, { step: plan.step, ...place }, plan.settings), Array.of)
     }))
   )
 
@@ -31,30 +44,52 @@ export const byGroups =
   (groups: Groups["Service"], perJob: number): Player<PlayError> =>
   (plans) =>
     Array.chunksOf(plans, perJob).map((some) => ({
-      episodes: some.length * some[0].size,
-      play: Effect.scoped(Effect.suspend(() => groups.play(some))).pipe(
-        Effect.map((played) => played.flatMap(({ trajectories }) => trajectories))
-      )
+      places: some.flatMap(placesOf),
+      play: () =>
+        Effect.map(Effect.scoped(groups.play(some)), (played) => played.flatMap(({ trajectories }) => trajectories))
     }))
 
-interface Options extends Pick<GroupPlan, "heldOut" | "size"> {
+interface Options<E> extends Pick<GroupPlan, "heldOut" | "size"> {
   readonly settings: PlaySettings
   /** The most episodes open at once, unless one job has more. */
   readonly concurrency: number
-  /** Is told how many episodes have ended. */
-  readonly report?: (episodes: number) => Effect.Effect<void>
+  /** Those that did not fail are not played again. */
+  readonly earlier?: ReadonlyArray<EvaluatedEpisode> | undefined
+  /** Is given each episode as it ends, and how many have. */
+  readonly onEpisode?: (trajectory: Trajectory, place: Place, ended: number) => Effect.Effect<void, E>
 }
 
 /** In task and then episode order. Every evaluation of a seed has the same random numbers. */
-export const playEvaluation = Effect.fnUntraced(function* <E, R>(
+export const playEvaluation = Effect.fnUntraced(function* <E, R, E2 = never>(
   player: Player<E, R>,
   tasks: ReadonlyArray<Task>,
-  { concurrency, report = () => Effect.void, settings, ...common }: Options
-): Effect.fn.Return<ReadonlyArray<Trajectory>, E, R> {
+  { concurrency, earlier = [], onEpisode = () => Effect.void, settings, ...common }: Options<E2>
+): Effect.fn.Return<ReadonlyArray<Ended>, E | E2, R> {
+  const indexOf = ({ episode, group }: Place): number => group * common.size + episode
+  const ended = new Map<number, Ended>()
+  for (const { ending, outcome, ...place } of earlier) {
+    const task = tasks[place.group]
+    if (task && ending !== "failed" && outcome !== null) ended.set(indexOf(place), { task, ending, outcome })
+  }
+
+  // Uninterruptible, so that no episode that has ended is lost.
+  const keep = Effect.fnUntraced(function* (places: ReadonlyArray<Place>, trajectories: ReadonlyArray<Trajectory>) {
+    for (const [place, trajectory] of Array.zip(places, trajectories)) {
+      if (ended.has(indexOf(place))) continue
+      ended.set(
+        indexOf(place),
+        Struct.pick(trajectory as FailedTrajectory, ["task", "ending", "outcome", "error", "promptError"])
+      )
+      yield* onEpisode(trajectory, place, ended.size)
+    }
+  }, Effect.uninterruptible)
+
   const plan = { ...common, step: 0, evaluation: true, settings: playSettingsOf(settings) }
   const jobs = player(tasks.map((task, group) => ({ ...plan, group, task })))
-  let ended = 0
-  const plays = jobs.map(({ episodes, play }) => Effect.tap(play, () => report((ended += episodes))))
-  const played = yield* Effect.all(plays, { concurrency: Math.max(1, Math.floor(concurrency / jobs[0]!.episodes)) })
-  return played.flat()
+  yield* Effect.forEach(
+    jobs.filter(({ places }) => !places.every((place) => ended.has(indexOf(place)))),
+    ({ places, play }) => Effect.flatMap(play(), (trajectories) => keep(places, trajectories)),
+    { concurrency: Math.max(1, Math.floor(concurrency / jobs[0]!.places.length)), discard: true }
+  )
+  return Array.makeBy(ended.size, (index) => ended.get(index)!)
 })

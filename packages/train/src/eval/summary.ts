@@ -1,8 +1,8 @@
 /** From episodes to a summary, and from two summaries to a paired comparison. */
-import type { EvaluationSummary, Trajectory } from "@effect-grpo/core"
+import type { EvaluationSummary } from "@effect-grpo/core"
 import { mean } from "@effect-grpo/core/internal"
 import { Array } from "effect"
-import { countEndings, hasMixedOutcomes, isCompleted } from "../rollout/outcomes.ts"
+import { countEndings, type Ended, hasMixedOutcomes, isCompleted } from "../rollout/outcomes.ts"
 import { type Interval, meanInterval, outcomeInterval, passAtK } from "./statistics.ts"
 
 /** The powers of two below `most`, and itself. */
@@ -14,7 +14,7 @@ const sizesUpTo = (most: number): ReadonlyArray<number> => [
 ]
 
 /** At least one episode must not have failed. */
-export const summarise = (trajectories: ReadonlyArray<Trajectory>, passThreshold: number): EvaluationSummary => {
+export const summarise = (trajectories: ReadonlyArray<Ended>, passThreshold: number): EvaluationSummary => {
   const groups = Object.values(Array.groupBy(trajectories.filter(isCompleted), ({ task }) => String(task.index)))
   const outcomes = groups.map((group) => group.map(({ outcome }) => outcome))
   const byTask = outcomes.map((own, at) => ({

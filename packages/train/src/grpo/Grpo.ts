@@ -16,12 +16,12 @@ import {
 import { Context, Effect, Layer, Stream } from "effect"
 import * as ChatAgent from "../rollout/ChatAgent.ts"
 import * as LocalGroups from "../rollout/LocalGroups.ts"
+import { modelDigests } from "../run/digests.ts"
 import { type Step, trainingLoop } from "../run/loop.ts"
 import { defaultEpochs, resolve } from "../run/settings.ts"
 import { evaluateHeldOut } from "./heldOut.ts"
 import { furtherIteration } from "./iterations.ts"
 import { makeLookahead } from "./lookahead.ts"
-import { stopOnOutage } from "./outage.ts"
 import { makeRollouts } from "./rollouts.ts"
 import { Settings as SettingsSchema } from "./settings.ts"
 import { SavedState, type State } from "./state.ts"
@@ -41,16 +41,18 @@ export const validate = (settings: Settings): Effect.Effect<typeof SettingsSchem
 
 const plan = Effect.fnUntraced(function* (given: typeof SettingsSchema.Type) {
   const groups = yield* Groups
+  const learner = yield* Learner
   const tasks = yield* chooseTasks(groups, given)
   const batches = Math.ceil((defaultEpochs * tasks.training.length) / given.tasksPerStep)
   const run = {
-    ...(yield* Learner).info,
+    ...learner.info,
     method: "grpo",
     settings: { ...given, maxSteps: given.maxSteps ?? batches * given.numIterations },
     chat: groups.chat,
     environment: groups.description,
     rewards: groups.rewards,
-    data: digestOf(tasks)
+    data: digestOf(tasks),
+    digests: yield* modelDigests(learner)
   } as const
   return { run, tasks }
 })
@@ -77,7 +79,7 @@ const train = Effect.fnUntraced(function* (given: typeof SettingsSchema.Type) {
       ),
     evaluate: (step) => evaluateHeldOut(step, tasks, settings)
   }).pipe(Stream.tap(() => lookahead.pause))
-  return stopOnOutage(warnIfNotLearning(steps, settings), settings.maxFailedSteps, settings.maxSteps)
+  return warnIfNotLearning(steps, settings)
 }, Stream.unwrap)
 
 /** The training loop alone, over any `Groups`. */

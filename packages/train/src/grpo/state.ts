@@ -25,9 +25,9 @@ export interface State extends Progress {
   readonly batch?: ReusedBatch
 }
 
-export const progressAfter = ({ numTokens, position }: Progress, { played }: Rollout): Progress => {
+export const progressAfter = ({ numTokens, position }: Progress, { played, taken }: Rollout): Progress => {
   const { prompt, sampled } = countTokens(played)
-  return { position: position + played.length, numTokens: numTokens + prompt + sampled }
+  return { position: position + taken, numTokens: numTokens + prompt + sampled }
 }
 
 export const progressMetrics = ({ numTokens, position }: Progress, { tasksPerEpoch }: Rollouts): Metrics => ({

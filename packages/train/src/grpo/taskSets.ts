@@ -1,8 +1,8 @@
 /** Which tasks a run trains on, and which it only evaluates on. */
-import { type EnvironmentError, type Groups, InputError, Json, type Task } from "@effect-grpo/core"
-import { digest } from "@effect-grpo/core/internal"
+import { type EnvironmentError, type Groups, InputError, type Task } from "@effect-grpo/core"
 import { Effect, Random } from "effect"
 import { requireTasks } from "../rollout/tasks.ts"
+import { taskDigest } from "../run/digests.ts"
 import type { Settings } from "./settings.ts"
 
 export interface TaskSets {
@@ -41,5 +41,4 @@ export const chooseTasks = Effect.fnUntraced(function* (
   }
 })
 
-export const digestOf = ({ heldOut, training }: TaskSets): string =>
-  digest([...training, null, ...heldOut], (task) => Json.stringify(task && [task.index, task.spec]))
+export const digestOf = ({ heldOut, training }: TaskSets): string => taskDigest([...training, null, ...heldOut])

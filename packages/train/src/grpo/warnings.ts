@@ -2,6 +2,7 @@
 import type { StepResult } from "@effect-grpo/core"
 import { Array, Effect, Stream } from "effect"
 import { hasMixedOutcomes, isCompleted } from "../rollout/outcomes.ts"
+import { watchForCollapse } from "../run/collapse.ts"
 import type { Resolved } from "./settings.ts"
 
 interface Symptom {
@@ -43,9 +44,20 @@ export const warnIfNotLearning = <E, R>(
 ): Stream.Stream<StepResult, E, R> =>
   Stream.suspend(() => {
     const watches = symptoms(settings).map((symptom) => ({ ...symptom, count: 0, warnedAt: 0, isRefuted: false }))
+    let withoutUpdate = 0
+    const hasCollapsed = watchForCollapse("outcome", settings)
     return Stream.tap(
       steps,
-      Effect.fnUntraced(function* ({ step, trajectories }) {
+      Effect.fnUntraced(function* (result) {
+        const { step, trajectories } = result
+        if (trajectories.length > 0 && trajectories.every(({ dropped }) => dropped)) withoutUpdate++
+        if (step === settings.maxSteps && withoutUpdate > 0) {
+          yield* Effect.logWarning(
+            `Dynamic sampling found no group with mixed outcomes in ${withoutUpdate} of the steps, which made no update.`
+          )
+        }
+        // The other warnings would then blame the tasks.
+        if (yield* hasCollapsed(result)) return
         for (const watch of watches) {
           const shows = trajectories.some(isCompleted) ? watch.test(trajectories) : undefined
           if (shows === false) Object.assign(watch, { count: 0, warnedAt: 0, isRefuted: true })

@@ -1,12 +1,12 @@
 /** One episode: sample, parse, call, append. */
-import { errorResult, samplingOf, shortenResults } from "@effect-grpo/core/internal"
+import { checkReward, errorResult, quote, samplingOf, shortenResults } from "@effect-grpo/core/internal"
 import {
   Agent,
   type AgentError,
   type AgentTurn,
   type CompletedTrajectory,
   Environment,
-  type EnvironmentError,
+  EnvironmentError,
   type Episode,
   type FailedTrajectory,
   type MalformedCall,
@@ -19,7 +19,8 @@ import {
   type Trajectory,
   type Transcript
 } from "@effect-grpo/core"
-import { Effect, Option, Result, type Scope } from "effect"
+import { Effect, identity, Option, Predicate, Result, type Scope } from "effect"
+import { waitingFor, warnOnce } from "./monitor.ts"
 import { checkReplyTool, handIn } from "./reply.ts"
 
 type Answered = Trajectory["calls"][number]
@@ -39,7 +40,6 @@ interface Log {
   unseen: Array<Message>
   readonly calls: Array<Answered>
   readonly automaticCalls: Array<Answered>
-  /** The last reward that the environment gave. */
   outcome: number
   tools: ReadonlyArray<ToolSpec>
   transcript: Transcript
@@ -53,6 +53,16 @@ const assistantMessage = ({ calls, content }: AgentTurn): Message => {
   return toolCalls.length === 0 ? { role: "assistant", content } : { role: "assistant", content, toolCalls }
 }
 
+/** Whatever the environment, a slow call is shown and a reward is a number. */
+const watched = ({ call, prompt, submit, tools }: Episode): Episode => ({
+  prompt,
+  tools,
+  call: (one) =>
+    Effect.flatMap(waitingFor(`the tool ${quote(one.name)}`)(call(one)), (result) => checkReward(one.name, result)),
+  submit:
+    submit && ((reply) => Effect.flatMap(waitingFor("the grader")(submit(reply)), (result) => checkReward("", result)))
+})
+
 const runTurns = Effect.fnUntraced(function* (
   task: Task,
   episode: Episode,
@@ -62,7 +72,9 @@ const runTurns = Effect.fnUntraced(function* (
 ): Effect.fn.Return<CompletedTrajectory["ending"], AgentError | EnvironmentError, Agent | Scope.Scope> {
   const { maxCompletionLength, maxToolCallingIterations, maxToolResultLength, onReply } = settings
   yield* checkReplyTool(onReply, task, episode)
-  const conversation = yield* (yield* Agent).open({
+  const agent = yield* Agent
+  const waitingForModel = agent.model === undefined ? identity : waitingFor(`the model ${agent.model}`)
+  const conversation = yield* agent.open({
     key,
     tools: episode.tools,
     ...samplingOf(settings),
@@ -74,13 +86,13 @@ const runTurns = Effect.fnUntraced(function* (
 
   const record = (list: Array<Answered>, call: Answered): void => {
     list.push(call)
-    log.outcome = call.reward ?? log.outcome
+    if (Predicate.isNumber(call.reward)) log.outcome = call.reward + (settings.outcome === "sum" ? log.outcome : 0)
   }
 
   let rounds = 0
   let nudges = 0
   while (true) {
-    const next = yield* conversation.next(log.unseen)
+    const next = yield* waitingForModel(conversation.next(log.unseen))
     if (Option.isNone(next)) return "token_limit"
     const turn = next.value
     log.messages.push(...(turn.shown ?? log.unseen), assistantMessage(turn))
@@ -121,6 +133,18 @@ export const asFailed = (
     error
   })
 
+type Failure = Pick<FailedTrajectory, "error" | "promptError">
+
+/** A prompt that the model cannot be given is its task's fault, and no reason to end the run. */
+const unusablePrompt = ({ index }: Task, promptError: NonNullable<Failure["promptError"]>): Failure => ({
+  promptError,
+  error: new EnvironmentError({
+    reason: promptError._tag === "ContextOverflow" ? "TooLarge" : "Setup",
+    message: `Task ${index} is left out. ${promptError.message}`,
+    remedy: promptError.remedy
+  })
+})
+
 /**
  * Plays one episode, and closes its session and its sequence however it ends. If an early session may have gone stale,
  * the episode starts over in a new one, since the prompt can differ from one session to the next.
@@ -144,19 +168,25 @@ export const playEpisode: (
       clipped: false
     }
     const open = early?.open ?? (yield* Environment).open(task)
+    const failing = (failure: Failure): Effect.Effect<Result.Result<never, Failure>> =>
+      Effect.succeed(Result.fail(failure))
     const ending = yield* open.pipe(
-      Effect.flatMap((episode) => runTurns(task, episode, { seed: settings.seed, ...place }, settings, log)),
+      waitingFor(`the set-up of task ${task.index}`, "a set-up"),
+      Effect.flatMap((episode) => runTurns(task, watched(episode), { seed: settings.seed, ...place }, settings, log)),
       Effect.scoped,
       Effect.map(Result.succeed),
+      Effect.catchTag(["ContextOverflow", "ChatError"], (error) =>
+        log.messages.length === 0 ? failing(unusablePrompt(task, error)) : Effect.fail(error)
+      ),
       Effect.catchTags({
-        EnvironmentError: (error) => Effect.succeed(Result.fail<FailedTrajectory["error"]>(error)),
-        LanguageModelError: (error) =>
-          error.reason === "Unauthorized" ? Effect.fail(error) : Effect.succeed(Result.fail(error))
+        EnvironmentError: (error) => failing({ error }),
+        LanguageModelError: (error) => (error.reason === "Unauthorized" ? Effect.fail(error) : failing({ error }))
       })
     )
-    if (Result.isFailure(ending) && ending.failure._tag === "EnvironmentError" && early?.mayBeStale(ending.failure)) {
+    const { error, promptError } = Result.getOrElse(Result.flip(ending), (): Partial<Failure> => ({}))
+    if (error?._tag === "EnvironmentError" && !promptError && early?.mayBeStale(error)) {
       yield* Effect.logInfo(
-        `A prefetched session of task ${task.index} failed, so its episode starts over: ${ending.failure.message}`
+        `A prefetched session of task ${task.index} failed, so its episode starts over: ${error.message}`
       )
       return yield* playEpisode(task, place, settings)
     }
@@ -165,7 +195,9 @@ export const playEpisode: (
     const messages = [...rest.messages, ...shortenResults(unseen, settings.maxToolResultLength)]
     const played = { task, ...rest, ...transcript, messages }
 
-    if (Result.isFailure(ending)) return yield* asFailed(played, ending.failure)
-    return { ...played, ending: ending.success, outcome }
+    if (Result.isSuccess(ending)) return { ...played, ending: ending.success, outcome }
+    if (!promptError) return yield* asFailed(played, ending.failure.error)
+    yield* warnOnce(error!.message, `${error!.message} ${promptError.remedy}`)
+    return { ...played, ending: "failed", outcome: null, ...ending.failure }
   }
 )

@@ -8,7 +8,7 @@ import {
   type Task,
   type Trajectory
 } from "@effect-grpo/core"
-import { quote, withoutReasoning } from "@effect-grpo/core/internal"
+import { notScorable, quote, withoutReasoning } from "@effect-grpo/core/internal"
 import { Effect } from "effect"
 
 /** A wrong name fails before anything is sampled, and not at the first reply, which may be many steps away. */
@@ -28,7 +28,7 @@ export const checkReplyTool = (onReply: OnReply, task: Task, { tools }: Episode)
 
 /**
  * Makes the calls that a reply causes, and says whether they finished the episode. An environment that grades replies
- * has the first word.
+ * has the first word. The model never sees these results, so an error in one is not its fault, and fails the episode.
  */
 export const handIn = Effect.fnUntraced(function* (
   episode: Episode,
@@ -39,13 +39,13 @@ export const handIn = Effect.fnUntraced(function* (
   if (episode.submit) {
     const graded = yield* episode.submit(withoutReasoning(reply))
     record({ ...graded, name: "" })
+    if (graded.isError) return yield* notScorable(`the grader gave an error: ${graded.text}`)
     if (graded.finished) return true
   }
   if (onReply.action !== "call") return false
   const name = onReply.tool
   const result = yield* episode.call({ name, arguments: Json.fromPlain(onReply.arguments) as Json.JsonObject })
   record({ ...result, name })
-  // The model never sees this result, so wrong arguments would otherwise score every reply 0 in silence.
-  if (result.isError) yield* Effect.logWarning(`The call of ${name} for a reply gave an error: ${quote(result.text)}`)
+  if (result.isError) return yield* notScorable(`the call of ${name} for a reply gave an error: ${result.text}`)
   return result.finished
 })

@@ -3,6 +3,7 @@ import { NotScorable, type Reward, type RewardError, type ScoredTrajectory, type
 import { notScorable } from "@effect-grpo/core/internal"
 import { Effect } from "effect"
 import { asFailed } from "./episode.ts"
+import { waitingFor } from "./monitor.ts"
 import { isCompleted } from "./outcomes.ts"
 
 /** With the outcome as the reward. */
@@ -16,7 +17,7 @@ export const scoredBy = Effect.fnUntraced(function* (
   trajectory: Trajectory
 ): Effect.fn.Return<ScoredTrajectory, RewardError> {
   if (!isCompleted(trajectory)) return unshaped(trajectory)
-  const score = yield* reward.score(trajectory)
+  const score = yield* waitingFor("a reward function")(reward.score(trajectory))
   if (score instanceof NotScorable) return unshaped(yield* asFailed(trajectory, notScorable(score.reason)))
   return { ...trajectory, ...score }
 })

@@ -2,20 +2,21 @@
 import { type EvaluationSummary, Json, RunStore, RunStoreError } from "@effect-grpo/core"
 import { encodeRun, encodeTrajectory, EvalFile } from "@effect-grpo/core/internal"
 import * as NodeFileSystem from "@effect/platform-node/NodeFileSystem"
-import { Effect, FileSystem, Layer, type PlatformError, Schema, Semaphore, String } from "effect"
+import { Effect, Exit, FileSystem, Layer, type PlatformError, Schema, Semaphore, String } from "effect"
 import { join } from "node:path"
 import manifest from "../../../../package.json" with { type: "json" }
 import { flush, writeDurably } from "./files.ts"
 import { altersMeaning, changesBetween, withDefaults } from "./folder/changes.ts"
 import { recoverCheckpoint, writeCheckpoint } from "./folder/checkpoints.ts"
 import { chooseAnother, exists, unwritable } from "./folder/errors.ts"
+import { readEpisodes, sortEpisodes } from "./folder/evaluationRows.ts"
 import { appendRows, trimAfter } from "./folder/logs.ts"
 import { reserve, staging } from "./folder/reserve.ts"
 import { readEvaluations, readRun } from "./folder/saved.ts"
 
 /** Whether the folder may hold a run already. */
 export interface Options {
-  /** Continue the folder's run from its last checkpoint. In a new or empty folder, a run begins as usual. */
+  /** Continue the folder's run from its last checkpoint, or its evaluation after its last episode. In a new or empty folder, a run begins as usual. */
   readonly resume?: boolean | undefined
 }
 
@@ -33,8 +34,14 @@ const refuseChanges = Effect.fnUntraced(function* (
     return yield* new RunStoreError({
       reason: "Changed",
       message: `The run in ${folder} cannot resume with these changes: ${refused.map(({ text }) => text).join("; ")}.`,
-      remedy: `Resume it as it was, or start a new run from its adapter, with --adapter ${join(folder, "adapter")}.`
+      remedy:
+        saved.get("method") === "eval"
+          ? "Resume it as it was, or evaluate into a new folder."
+          : `Resume it as it was, or start a new run from its adapter, with --adapter ${join(folder, "adapter")}.`
     })
+  }
+  for (const { name, text } of changes) {
+    if (name.startsWith("digests.")) yield* Effect.logWarning(`Since the run began, ${text}.`)
   }
   if (changes.some(({ name }) => /^device\.(name|driver|kernels|variants)/.test(name))) {
     yield* Effect.logWarning("The run began on another device or with other kernels, so it will round differently.")
@@ -65,6 +72,17 @@ const make = Effect.fnUntraced(function* (folder: string, { resume = false }: Op
   const saved = hasRun ? yield* readRun(folder) : undefined
   const evaluations = new Map<string, EvaluationSummary>(hasRun ? yield* readEvaluations(folder) : [])
   let hasBegun = false
+  /** Episodes have been logged as they ended, and whether any of them did not fail. */
+  const logged = { isUnsorted: false, hasResult: hasRun }
+  /** The evaluations whose stored episodes have been taken up. */
+  const resumed = new Set<string>()
+
+  // Failed episodes alone are no result, and must not keep the corrected command out of the folder.
+  yield* Effect.addFinalizer((exit) =>
+    Exit.isFailure(exit) && logged.isUnsorted && !logged.hasResult
+      ? Effect.ignore(fs.remove(trajectoryLog))
+      : Effect.void
+  )
 
   const replaceJson = Effect.fnUntraced(function* (name: string, value: unknown) {
     const text = JSON.stringify(JSON.parse(Json.stringify(value)), null, 2)
@@ -92,9 +110,12 @@ const make = Effect.fnUntraced(function* (folder: string, { resume = false }: Op
       if (hasBegun) return yield* exists(folder, "already holds a run", chooseAnother)
       const record = Json.object(encodeRun(run, versions))
       if (saved) yield* refuseChanges(folder, withDefaults(saved, run), record, mayChange)
-      const checkpoint = saved && (yield* rewind)
+      const checkpoint = saved && run.method !== "eval" ? yield* rewind : undefined
+      if (saved && run.method === "eval") yield* trimAfter(trajectoryLog, 0)
       // The record of where and from what the run began stays. Without a checkpoint, its precision is chosen anew.
-      const renewed = [...record].filter(([key]) => key === "settings" || (key === "precision" && !checkpoint))
+      const renewed = [...record].filter(
+        ([key]) => key === "settings" || (key === "precision" && !checkpoint) || (key === "digests" && !saved?.has(key))
+      )
       yield* replaceJson("run.json", saved ? new Map([...saved, ...renewed]) : record)
       hasBegun = true
       return checkpoint
@@ -104,6 +125,7 @@ const make = Effect.fnUntraced(function* (folder: string, { resume = false }: Op
     recordStep: Effect.fnUntraced(function* ({ metrics, step, trajectories }) {
       const rows = trajectories.map((trajectory) => encodeTrajectory(step, trajectory))
       yield* appendRows(trajectoryLog, rows)
+      logged.hasResult = true
       yield* appendRows(metricsLog, [{ step, ...metrics }])
     }, guarded),
 
@@ -126,11 +148,27 @@ const make = Effect.fnUntraced(function* (folder: string, { resume = false }: Op
     recordEvaluation: Effect.fnUntraced(function* (name, summary, episodes = []) {
       const rows = episodes.map((episode) => encodeTrajectory(0, episode, name))
       yield* appendRows(trajectoryLog, rows)
+      if (logged.isUnsorted) yield* sortEpisodes(trajectoryLog, stage)
+      Object.assign(logged, { isUnsorted: false, hasResult: true })
       evaluations.set(name, summary)
       yield* writeEvaluations
     }, guarded),
 
-    evaluations: Effect.sync(() => new Map(evaluations))
+    evaluations: Effect.sync(() => new Map(evaluations)),
+
+    episodeLog: Effect.fnUntraced(function* (name) {
+      const resumes = saved?.get("method") === "eval" && hasBegun && !resumed.has(name)
+      resumed.add(name)
+      logged.isUnsorted ||= resumes
+      return {
+        earlier: resumes ? yield* readEpisodes(trajectoryLog, name) : [],
+        append: Effect.fnUntraced(function* (episode) {
+          yield* appendRows(trajectoryLog, [encodeTrajectory(0, episode, name)])
+          logged.isUnsorted = true
+          logged.hasResult ||= episode.ending !== "failed"
+        }, guarded)
+      }
+    })
   })
 })
 

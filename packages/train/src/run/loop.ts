@@ -13,6 +13,7 @@ import {
 } from "@effect-grpo/core"
 import { aboutSetting, type Declared, settingsByMethod } from "@effect-grpo/core/internal"
 import { Clock, Effect, Record, type Schema, type Scope, Stream } from "effect"
+import { makeMonitor } from "../rollout/monitor.ts"
 import { type Atomically, makeCheckpointer, restore, type RunState } from "./checkpointing.ts"
 import { isOpenEnded } from "./schedule.ts"
 import type { OptimizerSettings } from "./settings.ts"
@@ -75,8 +76,11 @@ export const trainingLoop = <State, E, R>(
     yield* store.saveAdapter(yield* learner.adapterFiles)
     const atomically = yield* makeCheckpointer(current, method.state, checkpoint !== undefined, settings)
 
-    const earlier = [...(yield* evaluate(current.step))]
-    const report = yield* (yield* Progress).track({
+    let report: ((done: number, remark?: string) => Effect.Effect<void>) | undefined
+    let lastRemark: string | undefined
+    const monitored = makeMonitor((waiting) => report?.(current.step, waiting ?? lastRemark) ?? Effect.void)
+    const earlier = [...(yield* monitored(evaluate(current.step)))]
+    report = yield* (yield* Progress).track({
       label: run.method.toUpperCase(),
       total: settings.maxSteps,
       unit: "steps"
@@ -104,7 +108,8 @@ export const trainingLoop = <State, E, R>(
         atomically
       })
       current = next
-      yield* report(step, remark(metrics))
+      lastRemark = remark(metrics)
+      yield* report(step, lastRemark)
       return { step, metrics, trajectories }
     }, Effect.scoped)
 
@@ -114,6 +119,6 @@ export const trainingLoop = <State, E, R>(
         const result: StepResult = yield* takeStep(step)
         const evaluations = [...earlier.splice(0), ...(yield* evaluate(step))]
         return evaluations.length > 0 ? { ...result, evaluations } : result
-      })
+      }, monitored)
     )
   }).pipe(Stream.unwrap)

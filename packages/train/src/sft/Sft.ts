@@ -16,6 +16,8 @@ import {
 } from "@effect-grpo/core"
 import { digest, sftSettings } from "@effect-grpo/core/internal"
 import { Array, Effect, Number, Order, Schema, Stream } from "effect"
+import { watchForCollapse } from "../run/collapse.ts"
+import { modelDigests } from "../run/digests.ts"
 import { type Step, trainingLoop } from "../run/loop.ts"
 import { shuffledEpochs } from "../data/order.ts"
 import { defaultEpochs, resolve } from "../run/settings.ts"
@@ -135,6 +137,14 @@ export const run = Effect.fn("Sft.run")(function* <A extends Row, E = never, R =
 
   const chat = usable.find((row) => row.renderedBy)?.renderedBy?.description
   const data = digest(usable, ({ mask, tokens }) => JSON.stringify([tokens, mask]))
-  const record = { ...learner.info, method: "sft", settings: own, chat, data } as const
-  return yield* Stream.runCollect(trainingLoop({ run: record, state: State, initial: { numTokens: 0 }, step }))
+  const record = {
+    ...learner.info,
+    method: "sft",
+    settings: own,
+    chat,
+    data,
+    digests: yield* modelDigests(learner)
+  } as const
+  const steps = trainingLoop({ run: record, state: State, initial: { numTokens: 0 }, step })
+  return yield* Stream.runCollect(Stream.tap(steps, watchForCollapse("loss", own)))
 })

@@ -1,7 +1,9 @@
 import { createReadStream, existsSync } from "node:fs"
 
+type OnLine = (line: string, bytes: { readonly start: number; readonly end: number }) => void
+
 /** Reads a log that is still growing. Each call gives the whole lines that have come since the last. */
-export const lineReader = (path: string): ((onLine: (line: string) => void, signal: AbortSignal) => Promise<void>) => {
+export const lineReader = (path: string): ((onLine: OnLine, signal: AbortSignal) => Promise<void>) => {
   let start = 0
   return async (onLine, signal) => {
     if (!existsSync(path)) return
@@ -17,7 +19,7 @@ export const lineReader = (path: string): ((onLine: (line: string) => void, sign
         pending = []
         start += bytes.length
         const line = bytes.toString().trim()
-        if (line !== "") onLine(line)
+        if (line !== "") onLine(line, { start: start - bytes.length, end: start })
       }
       pending.push(chunk.subarray(from))
     }

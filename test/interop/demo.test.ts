@@ -1,8 +1,8 @@
 import { existsSync, readFileSync } from "node:fs"
 import { join } from "node:path"
 import { expect, it } from "vitest"
-import { testTickets, trainTickets } from "../packages/demo/src/tickets.ts"
-import { newPath, readRows, succeed } from "./support/cli.ts"
+import { testTickets, trainTickets } from "../../packages/demo/src/tickets.ts"
+import { newPath, readRows, succeed } from "../support/cli.ts"
 
 const namesOn = ({ text }) => text.split(", ").map((field) => field.split(": ")[1])
 
