@@ -1,10 +1,10 @@
 /** The proxy variables. The proxy is on loopback, and answers for the made-up hosts itself. */
-import { proxyEnv } from "@effect-grpo/core/internal"
 import { expect, it } from "@effect/vitest"
 import { ConfigProvider, Effect } from "effect"
 import { once } from "node:events"
 import { createServer, request as send } from "node:http"
 import { soakServer } from "../packages/bench/src/soak/server.ts"
+import { proxyEnv } from "../packages/core/src/internal.ts"
 import { logsOf } from "../packages/train/test/support.ts"
 import { newPath, startCli } from "./support/cli.ts"
 

@@ -65,13 +65,20 @@ it.live.each([
   ["finished", MockChat.call("finish")],
   ["replied", "Done."],
   ["turn_limit", MockChat.call("more")],
-  ["token_limit", "x".repeat(300)],
-  ["failed", MockChat.call("ungraded")]
+  ["token_limit", "x".repeat(300)]
 ])("no session is left by the ending %s", ([ending, says]) =>
   Effect.gen(function* () {
     const { counts, url } = yield* twoSlots
     yield* train(url, says)
     expect([counts.open, yield* storedEndings]).toEqual([0, [tenTimes("finished"), tenTimes(ending)]])
+  }).pipe(Effect.provide(MockRunStore.layer()))
+)
+
+it.live("no session is left by episodes that fail, in any try of their step", () =>
+  Effect.gen(function* () {
+    const { counts, url } = yield* twoSlots
+    expect(yield* Effect.flip(train(url, MockChat.call("ungraded")))).toMatchObject({ reason: "Outage" })
+    expect([counts.open, yield* storedEndings]).toEqual([0, [tenTimes("finished")]])
   }).pipe(Effect.provide(MockRunStore.layer()))
 )
 

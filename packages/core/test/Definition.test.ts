@@ -123,7 +123,7 @@ describe("an episode", () => {
         },
         fails: () => Effect.fail("boom"),
         rejects: () => Promise.reject(new Error("boom")),
-        nan: () => ({ text: "", reward: NaN })
+        misspelt: () => ({ text: "", rewards: 1 })
       }
       const tools = Object.entries(handlers).map(([name, handler]) =>
         Definition.tool({ name, description: "", handler })
@@ -135,8 +135,8 @@ describe("an episode", () => {
         "boom",
         "boom",
         "boom",
-        expect.stringContaining("finite reward"),
-        'Unknown tool "nope". Tools: throws, fails, rejects, nan.'
+        expect.stringContaining("must return text"),
+        'Unknown tool "nope". Tools: throws, fails, rejects, misspelt.'
       ])
     })
   )

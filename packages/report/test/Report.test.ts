@@ -6,9 +6,9 @@ import { Grpo, RunFolder } from "effect-grpo/train"
 import { appendFileSync, existsSync, mkdirSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { seeded } from "../../../test/support/random.ts"
+import { lineReader } from "../../core/src/internal.ts"
 import { logsOf, mocks, temporaryFolder } from "../../train/test/support.ts"
 import { GroupSample } from "../src/read/GroupSample.ts"
-import { lineReader } from "../src/read/lines.ts"
 import { contentsOf } from "./support.ts"
 
 const train = (folder: string, between = (_step: number): Effect.Effect<unknown> => Effect.void) =>

@@ -235,18 +235,19 @@ describe("arithmetic", () => {
     })
   )
 
-  it.effect("a later step in which every episode failed makes no update and no NaN", () =>
+  it.effect("a try in which every episode failed adds nothing to its step's loss or means", () =>
     Effect.gen(function* () {
       const { learner, steps } = yield* loop(
         { maxSteps: 4, learningRate: 1 },
-        { reward: ({ step }, episode) => (step === 2 ? null : episode) }
+        { reward: ({ group, step }, episode) => (step === 2 && group === 0 ? null : episode) }
       )
       assert.deepStrictEqual(
         learner.updates.map((update) => update.learningRate),
-        [1, 0.5, 0.25]
+        [1, 0.75, 0.5, 0.25]
       )
+      const { loss, outcome, reward } = steps[0].metrics
       assert.isTrue(Object.values(steps[1].metrics).every(Number.isFinite))
-      assert.doesNotHaveAnyKeys(steps[1].metrics, ["loss", "outcome", "reward"])
+      expect(steps[1].metrics).toMatchObject({ loss, outcome, reward })
     })
   )
 

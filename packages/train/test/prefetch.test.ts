@@ -57,15 +57,15 @@ describe("a run", () => {
     })
   )
 
-  it.effect("hints at each step but the first, unless the one before it had no gradient", () =>
+  it.effect("hints at each step but the first, also after one that was tried again", () =>
     Effect.gen(function* () {
       const hinted: Array<number> = []
       const Scripted = MockGroups.layer({
-        reward: ({ step }) => (step === 2 ? null : 1),
+        reward: ({ group, step }) => (step === 2 && group === 0 ? null : 1),
         prefetch: ([{ step }]) => Effect.sync(() => void hinted.push(step))
       })
       yield* Effect.provide(collect, Layer.provide(Grpo.layerLoop({ maxSteps: 4 }), Scripted))
-      expect(hinted).toEqual([2, 4])
+      expect(hinted).toEqual([2, 3, 4])
     }).pipe(Effect.provide(mocks()))
   )
 
@@ -178,8 +178,7 @@ describe("a failure in an early session", () => {
 
   it.effect.each([
     ["is the episode's outcome when nothing waited", world(from(2, 2), { learner: {} }), "failed,finished", 4],
-    ["is tried afresh after a wait", world(from(2, 3)), "finished,finished", 6],
-    ["is tried afresh only once", world(from(2, 99)), "failed,failed", 6]
+    ["is tried afresh after a wait", world(from(2, 3)), "finished,finished", 6]
   ] as const)("%s", ([, services, second, total]) =>
     Effect.gen(function* () {
       expect(endings(yield* finish(train({ maxSteps: 2 })))).toEqual(["finished,finished", second])
@@ -187,10 +186,13 @@ describe("a failure in an early session", () => {
     }).pipe(Effect.provide(services))
   )
 
-  it.effect("can end in an outage stop, which leaves no session", () =>
+  it.effect.each([
+    [1, 6],
+    [2, 8]
+  ])("is tried afresh only once, and an outage stop after %i tries leaves no session", ([maxFailedSteps, total]) =>
     Effect.gen(function* () {
-      expect(yield* finish(Effect.flip(train({ maxSteps: 9, maxFailedSteps: 2 })))).toMatchObject({ reason: "Outage" })
-      expect(yield* counts).toMatchObject({ open: 0, total: 8 })
+      expect(yield* finish(Effect.flip(train({ maxSteps: 9, maxFailedSteps })))).toMatchObject({ reason: "Outage" })
+      expect(yield* counts).toMatchObject({ open: 0, total })
     }).pipe(Effect.provide(world(from(2, 99))))
   )
 
@@ -222,7 +224,8 @@ describe("a failure in an early session", () => {
       )
     const policy = { turns: ({ turn }) => MockChat.call(turn === 0 ? firstTool : "answer") }
     return Effect.gen(function* () {
-      expect(endings(yield* finish(train({ maxSteps: 2 })))).toEqual(["finished,finished", "failed,failed"])
+      const { message } = yield* finish(Effect.flip(train({ maxSteps: 2, maxFailedSteps: 1 })))
+      expect(message).toMatch(new RegExp(`step 2 failed.*${error.message}`))
       expect(yield* counts).toEqual({ open: 0, peak: 2, total })
     }).pipe(Effect.provide(world({ tools: { look: () => ({}), answer } }, { policy })))
   })

@@ -104,13 +104,10 @@ describe("a call for a reply", () => {
     })
   )
 
-  it.effect("ends the episode even if the result does not, and warns of an error", () =>
+  it.effect("ends the episode even if the result does not", () =>
     Effect.gen(function* () {
       const tipped = yield* play(["Done."], calling("tip"))
       expect(tipped).toMatchObject({ trajectory: { ending: "replied", outcome: 0.5 }, roles: "ua", logged: [] })
-      const { logged, metrics } = yield* play(["Done."], calling("broken"))
-      expect(metrics).toMatchObject({ "endings/replied": 2, "tools/failure_frequency": 0 })
-      expect(logged[0]).toMatch(/broken.*summary is missing/)
     })
   )
 
@@ -130,10 +127,16 @@ describe("a call for a reply", () => {
     })
   )
 
-  it.effect("that meets an outage fails its episode", () =>
+  it.effect.each([
+    ["meets an outage", "crash", outage.message],
+    ["gives an error", "broken", "summary is missing"]
+  ])("that %s fails its episode", ([, tool, cause]) =>
     Effect.gen(function* () {
-      const [{ trajectories }] = yield* train(calling("crash"))
-      expect(trajectories.map(({ ending }) => ending)).toEqual(["failed", "finished"])
+      const [{ trajectories }] = yield* train(calling(tool))
+      expect(trajectories).toMatchObject([
+        { ending: "failed", error: { message: expect.stringContaining(cause) } },
+        { ending: "finished" }
+      ])
     }).pipe(
       Effect.provide(
         mocks({ environment: { tools }, policy: { turns: ({ key }) => (key.episode === 0 ? "Done." : call("claim")) } })

@@ -39,8 +39,10 @@ export const openSession = Effect.fnUntraced(function* (
 ): Effect.fn.Return<Session, Fault, Scope.Scope> {
   const { deadlines, retries } = connection.settings
   const nameDeadline = <A, R>(request: Effect.Effect<A, Fault, R>): Effect.Effect<A, Fault, R> =>
-    Effect.catch(request, (fault) =>
-      fault.late || fault.starting ? setupTimedOut(task, deadlines.setup, fault) : Effect.fail(fault)
+    Effect.catchIf(
+      request,
+      ({ late, starting }) => late === true || starting === true,
+      (fault) => setupTimedOut(task, deadlines.setup, fault)
     )
   const headers = yield* nameDeadline(acquireId(connection, true))
   yield* nameDeadline(acquireEpisode(connection, traits, headers, task))
