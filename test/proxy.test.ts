@@ -8,7 +8,7 @@ import { proxyEnv } from "../packages/core/src/internal.ts"
 import { logsOf } from "../packages/train/test/support.ts"
 import { newPath, startCli } from "./support/cli.ts"
 
-const proxyTo = Effect.fnUntraced(function* (upstream: string) {
+const proxyTo = Effect.fnUntraced(function* (upstream: string, firstTunnelDelay = 0) {
   const seen = new Set<string>()
   const server = createServer((request, response) => {
     const { host, pathname } = new URL(request.url!)
@@ -20,8 +20,13 @@ const proxyTo = Effect.fnUntraced(function* (upstream: string) {
       )
     )
   }).on("connect", ({ url }, socket) => {
+    const refuse = () => {
+      if (socket.readableEnded) seen.add("given up")
+      socket.end("HTTP/1.1 403 Forbidden\r\n\r\n")
+    }
+    setTimeout(refuse, seen.has(`CONNECT ${url}`) ? 0 : firstTunnelDelay)
     seen.add(`CONNECT ${url}`)
-    socket.on("error", () => {}).end("HTTP/1.1 403 Forbidden\r\n\r\n")
+    socket.on("error", () => {}).resume()
   })
   yield* Effect.promise(() => once(server.listen(0, "127.0.0.1"), "listening"))
   yield* Effect.addFinalizer(() => Effect.sync(() => server.close().closeAllConnections()))
@@ -53,34 +58,36 @@ it.live("ORS and --base-url go through the proxy, but not to loopback", () =>
   })
 )
 
-it.live("https and the hub are tunnelled, and a refusal does not show the proxy's password", () =>
-  Effect.gen(function* () {
-    const { run, seen } = yield* proxyTo("")
-    const hub = { HF_ENDPOINT: "https://hub.test", HF_HUB_OFFLINE: "0", HF_HOME: newPath("hub"), HF_TOKEN: undefined }
-    const results = yield* Effect.all(
-      [
-        run(["tools", "--env", "https://gym.test"]),
-        run(
-          [
-            "eval",
-            "--env",
-            (yield* soakServer({ tasks: 1, share: 0, resultLength: 1 })).url,
-            "--model",
-            "a/b",
-            "--out",
-            newPath("run")
-          ],
-          hub
-        )
-      ],
-      { concurrency: 2 }
-    )
-    expect(seen).toEqual(new Set(["CONNECT gym.test:443", "CONNECT hub.test:443"]))
-    expect(results.map(({ status, stderr }) => [status, stderr.includes("fake-password")])).toEqual([
-      [1, false],
-      [1, false]
-    ])
-  })
+it.live(
+  "https and the hub are tunnelled, a slow proxy is waited for, and a refusal does not show the proxy's password",
+  () =>
+    Effect.gen(function* () {
+      const { run, seen } = yield* proxyTo("", 2500)
+      const hub = { HF_ENDPOINT: "https://hub.test", HF_HUB_OFFLINE: "0", HF_HOME: newPath("hub"), HF_TOKEN: undefined }
+      const results = yield* Effect.all(
+        [
+          run(["tools", "--env", "https://gym.test"]),
+          run(
+            [
+              "eval",
+              "--env",
+              (yield* soakServer({ tasks: 1, share: 0, resultLength: 1 })).url,
+              "--model",
+              "a/b",
+              "--out",
+              newPath("run")
+            ],
+            hub
+          )
+        ],
+        { concurrency: 2 }
+      )
+      expect(seen).toEqual(new Set(["CONNECT gym.test:443", "CONNECT hub.test:443"]))
+      expect(results.map(({ status, stderr }) => [status, stderr.includes("fake-password")])).toEqual([
+        [1, false],
+        [1, false]
+      ])
+    })
 )
 
 it.effect("NO_PROXY covers subdomains, and a proxy that cannot be used is warned of", () =>

@@ -41,8 +41,18 @@ export class OrsClient extends Context.Service<
  * `node:http`, because `fetch` gives up on any answer that takes five minutes, as a set-up can. Idle sockets are
  * dropped well before a server would drop them: a call written to a closing socket cannot be sent again.
  */
-const layerHttp = Layer.unwrap(
-  Effect.map(proxyEnv, (proxyEnv) => NodeHttpClient.layerNodeHttpOptions({ keepAlive: true, timeout: 2000, proxyEnv }))
+const layerHttp = Layer.provide(
+  NodeHttpClient.layerNodeHttpNoAgent,
+  Layer.effect(
+    NodeHttpClient.HttpAgent,
+    Effect.gen(function* () {
+      const proxies = yield* proxyEnv
+      const pooled = yield* NodeHttpClient.makeAgent({ keepAlive: true, timeout: 2000, proxyEnv: proxies })
+      if (!proxies?.HTTPS_PROXY) return pooled
+      // Node would also give a proxy only the idle time to open its tunnel, so tunnels are not pooled.
+      return { http: pooled.http, https: (yield* NodeHttpClient.makeAgent({ proxyEnv: proxies })).https }
+    })
+  )
 )
 
 /** A mistyped address should fail within a second. */

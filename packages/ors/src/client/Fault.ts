@@ -36,7 +36,7 @@ const unreachable = ({ name, server }: Target, why: string): EnvironmentError =>
     remedy: `Check that an ORS server is running at ${server}.`
   })
 
-const neverConnected = new Set(["ECONNREFUSED", "ENOTFOUND", "EAI_AGAIN"])
+const neverConnected = new Set(["ECONNREFUSED", "ENOTFOUND", "EAI_AGAIN", "ERR_PROXY_TUNNEL"])
 
 /** `why` is the system's error code, where there is one. */
 export const broken = (target: Target, why: string): Fault => ({
