@@ -29,7 +29,8 @@ it("each type that comes from a schema is the one that was promised", async () =
   const program = (...lines: Array<string>) =>
     [
       'import type * as Core from "effect-grpo"',
-      'import type { Ending, EnvironmentError, LanguageModelError, SampleKey } from "effect-grpo"',
+      'import type { Ending, LossType, SampleKey } from "effect-grpo"',
+      'import type { ChatError, ContextOverflow, EnvironmentError, LanguageModelError } from "effect-grpo"',
       'import type * as Ai from "effect-grpo/ai"',
       "type Json = Core.Json.Json",
       "type JsonObject = Core.Json.JsonObject",
