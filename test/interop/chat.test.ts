@@ -27,7 +27,8 @@ const tools: Array<ToolSpec> = [
   ...Array.from({ length: 20 }, (_, n) => ({
     name: `t${n}`,
     description: "",
-    inputSchema: object(randomObject(random))
+    // Transformers would take a tag in a tool's schema for a control token. To us it is text.
+    inputSchema: object(randomObject(random).replaceAll("tool_call>", "tool-call>"))
   }))
 ]
 const call = {
@@ -174,7 +175,7 @@ it.live.each([
   })
 )
 
-it.live("awkward text has the ids that Python's tokenizers give", () =>
+it.live("awkward text has the ids that Python's tokenizers give, but can end no turn", () =>
   Effect.gen(function* () {
     const chat = yield* load("smol")
     const pieces = [
@@ -211,7 +212,9 @@ it.live("awkward text has the ids that Python's tokenizers give", () =>
     })
     const ours = yield* Effect.forEach(cases, ({ messages }) => chat.prompt(messages, []))
     const expected = yield* transformers("smol", {}, cases)
-    expect(ours).toEqual(expected.map(({ ids }) => ids))
+    const isPlain = (_, at) => !cases[at]!.messages[0]!.content.includes("<|im_end|>")
+    expect(ours.filter(isPlain)).toEqual(expected.filter(isPlain).map(({ ids }) => ids))
+    expect(new Set(ours.map((ids) => ids.filter((id) => id === chat.stopTokens[0]).length))).toEqual(new Set([2]))
     expect(ours.map((ids) => chat.parse(ids, []).content)).toEqual(expected.map(({ text }) => text))
   })
 )
