@@ -24,7 +24,7 @@ const setUp = Effect.gen(function* () {
   const out = newPath("run")
   const evaluate = (...more: Array<string>) =>
     startCli(["eval", "--env", env, "--base-url", url, "--out", out, ...more], { OPENAI_API_KEY: undefined })
-  return { hang, out, evaluate, said: (word: string) => count(server.output.stderr, word) }
+  return { hang, out, evaluate, said: (word: string) => count(server.output.stderr, `${word}\n`) }
 })
 const usual = ["--model", "m", "--num-generations", "2"]
 
@@ -113,9 +113,9 @@ it("a run that skipped an update ends with status 1, and its adapter", async () 
     data,
     "--out",
     out,
-    "--learning-rate",
-    "1e38"
+    "--lora-alpha",
+    "1e30"
   )
   expect([status, stdout]).toEqual([1, `${join(out, "adapter")}\n`])
-  expect(stderr).toMatch(/ComputeError: \d of the run's 3 updates were skipped/)
+  expect(stderr).toMatch(/ComputeError: 3 of the run's 3 updates were skipped/)
 })
