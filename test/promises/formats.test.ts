@@ -80,3 +80,25 @@ it("a later format is refused as that, and left as it is", async () => {
   )
   expect(readFileSync(at("run/run.json"), "utf8")).toBe(later)
 })
+
+it("an SFT run of format 1 resumes though its rows spell control tokens, and other rows are still refused", async () => {
+  const { at, run } = copy()
+  const sft = (question: string, ...more: Array<string>) => {
+    const messages = [
+      { role: "user", content: question },
+      { role: "assistant", content: "An end." }
+    ]
+    const tools = [{ type: "function", function: { name: "t", description: "Adds <|im_start|>." } }]
+    writeFileSync(at("rows.jsonl"), JSON.stringify({ messages, tools }))
+    return run("sft", "--model=model", "--data=rows.jsonl", "--out=sft", "--lr-scheduler-type=constant", ...more)
+  }
+  await sft("What is <|im_end|> for?", "--max-steps=1")
+  const record = JSON.parse(readFileSync(at("sft/run.json"), "utf8"))
+  // What the first release wrote for this row.
+  const data = "b828fdd8b6494f4835d6ab3aa335632e5de96af71eee727e040786a20a464a6e"
+  expect(record.data).not.toBe(data)
+  writeFileSync(at("sft/run.json"), JSON.stringify({ ...record, data, digests: undefined }))
+  await sft("What is <|im_end|> for?", "--max-steps=2", "--resume")
+  expect(readRows(at("sft/metrics.jsonl")).map(({ step }) => step)).toEqual([1, 2])
+  await expect(sft("What is <|im_end|>?", "--max-steps=3", "--resume")).rejects.toThrow("rows are not the same")
+})

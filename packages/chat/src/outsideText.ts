@@ -3,6 +3,7 @@
  * control tokens there are encoded as ordinary text. The template's own are told apart by marking these before it runs.
  */
 import { type ChatError, Json, type Message, type ToolSpec } from "@effect-grpo/core"
+import { FormerEncoding } from "@effect-grpo/core/internal"
 import { Effect, Predicate, type Result } from "effect"
 import { randomBytes } from "node:crypto"
 import type { Tokenizer } from "./Tokenizer.ts"
@@ -50,6 +51,8 @@ export const conversationEncoder = (tokenizer: Tokenizer): ConversationEncoder =
     if (message.role === "tool") return { ...message, name: markAll(message.name), content: markAll(message.content) }
     return { ...message, content: markPrompt(message.content) }
   }
+  const markResult = (message: Message): Message =>
+    message.role === "tool" ? { ...message, content: markAll(message.content) } : message
 
   const encode = (text: string): ReadonlyArray<number> => {
     const runs: Array<ReadonlyArray<number>> = []
@@ -62,5 +65,9 @@ export const conversationEncoder = (tokenizer: Tokenizer): ConversationEncoder =
     return [...runs.flat(), ...tokenizer.encode(ordinary)]
   }
   return (messages, tools, render) =>
-    Effect.map(Effect.fromResult(render(messages.map(markMessage), tools.map(markTool))), encode)
+    FormerEncoding.use((former) =>
+      Effect.fromResult(
+        former ? render(messages.map(markResult), tools) : render(messages.map(markMessage), tools.map(markTool))
+      )
+    ).pipe(Effect.map(encode))
 }

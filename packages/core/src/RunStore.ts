@@ -55,7 +55,9 @@ export class RunStore extends Context.Service<
      */
     readonly begin: (
       run: RunRecord,
-      mayChange?: ReadonlyArray<string>
+      mayChange?: ReadonlyArray<string>,
+      /** `run.data` as an earlier release took it. A stored run with that digest has the same data. */
+      formerData?: Effect.Effect<string>
     ) => Effect.Effect<Checkpoint | undefined, RunStoreError>
     readonly recordStep: (result: StepResult) => Effect.Effect<void, RunStoreError>
     /** Replaces the adapter. A reader sees the old one or the new one, never a part. */

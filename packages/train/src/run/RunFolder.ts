@@ -106,9 +106,10 @@ const make = Effect.fnUntraced(function* (folder: string, { resume = false }: Op
   })
 
   return RunStore.of({
-    begin: Effect.fnUntraced(function* (run, mayChange = []) {
+    begin: Effect.fnUntraced(function* (run, mayChange = [], formerData) {
       if (hasBegun) return yield* exists(folder, "already holds a run", chooseAnother)
-      const record = Json.object(encodeRun(run, versions))
+      const data = saved && formerData && saved.get("data") !== run.data ? yield* formerData : run.data
+      const record = Json.object(encodeRun({ ...run, data }, versions))
       if (saved) yield* refuseChanges(folder, withDefaults(saved, run), record, mayChange)
       const checkpoint = saved && run.method !== "eval" ? yield* rewind : undefined
       if (saved && run.method === "eval") yield* trimAfter(trajectoryLog, 0)

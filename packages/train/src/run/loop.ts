@@ -38,6 +38,8 @@ export interface Method<State, E, R> {
   /** What a checkpoint keeps of the state, which must be plain JSON. */
   readonly state: Schema.Codec<NoInfer<State>, unknown>
   readonly initial: NoInfer<State>
+  /** See `RunStore.begin`. */
+  readonly formerData?: Effect.Effect<string>
   /** The loss compares the adapter with the one that the run began with. */
   readonly usesReference?: boolean
   readonly step: (step: Step<State>) => Effect.Effect<Recorded<State>, E, R | Scope.Scope>
@@ -69,7 +71,7 @@ export const trainingLoop = <State, E, R>(
     const learner = yield* Learner
     const store = yield* RunStore
 
-    const checkpoint = yield* store.begin(run, mayChange(run))
+    const checkpoint = yield* store.begin(run, mayChange(run), method.formerData)
     let current: RunState<State> = { step: 0, skippedUpdates: 0, state: method.initial }
     if (checkpoint) current = yield* restore(checkpoint, method.state)
     else yield* Effect.andThen(learner.resetOptimizer, method.usesReference ? learner.fixReference : Effect.void)

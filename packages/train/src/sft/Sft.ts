@@ -14,7 +14,7 @@ import {
   type TokenRow,
   type ToolSpec
 } from "@effect-grpo/core"
-import { digest, sftSettings } from "@effect-grpo/core/internal"
+import { digest, FormerEncoding, sftSettings } from "@effect-grpo/core/internal"
 import { Array, Effect, Number, Order, Schema, Stream } from "effect"
 import { watchForCollapse } from "../run/collapse.ts"
 import { modelDigests } from "../run/digests.ts"
@@ -43,7 +43,11 @@ export const validate = (settings: Settings): Effect.Effect<void, InputError> =>
   Effect.asVoid(resolve(Settings, settings))
 
 /** A row with `renderedBy` comes from the tokenizer; the others hold whatever ids the caller gave. */
-type SourcedRow = TokenRow & { readonly source: string; readonly renderedBy?: Chat["Service"] }
+type SourcedRow = TokenRow & {
+  readonly source: string
+  readonly renderedBy?: Chat["Service"]
+  readonly render?: Effect.Effect<TokenRow, ChatError>
+}
 
 const tokenize = Effect.fnUntraced(function* (row: Row, index: number): Effect.fn.Return<SourcedRow, ChatError, Chat> {
   const source = row.source ?? `Row ${index + 1}`
@@ -51,15 +55,23 @@ const tokenize = Effect.fnUntraced(function* (row: Row, index: number): Effect.f
   // Templates refuse an empty conversation, which an episode that failed at set-up leaves behind.
   if (!row.messages.some((message) => message.role === "assistant")) return { tokens: [], mask: [], source }
   const chat = yield* Chat
-  const rendered = yield* chat
-    .demonstration(row.messages, row.tools ?? [])
-    .pipe(
-      Effect.mapError(
-        ({ message, reason, remedy }) => new ChatError({ reason, remedy, message: `${source}: ${message}` })
-      )
+  const render = Effect.suspend(() => chat.demonstration(row.messages, row.tools ?? []))
+  const rendered = yield* render.pipe(
+    Effect.mapError(
+      ({ message, reason, remedy }) => new ChatError({ reason, remedy, message: `${source}: ${message}` })
     )
-  return { ...rendered, source, renderedBy: chat }
+  )
+  return { ...rendered, source, renderedBy: chat, render }
 })
+
+const rowDigest = (rows: ReadonlyArray<TokenRow>): string =>
+  digest(rows, ({ mask, tokens }) => JSON.stringify([tokens, mask]))
+
+const formerDigest = (rows: ReadonlyArray<SourcedRow>): Effect.Effect<string> =>
+  Effect.forEach(rows, (row) => Effect.orElseSucceed(row.render ?? Effect.succeed(row), () => row)).pipe(
+    Effect.provideService(FormerEncoding, true),
+    Effect.map(rowDigest)
+  )
 
 const rowTooLong = ({ source, tokens }: SourcedRow, limit: number): ContextOverflow =>
   new ContextOverflow({
@@ -136,7 +148,7 @@ export const run = Effect.fn("Sft.run")(function* <A extends Row, E = never, R =
   })
 
   const chat = usable.find((row) => row.renderedBy)?.renderedBy?.description
-  const data = digest(usable, ({ mask, tokens }) => JSON.stringify([tokens, mask]))
+  const data = rowDigest(usable)
   const record = {
     ...learner.info,
     method: "sft",
@@ -145,6 +157,12 @@ export const run = Effect.fn("Sft.run")(function* <A extends Row, E = never, R =
     data,
     digests: yield* modelDigests(learner)
   } as const
-  const steps = trainingLoop({ run: record, state: State, initial: { numTokens: 0 }, step })
+  const steps = trainingLoop({
+    run: record,
+    formerData: formerDigest(usable),
+    state: State,
+    initial: { numTokens: 0 },
+    step
+  })
   return yield* Stream.runCollect(Stream.tap(steps, watchForCollapse("loss", own)))
 })
