@@ -1,10 +1,16 @@
 import { ChatError } from "@effect-grpo/core"
 import * as Tokenizers from "@huggingface/tokenizers"
 import { Result } from "effect"
+import { postProcess, type PostProcessor } from "./postProcessor.ts"
 
 export interface Tokenizer {
   /** Adds no tokens of its own: the template writes those. */
   readonly encode: (text: string) => Array<number>
+  /**
+   * A text that no template wrote, as transformers' `tokenizer(text)` encodes it: with what the post-processor adds.
+   * Beside a `tokenizer.json`, transformers takes no notice of `add_bos_token` and `add_eos_token`.
+   */
+  readonly encodeDocument: (text: string) => Array<number>
   /** An id with no token, which a model with a padded vocabulary can sample, decodes to nothing. */
   readonly decode: (ids: ReadonlyArray<number>) => string
   readonly idOf: (token: string) => number | undefined
@@ -50,6 +56,7 @@ interface AddedToken {
 interface Definition {
   readonly added_tokens?: ReadonlyArray<AddedToken>
   readonly pre_tokenizer?: PreTokenizer | null
+  readonly post_processor?: PostProcessor | null
 }
 
 /** The package's own declarations do not resolve under `nodenext`. */
@@ -63,8 +70,7 @@ interface Loaded {
 
 const isControl = ({ content, special }: AddedToken): boolean => special === true || /^(?:<.+>|\[.+\])$/.test(content)
 
-const load = (text: string, keep: (token: AddedToken) => boolean): Loaded => {
-  const definition = JSON.parse(text) as Definition
+const load = (definition: Definition, keep: (token: AddedToken) => boolean): Loaded => {
   return new Tokenizers.Tokenizer(
     {
       normalizer: null,
@@ -79,12 +85,18 @@ const load = (text: string, keep: (token: AddedToken) => boolean): Loaded => {
 }
 
 const build = (text: string): Tokenizer => {
-  const tokenizer = load(text, () => true)
+  const definition = JSON.parse(text) as Definition
+  const tokenizer = load(definition, () => true)
+  const encode = (text: string): Array<number> => tokenizer.encode(text, { add_special_tokens: false }).ids
+  const processor = definition.post_processor ?? { type: "ByteLevel" }
+  // One that is broken fails here, and not in the middle of a data file.
+  postProcess(processor, [])
   // Few runs need this second copy.
   let literal: Loaded | undefined
   const added = tokenizer.get_added_tokens_decoder()
   return {
-    encode: (text) => tokenizer.encode(text, { add_special_tokens: false }).ids,
+    encode,
+    encodeDocument: (text) => postProcess(processor, encode(text)),
     decode: (ids) => {
       const known = ids.filter((id) => tokenizer.id_to_token(id) !== undefined)
       return known.length === 0 ? "" : tokenizer.decode(known)
@@ -93,7 +105,7 @@ const build = (text: string): Tokenizer => {
     isSpecial: (id) => added.get(id)?.special === true,
     controls: [...added.values()].filter(isControl).map(({ content }) => content),
     encodeLiterally: (piece) =>
-      (literal ??= load(text, (token) => !isControl(token))).encode(piece, { add_special_tokens: false }).ids
+      (literal ??= load(definition, (token) => !isControl(token))).encode(piece, { add_special_tokens: false }).ids
   }
 }
 

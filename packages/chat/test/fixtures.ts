@@ -23,7 +23,7 @@ export const idOf = (token: string) => [...words, ...controls].indexOf(token)
 export const end = idOf("<|im_end|>")
 
 const byteLevel = { type: "ByteLevel", add_prefix_space: false, use_regex: true }
-const tokenizer = JSON.stringify({
+export const tokenizer = JSON.stringify({
   added_tokens: controls.map((content) => ({ id: idOf(content), content, special: true })),
   pre_tokenizer: { type: "Sequence", pretokenizers: [{ type: "Digits", individual_digits: true }, byteLevel] },
   decoder: byteLevel,
