@@ -17,6 +17,14 @@ export interface Turn {
   readonly calls: ReadonlyArray<ToolCall | MalformedCall>
 }
 
+/** What one demonstration has besides its messages and tools. */
+export interface DemonstrationOptions {
+  /** For the template, over those of its Layer. */
+  readonly variables?: Readonly<Record<string, unknown>> | undefined
+  /** Is told, in a sentence, of each part that the tokens lack. By default each such sentence is logged once. */
+  readonly onOmit?: ((sentence: string) => void) | undefined
+}
+
 /** Messages and tools to tokens, and sampled tokens to calls. */
 export class Chat extends Context.Service<
   Chat,
@@ -43,7 +51,10 @@ export class Chat extends Context.Service<
     /** A whole conversation as an episode would have built it, with the assistant's turns as targets. */
     readonly demonstration: (
       messages: ReadonlyArray<Message>,
-      tools: ReadonlyArray<ToolSpec>
+      tools: ReadonlyArray<ToolSpec>,
+      options?: DemonstrationOptions
     ) => Effect.Effect<TokenRow, ChatError>
+    /** A text without any template, whose targets are the completion and the end of the text. */
+    readonly plainText?: ((prompt: string, completion: string) => Effect.Effect<TokenRow, ChatError>) | undefined
   }
 >()("effect-grpo/Chat") {}

@@ -1,7 +1,7 @@
 import "./oldNode.ts"
 
 export * from "./Agent.ts"
-export { Chat, type MalformedCall, type Turn } from "./Chat.ts"
+export { Chat, type DemonstrationOptions, type MalformedCall, type Turn } from "./Chat.ts"
 export type { Message, ToolCall, ToolResult, ToolSpec } from "./schema/messages.ts"
 export * as Definition from "./Definition.ts"
 export { Environment, type Episode, HeldOut } from "./Environment.ts"

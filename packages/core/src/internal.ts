@@ -33,3 +33,4 @@ export { toJsonSchema } from "./toolInput.ts"
 // Declarations that infer their type from a `JsonCodec` need a name for these.
 export type { Json, JsonObject } from "./Json.ts"
 export * from "./statistics.ts"
+export * as SchemaTypes from "./schemaTypes.ts"

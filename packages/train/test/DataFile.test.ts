@@ -55,7 +55,7 @@ it.effect("an assistant's reasoning_content is kept for the template", () =>
 it.effect.each([
   ["{oops", "Invalid JSON"],
   ["[1]", "expected a JSON object"],
-  ['{"text":"hi"}', "the row has neither messages nor tokens"],
+  ['{"question":"hi","prompt":null}', "the row has question, prompt (null), which fits no layout. A row needs one of"],
   ['{"tokens":[1,2]}', "mask: missing"],
   ['{"tokens":[1,-2],"mask":[0,1]}', "tokens[1]: expected"],
   ['{"tokens":[1,2.5],"mask":[0,1]}', "tokens[1]: expected"],

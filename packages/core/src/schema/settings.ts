@@ -165,7 +165,28 @@ export const grpoSettings = {
   )
 }
 
-export const sftSettings = { ...optimizerSettings, seed, batchSize: setting(atLeast(1), 8, "Rows in a step") }
+export const sftSettings = {
+  ...optimizerSettings,
+  seed,
+  batchSize: setting(atLeast(1), 8, "Rows in a step"),
+  /** Ours. TRL always truncates. */
+  longRows: setting(
+    Schema.Literals(["error", "drop", "truncate"]),
+    "error",
+    "Whether a row that is longer than the context stops the run, is left out, or keeps its start"
+  ),
+  evalHoldout: setting(
+    Schema.NullOr(Positive),
+    null,
+    "Measure the loss on so many rows that are not trained on; below 1, a share"
+  ),
+  evalSteps: setting(
+    Schema.NullOr(atLeast(1)),
+    null,
+    "Measure the held-out loss every so many steps, besides before and after",
+    mayChange
+  )
+}
 
 export const evalSettings = {
   /** The summary's key in `eval.json`, such as "before" or "after". */

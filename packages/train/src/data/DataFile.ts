@@ -1,108 +1,92 @@
-/** Reads data files a row at a time. `docs/files.md` lists the layouts and encodings. */
-import { InputError, Json } from "@effect-grpo/core"
+/** Reads data files a row at a time. `docs/files.md` lists the formats and the layouts. */
+import { InputError } from "@effect-grpo/core"
 import { JsonCodec } from "@effect-grpo/core/internal"
-import { Effect, Predicate, Result, Schema, Stream } from "effect"
-import { ConversationData, toConversation } from "./conversation.ts"
-import { type Found, RowSplitter } from "./RowSplitter.ts"
-import { textOf } from "./text.ts"
-import { describeIssue } from "./issue.ts"
-import type { Row } from "../sft/Sft.ts"
+import { Effect, Predicate, Stream } from "effect"
+import type { Row } from "../sft/rows.ts"
+import { jsonRecords } from "./files/json.ts"
+import { parquetRecords } from "./files/parquet.ts"
+import type { FileRecord } from "./files/record.ts"
+import { shardsOf, type Split } from "./files/shards.ts"
+import { BadRow, Field, type Remark } from "./layouts/Field.ts"
+import { rememberFormer } from "./layouts/former.ts"
+import { isEpisode, readRow, Tokens } from "./layouts/layouts.ts"
 
-const Tokens = Schema.Array(JsonCodec.Natural)
-const Mask = Schema.Array(JsonCodec.Natural.check(Schema.isLessThanOrEqualTo(1)))
-
-/** Reads a row, or says what is wrong with it. */
-type Reader<A> = (row: Json.JsonObject) => Result.Result<A, string>
-
-const reader =
-  <A>(schema: Schema.Decoder<A>): Reader<A> =>
-  (row) =>
-    Result.mapError(Schema.decodeResult(schema)(row), describeIssue)
-
-const readTokens = reader(JsonCodec.Struct({ tokens: Tokens }))
-const readMasked = reader(JsonCodec.Struct({ tokens: Tokens, mask: Mask }))
-const readConversation = reader(ConversationData)
-const readOutcome = reader(JsonCodec.Struct({ outcome: Schema.NullOr(JsonCodec.NumberValue) }))
-
-const readSftRow: Reader<Row> = (row) => {
-  const filled = (field: string): boolean => {
-    const value = row.get(field) ?? []
-    return !Array.isArray(value) || value.length > 0
-  }
-  // An agent without tokens leaves the arrays empty, and then the messages are all there is.
-  if (row.has("messages") && !(filled("tokens") && filled("mask"))) {
-    return Result.flatMap(readConversation(row), toConversation)
-  }
-  if (!row.has("tokens")) return Result.fail("the row has neither messages nor tokens")
-  return Result.flatMap(readMasked(row), ({ mask, tokens }) =>
-    mask.length === tokens.length
-      ? // Nothing predicts the first token, so transformers ignores its label too.
-        Result.succeed({ tokens, mask: mask.map((bit, at) => (at === 0 ? 0 : bit)) })
-      : Result.fail(`mask: expected ${tokens.length} entries, one for each token, but there are ${mask.length}`)
+const records = (path: string, split: Split): Stream.Stream<FileRecord, InputError> =>
+  Stream.flatMap(Stream.fromIterableEffect(shardsOf(path, split)), (shard) =>
+    /\.parquet$/i.test(shard) ? parquetRecords(shard) : jsonRecords(shard)
   )
-}
 
-const split = (path: string): Stream.Stream<Found, InputError> =>
-  Stream.suspend(() => {
-    const splitter = new RowSplitter()
-    return textOf(path).pipe(
-      Stream.map((chunk) => splitter.push(chunk)),
-      Stream.concat(Stream.sync(() => splitter.end())),
-      Stream.flattenIterable
-    )
+const attempt = <A>(source: string, remedy: string, read: () => A): Effect.Effect<A, InputError> =>
+  Effect.suspend(() => {
+    try {
+      return Effect.succeed(read())
+    } catch (error) {
+      if (!(error instanceof BadRow)) throw error
+      return Effect.fail(new InputError({ message: `${source}: ${error.message}.`, remedy }))
+    }
   })
 
-const parse = (found: Found): Result.Result<Json.JsonObject, string> =>
-  "problem" in found
-    ? Result.fail(found.problem)
-    : Json.parse(found.text).pipe(
-        Result.mapError((error) => error.message.replace(/\.$/, "")),
-        Result.flatMap((row) => (Json.isObject(row) ? Result.succeed(row) : Result.fail("expected a JSON object")))
-      )
+/** A file whose keys are its data would otherwise warn on every line. */
+const mostWarnings = 100
 
-/** A row that is read as undefined is left out. */
-const rows = <A extends object>(
-  path: string,
-  read: Reader<A | undefined>,
-  remedy: string
-): Stream.Stream<A & { readonly source: string }, InputError> =>
-  split(path).pipe(
-    Stream.mapEffect((found) => {
-      const source = `${path}, line ${found.line}`
-      return Result.flatMap(parse(found), read).pipe(
-        Result.mapBoth({
-          onSuccess: (row) => row && { ...row, source },
-          onFailure: (problem) => new InputError({ message: `${source}: ${problem}.`, remedy })
-        }),
-        Effect.fromResult
-      )
-    }),
-    Stream.filter(Predicate.isNotUndefined)
-  )
+/** The result warns of each kind of remark once, with the first row that has it. */
+const makeWarner = (): ((source: string, remarks: ReadonlyArray<Remark>) => Effect.Effect<void>) => {
+  const seen = new Set<string>()
+  return Effect.fnUntraced(function* (source, remarks) {
+    for (const { path, problem } of remarks) {
+      const kind = `${path.replaceAll(/\[\d+\]/g, "")} ${problem}`
+      if (seen.has(kind) || seen.size > mostWarnings) continue
+      seen.add(kind)
+      const last = seen.size > mostWarnings ? " No further key is reported." : ""
+      yield* Effect.logWarning(`${source}: ${path} ${problem}.${last}`)
+    }
+  })
+}
 
 /** Which rows to keep. */
 export interface SftOptions {
   /** Keep only the rows whose `outcome` is at least this, as in a run's `trajectories.jsonl`. */
   readonly minOutcome?: number | undefined
+  /** Which files to read of a folder that has several splits; by default `train`. `eval` is validation, or else test. */
+  readonly split?: "train" | "eval" | undefined
 }
 
-/** Rows for `Sft.run`: `tokens` and `mask` where a row has them, else `messages` and `tools`. */
-export const sftRows = (path: string, { minOutcome }: SftOptions = {}): Stream.Stream<Row, InputError> => {
-  const remedy = 'Write one JSON object on each line, with "messages" (and "tools") or "tokens" and "mask".'
-  if (minOutcome === undefined) return rows(path, readSftRow, remedy)
-  const readPassing: Reader<Row | undefined> = (row) =>
-    Result.flatMap(readOutcome(row), ({ outcome }) =>
-      outcome !== null && outcome >= minOutcome ? readSftRow(row) : Result.succeed(undefined)
-    )
+/** Rows for `Sft.run`, from a file or a folder of them, in any layout. A key that is not used gets one warning. */
+export const sftRows = (
+  path: string,
+  { minOutcome, split = "train" }: SftOptions = {}
+): Stream.Stream<Row, InputError> => {
+  const passes = (row: Field): boolean =>
+    minOutcome === undefined ||
+    // A failed episode has a null outcome.
+    (row.object().get("outcome") !== null && row.get("outcome").decode(JsonCodec.NumberValue) >= minOutcome)
+  const rows = Stream.suspend(() => {
+    const warn = makeWarner()
+    const read = Effect.fnUntraced(function* ({ fields, source }: FileRecord) {
+      const field = new Field(fields)
+      if (!(yield* attempt(source, "Give the trajectories.jsonl of a run.", () => passes(field)))) return undefined
+      const row = { ...(yield* attempt(source, "Correct the row, or leave it out.", () => readRow(field))), source }
+      if (!isEpisode(field)) yield* warn(source, field.remarks())
+      rememberFormer(row, fields)
+      return row
+    })
+    return Stream.filter(Stream.mapEffect(records(path, split), read), Predicate.isNotUndefined)
+  })
+  if (minOutcome === undefined) return rows
   const none = new InputError({
     message: `No row of ${path} has an outcome of ${minOutcome} or more.`,
     remedy: "Use a run in which some episodes passed, or lower the outcome that counts as a pass."
   })
-  return Stream.orElseIfEmpty(rows(path, readPassing, "Give the trajectories.jsonl of a run."), () => Stream.fail(none))
+  return Stream.orElseIfEmpty(rows, () => Stream.fail(none))
 }
 
 /** The `tokens` of each row, and the file and line that they came from. A failed episode's may be empty. */
 export const tokenRows = (
   path: string
 ): Stream.Stream<{ readonly tokens: ReadonlyArray<number>; readonly source: string }, InputError> =>
-  rows(path, readTokens, 'Write one JSON object on each line, with token ids in "tokens".')
+  Stream.mapEffect(records(path, "train"), ({ fields, source }) =>
+    attempt(source, 'Write one JSON object on each line, with token ids in "tokens".', () => ({
+      tokens: new Field(fields).get("tokens").decode(Tokens),
+      source
+    }))
+  )

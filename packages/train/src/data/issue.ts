@@ -8,9 +8,9 @@ const format = SchemaIssue.makeFormatterStandardSchemaV1({
 })
 
 /** The first thing that a schema refused, on one line: `messages[2].role: expected …`. */
-export const describeIssue = (error: Schema.SchemaError): string => {
+export const describeIssue = (error: Schema.SchemaError, within = ""): string => {
   const { message, path = [] } = format(error.issue).issues[0]!
-  const field = path.map((key) => (typeof key === "string" ? `.${key}` : `[${JSON.stringify(key)}]`)).join("")
+  const field = within + path.map((key) => (typeof key === "string" ? `.${key}` : `[${JSON.stringify(key)}]`)).join("")
   const problem = message.replace(/^Expected/, "expected")
   return field === "" ? problem : `${field.replace(/^\./, "")}: ${problem}`
 }

@@ -1,6 +1,7 @@
 /** Which tasks a run trains on, and which it only evaluates on. */
 import { type EnvironmentError, type Groups, InputError, type Task } from "@effect-grpo/core"
-import { Effect, Random } from "effect"
+import { Effect } from "effect"
+import { holdOut } from "../data/holdout.ts"
 import { requireTasks } from "../rollout/tasks.ts"
 import { taskDigest } from "../run/digests.ts"
 import type { Settings } from "./settings.ts"
@@ -26,19 +27,7 @@ export const chooseTasks = Effect.fnUntraced(function* (
     if (evalSteps === null) return { training: tasks, heldOut: [], isApart: false }
     return yield* new InputError({ message: "evalSteps is set, but no tasks are held out.", remedy })
   }
-  const count = Math.max(1, Math.round(evalHoldout < 1 ? evalHoldout * tasks.length : evalHoldout))
-  if (count >= tasks.length) {
-    return yield* new InputError({
-      message: `Holding out ${count} of ${tasks.length} tasks leaves none to train on.`,
-      remedy: "Lower evalHoldout, or use more tasks."
-    })
-  }
-  const aside = new Set((yield* Random.withSeed(Random.shuffle(tasks), `${seed}/holdout`)).slice(0, count))
-  return {
-    training: tasks.filter((task) => !aside.has(task)),
-    heldOut: tasks.filter((task) => aside.has(task)),
-    isApart: false
-  }
+  return { ...(yield* holdOut(tasks, "tasks", evalHoldout, seed)), isApart: false }
 })
 
 export const digestOf = ({ heldOut, training }: TaskSets): string => taskDigest([...training, null, ...heldOut])

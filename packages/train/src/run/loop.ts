@@ -39,7 +39,7 @@ export interface Method<State, E, R> {
   readonly state: Schema.Codec<NoInfer<State>, unknown>
   readonly initial: NoInfer<State>
   /** See `RunStore.begin`. */
-  readonly formerData?: Effect.Effect<string>
+  readonly formerData?: Effect.Effect<string> | undefined
   /** The loss compares the adapter with the one that the run began with. */
   readonly usesReference?: boolean
   readonly step: (step: Step<State>) => Effect.Effect<Recorded<State>, E, R | Scope.Scope>

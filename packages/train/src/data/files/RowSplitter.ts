@@ -2,11 +2,10 @@
  * Finds the rows in text that arrives in pieces, and holds only the one that it is in. The text is JSON values one after
  * another, each on one line or indented over several, or a single array of them. It leaves parsing to the caller.
  */
+import { mostRowCharacters, rowTooLong } from "./record.ts"
 
 /** A row's text, or what is wrong with the file there. `line` is where it starts, from 1. */
 export type Found = { readonly line: number } & ({ readonly text: string } | { readonly problem: string })
-
-const mostRowCharacters = 2 ** 26
 
 const isBlank = (character: string): boolean =>
   character === " " || character === "\n" || character === "\r" || character === "\t" || character === "\uFEFF"
@@ -36,7 +35,7 @@ export class RowSplitter {
     if (this.#row === undefined) return found
     this.#row.text += chunk.slice(from)
     if (this.#row.text.length <= mostRowCharacters) return found
-    return [...found, { line: this.#row.line, problem: `the row is longer than ${mostRowCharacters} characters` }]
+    return [...found, { line: this.#row.line, problem: rowTooLong }]
   }
 
   end(): ReadonlyArray<Found> {

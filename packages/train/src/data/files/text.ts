@@ -1,11 +1,26 @@
-/** A file as a stream of text, in UTF-8 or UTF-16. */
+/** A file as a stream of text, in UTF-8 or UTF-16. One that is named `.gz` is unpacked on the way. */
 import { InputError } from "@effect-grpo/core"
-import { encodingOf, notText } from "@effect-grpo/core/internal"
+import { encodingOf, messageOf, notText } from "@effect-grpo/core/internal"
 import * as NodeFileSystem from "@effect/platform-node/NodeFileSystem"
+import * as NodeStream from "@effect/platform-node/NodeStream"
 import { Effect, FileSystem, Stream } from "effect"
-import { describeFailure } from "../run/files.ts"
+import { createGunzip } from "node:zlib"
+import { describeFailure } from "../../run/files.ts"
+import { unreadable } from "./record.ts"
 
 const lineBreaks = (text: string): number => text.split("\n").length - 1
+
+const bytesOf = (path: string): Stream.Stream<Uint8Array, InputError> => {
+  const stored = Stream.unwrap(Effect.map(FileSystem.FileSystem, (fs) => fs.stream(path))).pipe(
+    Stream.provide(NodeFileSystem.layer),
+    Stream.mapError((error) => unreadable(path, describeFailure(error)))
+  )
+  if (!/\.gz$/i.test(path)) return stored
+  return NodeStream.pipeThroughDuplex(stored, {
+    evaluate: () => createGunzip({ chunkSize: 2 ** 16 }),
+    onError: (error) => unreadable(path, `it is not a whole gzip file (${messageOf(error)})`)
+  })
+}
 
 export const textOf = (path: string): Stream.Stream<string, InputError> =>
   Stream.suspend(() => {
@@ -31,15 +46,7 @@ export const textOf = (path: string): Stream.Stream<string, InputError> =>
       return text
     })
 
-    return Stream.unwrap(Effect.map(FileSystem.FileSystem, (fs) => fs.stream(path))).pipe(
-      Stream.provide(NodeFileSystem.layer),
-      Stream.mapError(
-        (error) =>
-          new InputError({
-            message: `Cannot read ${path}: ${describeFailure(error)}.`,
-            remedy: "Give the path of a readable JSON Lines file."
-          })
-      ),
+    return bytesOf(path).pipe(
       Stream.mapEffect((bytes) => decode(bytes)),
       Stream.concat(Stream.fromEffect(Effect.suspend(() => decode())))
     )
