@@ -4,7 +4,7 @@ import {
   ChatError,
   Json,
   type Message,
-  type ModelFiles,
+  ModelFiles,
   type ModelFilesError,
   type TokenRow,
   type ToolSpec
@@ -29,6 +29,12 @@ type Tools = ReadonlyArray<ToolSpec>
 
 const rejected = (message: string, remedy: string): ChatError => new ChatError({ reason: "Template", message, remedy })
 
+const noTemplate = (model: string): ChatError =>
+  rejected(
+    `${model} has no chat template, so it is probably a base model.`,
+    "Use the model's instruct version, or put a chat_template.jinja in its folder."
+  )
+
 const noEndToken = (): ChatError =>
   rejected(
     "The chat template does not end the assistant's turn with a special token.",
@@ -51,6 +57,7 @@ const make = Effect.fn("ChatTemplate.load")(function* (
   options: Options
 ): Effect.fn.Return<Chat["Service"], ChatError | ModelFilesError, ModelFiles> {
   const files = yield* readChatFiles
+  if (files.templates === undefined) return yield* noTemplate((yield* ModelFiles).id)
   const tokenizer = yield* Effect.fromResult(Tokenizer.make(files.tokenizer))
   const format = yield* Effect.fromResult(
     makeFormat(files.templates, { ...files.specialTokens, ...options.variables }, options.thinking)

@@ -5,7 +5,7 @@
 import { ChatError, Json, type Message, type ToolCall, type ToolSpec, type Turn } from "@effect-grpo/core"
 import { encodeMessage, encodeTool, withoutReasoning } from "@effect-grpo/core/internal"
 import { Result } from "effect"
-import type { ChatFiles } from "./files.ts"
+import type { Templates } from "./files.ts"
 import { compile } from "./jinja.ts"
 import { bareJson } from "./syntax/bareJson.ts"
 import type { Syntax } from "./syntax/call.ts"
@@ -118,10 +118,7 @@ const findSyntax = (render: Render): Rendered<Syntax> => {
   )
 }
 
-export const make = (
-  templates: ChatFiles["templates"],
-  variables: Readonly<Record<string, unknown>>
-): Rendered<Format> =>
+export const make = (templates: Templates, variables: Readonly<Record<string, unknown>>): Rendered<Format> =>
   Result.gen(function* () {
     const plain = yield* compile(templates.plain)
     const withTools = yield* compile(templates.withTools)

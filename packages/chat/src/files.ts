@@ -3,11 +3,17 @@ import { ChatError, ModelFiles, type ModelFilesError } from "@effect-grpo/core"
 import { readModelText } from "@effect-grpo/core/internal"
 import { Effect, Option, Predicate, Schema } from "effect"
 
+/** Jinja source. Some models keep a second template for conversations with tools. */
+export interface Templates {
+  readonly plain: string
+  readonly withTools: string
+}
+
 export interface ChatFiles {
   /** The text of `tokenizer.json`. */
   readonly tokenizer: string
-  /** Jinja source. Some models keep a second template for conversations with tools. */
-  readonly templates: { readonly plain: string; readonly withTools: string }
+  /** A base model has none. */
+  readonly templates: Templates | undefined
   /** Such as `bos_token`, by the names that templates use. */
   readonly specialTokens: Readonly<Record<string, string>>
   /** The `eos_token_id` of both configs. */
@@ -62,12 +68,7 @@ const readTemplates = Effect.fnUntraced(function* (
   const list = Predicate.isString(entry) ? [{ name: "default", template: entry }] : (entry ?? [])
   const named = (name: string): string | undefined => list.find((item) => item.name === name)?.template
   const plain = named("default") ?? named("tool_use")
-  if (plain) return { plain, withTools: named("tool_use") ?? plain }
-  return yield* new ChatError({
-    reason: "Template",
-    message: `${(yield* ModelFiles).id} has no chat template, so it is probably a base model.`,
-    remedy: "Use the model's instruct version, or put a chat_template.jinja in its folder."
-  })
+  return plain ? { plain, withTools: named("tool_use") ?? plain } : undefined
 })
 
 export const readChatFiles: Effect.Effect<ChatFiles, ChatError | ModelFilesError, ModelFiles> = Effect.gen(

@@ -1,7 +1,7 @@
 /** Thinking on or off. A template ignores a variable that it does not know, so the prompt is checked for the effect. */
 import { ChatError } from "@effect-grpo/core"
 import { Result } from "effect"
-import type { ChatFiles } from "./files.ts"
+import type { Templates } from "./files.ts"
 import * as Format from "./Format.ts"
 
 const refused = (message: string, remedy: string): Result.Result<never, ChatError> =>
@@ -9,7 +9,7 @@ const refused = (message: string, remedy: string): Result.Result<never, ChatErro
 
 /** The format with thinking as asked. A model that never thinks can have it off, and one that always does, on. */
 export const makeFormat = (
-  templates: ChatFiles["templates"],
+  templates: Templates,
   variables: Readonly<Record<string, unknown>>,
   thinking: boolean | undefined
 ): Result.Result<Format.Format, ChatError> =>
