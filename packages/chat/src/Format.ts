@@ -2,8 +2,8 @@
  * A model's way of writing a conversation, as text. Nothing here reads the template's source: what it does is found
  * by rendering small conversations, so a fine-tune's edited template works like the original.
  */
-import { ChatError, Json, type Message, type ToolCall, type ToolSpec, type Turn } from "@effect-grpo/core"
-import { encodeMessage, encodeTool, withoutReasoning } from "@effect-grpo/core/internal"
+import { Json, type Message, type ToolCall, type ToolSpec, type Turn } from "@effect-grpo/core"
+import { encodeMessage, encodeTool } from "@effect-grpo/core/internal"
 import { Result } from "effect"
 import type { Templates } from "./files.ts"
 import { compile } from "./jinja.ts"
@@ -12,27 +12,17 @@ import type { Syntax } from "./syntax/call.ts"
 import { jsonLines, spellOutTools } from "./syntax/jsonLines.ts"
 import { taggedFunction } from "./syntax/taggedFunction.ts"
 import { taggedJson } from "./syntax/taggedJson.ts"
+import { question, type Render, type Rendered, type Reply, unusable, writeTurn, type WrittenTurn } from "./turn.ts"
 
 type Messages = ReadonlyArray<Message>
 type Tools = ReadonlyArray<ToolSpec>
-type Rendered<A = string> = Result.Result<A, ChatError>
-type Render = (messages: Messages, tools: Tools, addGenerationPrompt: boolean) => Rendered
-
-export interface WrittenTurn {
-  /** What the model would write for a message, with the template's ending. */
-  readonly text: string
-  /** A little of the prompt before it. */
-  readonly before: string
-  /** The message's reasoning is left out, since the prompt leaves no place for it. */
-  readonly lostReasoning: boolean
-}
 
 export interface Format {
   /** Up to where the model starts its turn. */
   readonly prompt: (messages: Messages, tools: Tools) => Rendered
   /** From somewhere inside an assistant's turn, through its end and `messages`, to the start of the next. */
   readonly afterTurn: (messages: Messages, tools: Tools) => Rendered
-  readonly turn: (message: Message, tools: Tools) => Rendered<WrittenTurn>
+  readonly turn: (message: Reply, tools: Tools) => Rendered<WrittenTurn>
   readonly parse: Syntax
   /** The prompt ends inside the turn's reasoning. */
   readonly opensReasoning: boolean
@@ -40,8 +30,6 @@ export interface Format {
 
 const syntaxes: ReadonlyArray<Syntax> = [taggedJson, taggedFunction, bareJson]
 
-const marker = "effect_grpo_marker"
-const question: Message = { role: "user", content: marker }
 const reply = "effect_grpo_reply"
 const probeTool: ToolSpec = {
   name: "effect_grpo_probe",
@@ -49,10 +37,7 @@ const probeTool: ToolSpec = {
   inputSchema: Json.object({ type: "object", properties: { text: { type: "string", description: "Any text." } } })
 }
 const probeCall: ToolCall = { name: probeTool.name, arguments: Json.object({ text: reply }) }
-const calling = (call: ToolCall): Message => ({ role: "assistant", content: "", toolCalls: [call] })
-
-const unusable = (message: string, remedy: string): Rendered<never> =>
-  Result.fail(new ChatError({ reason: "Template", message, remedy }))
+const calling = (call: ToolCall): Reply => ({ role: "assistant", content: "", toolCalls: [call] })
 
 /**
  * Renders `messages` after a stand-in turn and keeps what follows the stand-in's text. Comparing two renders would
@@ -69,24 +54,6 @@ const afterTurn = (render: Render, messages: Messages, tools: Tools): Rendered =
   )
 }
 
-/** Renders `message` as the last turn, where a template keeps its reasoning, as it was when it was sampled. */
-const turn = (render: Render, message: Message, tools: Tools): Rendered<WrittenTurn> =>
-  Result.gen(function* () {
-    const prompt = yield* render([question], tools, true)
-    const whole = yield* render([question, message], tools, false)
-    const before = prompt.slice(prompt.lastIndexOf(marker))
-    if (whole.startsWith(prompt)) return { before, text: whole.slice(prompt.length), lostReasoning: false }
-    if (prompt.trimEnd().endsWith("</think>") && message.role === "assistant") {
-      const answer = { ...message, content: withoutReasoning(message.content), reasoning: undefined }
-      const shorter = yield* render([question, answer], tools, false)
-      if (shorter.startsWith(prompt)) return { before, text: shorter.slice(prompt.length), lostReasoning: true }
-    }
-    return yield* unusable(
-      "The chat template starts an assistant's message differently from a turn that the model is asked for.",
-      "Check that thinking and the template's variables suit the messages."
-    )
-  })
-
 /** A call that the model only thinks about is not made. `startsInside`: the prompt has opened the reasoning. */
 const outsideReasoning =
   (syntax: Syntax, startsInside: boolean): Syntax =>
@@ -100,8 +67,8 @@ const outsideReasoning =
 /** The syntax that reads back a call which the template wrote. */
 const findSyntax = (render: Render): Rendered<Syntax> => {
   const written = Result.gen(function* () {
-    const call = yield* turn(render, calling(probeCall), [probeTool])
-    const plain = yield* turn(render, { role: "assistant", content: reply }, [probeTool])
+    const call = yield* writeTurn(render, calling(probeCall), [probeTool], true)
+    const plain = yield* writeTurn(render, { role: "assistant", content: reply }, [probeTool], true)
     const ending = plain.text.slice(plain.text.indexOf(reply) + reply.length)
     // A turn that calls may end with a token of its own, as Llama 3.1's can.
     return (call.text.endsWith(ending) ? call.text.slice(0, call.text.length - ending.length) : call.text)
@@ -118,19 +85,33 @@ const findSyntax = (render: Render): Rendered<Syntax> => {
   )
 }
 
-export const make = (templates: Templates, variables: Readonly<Record<string, unknown>>): Rendered<Format> =>
+/** Templates differ in what they call a message's reasoning. */
+const withAliases = (message: Message): Readonly<Record<string, unknown>> => {
+  const reasoning = message.role === "assistant" ? message.reasoning : undefined
+  return reasoning ? { ...encodeMessage(message), reasoning, thinking: reasoning } : encodeMessage(message)
+}
+
+const dropReasoning = (message: Message): Message =>
+  message.role === "assistant" ? { ...message, reasoning: undefined } : message
+
+/** `isFormer` loses reasoning where the first release did. See `FormerEncoding`. */
+export const make = (
+  templates: Templates,
+  variables: Readonly<Record<string, unknown>>,
+  isFormer: boolean
+): Rendered<Format> =>
   Result.gen(function* () {
     const plain = yield* compile(templates.plain)
     const withTools = yield* compile(templates.withTools)
     const own: Render = (messages, tools, addGenerationPrompt) =>
       (tools.length > 0 ? withTools : plain)({
         ...variables,
-        messages: messages.map(encodeMessage),
+        messages: messages.map(isFormer ? encodeMessage : withAliases),
         tools: tools.length > 0 ? tools.map(encodeTool) : null,
         add_generation_prompt: addGenerationPrompt
       })
     const supplied: Render = (messages, tools, addGenerationPrompt) =>
-      own(spellOutTools(messages, tools), [], addGenerationPrompt)
+      own(spellOutTools(isFormer ? messages.map(dropReasoning) : messages, tools), [], addGenerationPrompt)
 
     const probe = yield* own([question], [probeTool], true)
     const knowsTools = probe.includes(probeTool.name)
@@ -140,7 +121,7 @@ export const make = (templates: Templates, variables: Readonly<Record<string, un
     return {
       prompt: (messages, tools) => render(messages, tools, true),
       afterTurn: (messages, tools) => afterTurn(render, messages, tools),
-      turn: (message, tools) => turn(render, message, tools),
+      turn: (message, tools) => writeTurn(render, message, tools, !isFormer),
       parse: outsideReasoning(syntax, opensReasoning),
       opensReasoning
     }

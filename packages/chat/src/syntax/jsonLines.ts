@@ -23,7 +23,8 @@ export const spellOutTools = (
   const plain: Array<Message> = []
   for (const [index, message] of messages.entries()) {
     if (message.role === "assistant") {
-      plain.push({ role: "assistant", content: lines([message.content, ...(message.toolCalls ?? []).map(callLine)]) })
+      const { toolCalls = [], ...rest } = message
+      plain.push({ ...rest, content: lines([message.content, ...toolCalls.map(callLine)]) })
     } else if (message.role === "tool") {
       const earlier = messages[index - 1]?.role === "tool" ? `${plain.pop()!.content}\n` : ""
       plain.push({ role: "user", content: earlier + message.content })
