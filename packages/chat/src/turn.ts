@@ -19,12 +19,15 @@ export interface WrittenTurn {
 }
 
 const marker = "effect_grpo_marker"
+const thought = "effect_grpo_thought"
 export const question: Message = { role: "user", content: marker }
 
 export const unusable = (message: string, remedy: string): Rendered<never> =>
   Result.fail(new ChatError({ reason: "Template", message, remedy }))
 
 export const closesReasoning = (prompt: string): boolean => prompt.trimEnd().endsWith("</think>")
+
+const emptyBlock = /^\s*(<think>\s*)?<\/think>\s*/
 
 const after = (start: string, whole: string): string | undefined =>
   whole.startsWith(start) ? whole.slice(start.length) : undefined
@@ -36,30 +39,41 @@ const splitReasoning = (message: Reply): readonly [block: string, answer: Reply]
   return [field + inline, { ...message, content: message.content.slice(inline.length), reasoning: undefined }]
 }
 
+const keepsReasoning = (whole: (reply: Reply) => Rendered, message: Reply): Rendered<boolean> => {
+  const content = message.content.replaceAll("</think>", `${thought}$&`)
+  const marked = { ...message, content, reasoning: message.reasoning && thought }
+  const count = (text: string): number => text.split(thought).length
+  return Result.map(whole(marked), (text) => count(text) >= count(content + marked.reasoning))
+}
+
 /**
- * The turn with the reasoning that the template drops, if the template shows that its model writes `<think>`: its prompt
- * opens that, or it cuts that out of a message. `own` is its render of the message.
+ * The turn with the reasoning that the template drops, if the template shows that its model writes `<think>`: it opens
+ * such a block, or cuts one out of a message. `text` is the turn as the template has it.
  */
 const restoreReasoning = (
   whole: (reply: Reply) => Rendered,
   prompt: string,
-  own: string,
-  message: Reply
+  message: Reply,
+  text: string | undefined
 ): Rendered<string | undefined> =>
   Result.gen(function* () {
     const [block, answer] = splitReasoning(message)
     const reasons = block.replaceAll(/<\/?think>/g, "").trim() !== ""
-    const bare = block === "" ? own : yield* whole(answer)
-    if (own.startsWith(prompt) && (!reasons || own !== bare)) return undefined
+    // A template that reads only the field writes an empty block before one that is in the content.
+    const doubles = reasons && emptyBlock.test(text ?? "")
+    if (text !== undefined && !doubles && (!reasons || (yield* keepsReasoning(whole, message)))) return text
     const opening = /<think>\s*$/.exec(prompt)
-    const rest = after(prompt.slice(0, opening?.index), bare)?.replace(/^\s*(<think>\s*)?<\/think>\s*/, "")
-    if (rest === undefined) return undefined
+    const rest = after(prompt.slice(0, opening?.index), yield* whole(answer))?.replace(emptyBlock, "")
+    if (rest === undefined) return text
     if (opening) return (block.replace(/^\s*<think>\s*/, "") || "\n</think>\n\n") + rest
-    const probe = yield* whole({ ...answer, content: `<think>${marker}_thought</think>${marker}` })
-    return probe.includes(`${marker}_thought`) ? undefined : block + rest
+    const cutsOut = !(yield* keepsReasoning(whole, { role: "assistant", content: "<think></think>." }))
+    return doubles || cutsOut ? block + rest : text
   })
 
-/** Renders `message` as the last turn, where most templates keep its reasoning, as it was when it was sampled. */
+/**
+ * Renders `message` as the last turn, where most templates keep its reasoning, as it was when it was sampled. Without
+ * `restores` it is the first release's text.
+ */
 export const writeTurn = (
   render: Render,
   message: Reply,
@@ -69,15 +83,13 @@ export const writeTurn = (
   Result.gen(function* () {
     const whole = (reply: Reply): Rendered => render([question, reply], tools, false)
     const prompt = yield* render([question], tools, true)
-    const own = yield* whole(message)
-    const isOff = closesReasoning(prompt)
-    let text =
-      (restores && !isOff ? yield* restoreReasoning(whole, prompt, own, message) : undefined) ?? after(prompt, own)
-    if (text === undefined && isOff)
-      text = after(
-        prompt,
-        yield* whole({ ...message, content: withoutReasoning(message.content), reasoning: undefined })
-      )
+    let text = after(prompt, yield* whole(message))
+    if (!closesReasoning(prompt)) {
+      if (restores) text = yield* restoreReasoning(whole, prompt, message, text)
+    } else if (text === undefined || (restores && text.includes("</think>"))) {
+      const [, answer] = splitReasoning(message)
+      text = after(prompt, yield* whole(restores ? answer : { ...answer, content: withoutReasoning(message.content) }))
+    }
     if (text !== undefined) return { before: prompt.slice(prompt.lastIndexOf(marker)), text }
     return yield* unusable(
       "The chat template starts an assistant's message differently from a turn that the model is asked for.",
