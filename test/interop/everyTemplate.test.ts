@@ -80,7 +80,8 @@ it.live("where an episode can be played, a demonstration has every part or says 
           const omitted: Array<string> = []
           const row = yield* Effect.option(chat!.demonstration(messages, tools, { onOmit: (one) => omitted.push(one) }))
           const label = `${name}, thinking ${thinking}: ${Json.stringify(messages)}`
-          if (playable.includes(example)) expect(Option.isSome(row), label).toBe(yield* canPlay(chat!, messages, tools))
+          if (playable.includes(example))
+            expect(Option.isSome(row), `${label} was refused`).toBe(yield* canPlay(chat!, messages, tools))
           if (Option.isNone(row)) continue
           usable.add(name)
           const text = decode(chat!, row.value.tokens)

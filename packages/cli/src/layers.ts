@@ -30,9 +30,12 @@ export const checkMemory = (
 export const chatModelLayer = (
   source: Source,
   { device, ...options }: LoadOptions,
-  chat: ChatTemplate.Options
+  chat: ChatTemplate.Options | "plainText"
 ): Layer.Layer<Policy | Learner | Chat, Model.LoadError | ChatError> =>
-  Layer.provide(Layer.merge(Model.layer(options), ChatTemplate.layer(chat)), inputs(source, device))
+  Layer.provide(
+    Layer.merge(Model.layer(options), chat === "plainText" ? ChatTemplate.layerPlainText : ChatTemplate.layer(chat)),
+    inputs(source, device)
+  )
 
 const rewardedCalls = 30
 

@@ -38,7 +38,10 @@ const readCall = (line: string): ToolCall | MalformedCall => {
 
 const body = (message: Message): string => {
   const calls = message.role === "assistant" ? (message.toolCalls ?? []) : []
-  return [message.content, ...calls.map((each) => call(each.name, each.arguments))].filter(Boolean).join("\n")
+  const reasoning = message.role === "assistant" && message.reasoning ? `<think>${message.reasoning}</think>` : ""
+  return [reasoning + message.content, ...calls.map((each) => call(each.name, each.arguments))]
+    .filter(Boolean)
+    .join("\n")
 }
 
 const header = (tools: ReadonlyArray<ToolSpec>): string =>
@@ -80,6 +83,12 @@ export const layer = <E = never>({ words = [], ...script }: Options<E> = {}): La
       const length = mask.lastIndexOf(1) + 1
       const tokens = pieces.flatMap(({ text }) => tokenize(text))
       return Effect.succeed({ tokens: tokens.slice(0, length), mask: mask.slice(0, length) })
+    },
+
+    plainText: (prompt, completion) => {
+      const context = tokenize(prompt)
+      const tokens = [...context, ...tokenize(completion + end)]
+      return Effect.succeed({ tokens, mask: tokens.map((_, at) => Number(at >= Math.max(1, context.length))) })
     }
   })
   return scripted("Chat", script, (observe) => Context.make(Chat, observe(chat)))

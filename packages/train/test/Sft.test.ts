@@ -2,7 +2,7 @@ import { assert, it } from "@effect/vitest"
 import { Effect, Stream } from "effect"
 import { MockChat, MockLearner, MockRunStore } from "effect-grpo/testing"
 import { Sft } from "effect-grpo/train"
-import { mocks } from "./support.ts"
+import { logsOf, mocks } from "./support.ts"
 
 const rows = (count: number) => Array.from({ length: count }, (_, at) => ({ tokens: [at, 1], mask: [0, 1] }))
 
@@ -68,5 +68,78 @@ it.effect("a row that overflows the context is named before the first step", () 
     const error = yield* Effect.flip(Sft.run([...rows(20), { tokens: long, mask: long }], { batchSize: 1 }))
     assert.strictEqual(error.message, "Row 21: 4097 tokens do not fit the model's context of 4096.")
     assert.isEmpty((yield* MockLearner.History).objectives)
+  }).pipe(Effect.provide(mocks()))
+)
+
+const longRow = (firstTarget: number) => {
+  const mask = Array.from({ length: 4100 }, (_, at) => Number(at >= firstTarget))
+  return { tokens: mask.map(() => 7), mask }
+}
+
+it.effect.each([
+  ["drop", [2], "Left out 2 of 3 rows, which are longer than the context of 4096 tokens; the first is Row 2."],
+  [
+    "truncate",
+    [2, 4096],
+    "Truncated 2 of 3 rows, which are longer than the context of 4096 tokens; the first is Row 2. Left out 1 of them, which then had no target."
+  ]
+] as const)("longRows %s trains on what fits, and gives a count", ([longRows, lengths, warning]) =>
+  Effect.gen(function* () {
+    const given = [...rows(1), longRow(1), longRow(4098)]
+    assert.include((yield* Effect.flip(Sft.run(given))).remedy, "--long-rows drop")
+    const [, logs] = yield* logsOf(Sft.run(given, { longRows, maxSteps: 1 }))
+    assert.include(logs, warning)
+    const [{ rows: trained }] = (yield* MockLearner.History).objectives
+    assert.sameMembers(
+      trained.map(({ tokens }) => tokens.length),
+      [...lengths]
+    )
+  }).pipe(Effect.provide(mocks()))
+)
+
+it.effect("the held-out loss is a mean over targets, taken before, every evalSteps and at the end", () =>
+  Effect.gen(function* () {
+    const heldOut = [
+      { tokens: [9, 2], mask: [0, 1] },
+      { tokens: [9, 50, 6, 6, 6], mask: [0, 0, 1, 1, 1] }
+    ]
+    const steps = yield* Sft.run(rows(2), { maxSteps: 5, evalSteps: 2 }, heldOut)
+    assert.deepStrictEqual(
+      steps.map(({ metrics }) => metrics.eval_loss),
+      [undefined, 5, undefined, 5, 5]
+    )
+    assert.deepStrictEqual(
+      steps.flatMap(({ metrics }) => metrics.eval_loss_before ?? []),
+      [5]
+    )
+    assert.deepStrictEqual(
+      steps.map(({ metrics }) => metrics.loss),
+      [1, 1, 1, 1, 1]
+    )
+  }).pipe(Effect.provide(mocks({ learner: { logprob: (token) => -token } })))
+)
+
+it.effect("rows that evalHoldout sets aside are the ones scored, and are never trained on", () =>
+  Effect.gen(function* () {
+    const given = Array.from({ length: 10 }, (_, at) => ({ tokens: [0, 2 ** at], mask: [0, 1] }))
+    const steps = yield* Sft.run(given, { evalHoldout: 0.2 })
+    const { objectives } = yield* MockLearner.History
+    const trained = new Set(objectives.flatMap((one) => one.rows.map(({ tokens }) => tokens[1])))
+    const aside = given.map(({ tokens }) => tokens[1]).filter((token) => !trained.has(token))
+    assert.lengthOf(aside, 2)
+    assert.strictEqual(steps.at(-1).metrics.eval_loss, (aside[0] + aside[1]) / 2)
+  }).pipe(Effect.provide(mocks({ learner: { logprob: (token) => -token } })))
+)
+
+it.effect("held-out rows that cannot be used are refused, and evalSteps without any is warned of", () =>
+  Effect.gen(function* () {
+    const refusal = (...args: Parameters<typeof Sft.run>) =>
+      Effect.map(Effect.flip(Sft.run(...args)), (error) => error.message)
+    assert.include(yield* refusal(rows(3), { evalHoldout: 1 }, rows(1)), "two sets")
+    assert.include(yield* refusal(rows(3), { evalHoldout: 3 }), "leaves none to train on")
+    assert.include(yield* refusal(rows(3), {}, []), "no held-out rows")
+    assert.include(yield* refusal(rows(3), {}, [longRow(1)]), "Held-out row 1: 4100 tokens")
+    const [, logs] = yield* logsOf(Sft.run(rows(3), { evalSteps: 1, maxSteps: 1 }))
+    assert.include(logs.join(), "evalSteps has no effect")
   }).pipe(Effect.provide(mocks()))
 )

@@ -1,9 +1,24 @@
+import type { TokenRow } from "@effect-grpo/core"
 import { passThreshold, sftSettings } from "@effect-grpo/core/internal"
 import { DataFile, RunFolder, Sft } from "@effect-grpo/train"
 import { Effect, Layer, Stream } from "effect"
 import { Command } from "effect/cli"
 import { join } from "node:path"
-import { adapter, compute, config, data, lora, memory, out, resume, source, thinking, toggle } from "../flags.ts"
+import {
+  adapter,
+  compute,
+  config,
+  data,
+  lora,
+  maybe,
+  memory,
+  out,
+  resume,
+  source,
+  text,
+  thinking,
+  toggle
+} from "../flags.ts"
 import { chatModelLayer, modelLayer } from "../layers.ts"
 import { print } from "../output.ts"
 import { flagsFor } from "../settingFlags.ts"
@@ -19,6 +34,7 @@ export const sftFlags = {
   config,
   source,
   data,
+  evalData: maybe(text("eval-data", "FILE"), "Measure the loss on these rows, which are not trained on"),
   filter,
   out,
   resume,
@@ -30,20 +46,31 @@ export const sftFlags = {
   settings: flagsFor(sftSettings)
 }
 
+const isTokens = (row: Sft.Row): row is TokenRow => "tokens" in row
+const needsTemplate = (row: Sft.Row): boolean => !("tokens" in row) && !row.plainText
+
 export const sft = Command.make(
   "sft",
   sftFlags,
   Effect.fnUntraced(function* ({ adapter, data, filter, lora, out, resume, settings, source, thinking, ...flags }) {
-    yield* Sft.validate(settings)
+    yield* Sft.validate(settings, flags.evalData !== undefined)
     const minOutcome = filter.onlyPassed ? (filter.passThreshold ?? 1) : undefined
-    const rows = yield* Stream.runCollect(DataFile.sftRows(data, { minOutcome }))
+    const read = (path: string, split: "train" | "eval") =>
+      Stream.runCollect(DataFile.sftRows(path, { minOutcome, split }))
+    const rows = yield* read(data, "train")
+    const heldOut = flags.evalData === undefined ? undefined : yield* read(flags.evalData, "eval")
     const options = { adapter, lora, seed: settings.seed, ...flags.compute, ...flags.memory, sequences: 1 }
     const inFolder = Layer.provideMerge(RunFolder.layer(out, { resume }))
-    if (thinking !== undefined && rows.some((row) => "tokens" in row))
-      yield* Effect.logWarning("Rows of tokens are trained on as they are, with or without thinking.")
-    const steps = yield* rows.every((row) => "tokens" in row)
-      ? Effect.provide(Sft.run(rows, settings), inFolder(modelLayer(source, options)))
-      : Effect.provide(Sft.run(rows, settings), inFolder(chatModelLayer(source, options, { thinking })))
+    const all = [...rows, ...(heldOut ?? [])]
+    if (thinking !== undefined && !all.every(needsTemplate))
+      yield* Effect.logWarning("Rows of tokens or plain text are trained on as they are, with or without thinking.")
+    const chat = all.some(needsTemplate) ? { thinking } : "plainText"
+    const steps = yield* all.every(isTokens)
+      ? Effect.provide(
+          Sft.run(rows.filter(isTokens), settings, heldOut?.filter(isTokens)),
+          inFolder(modelLayer(source, options))
+        )
+      : Effect.provide(Sft.run(rows, settings, heldOut), inFolder(chatModelLayer(source, options, chat)))
     yield* finalReport(out)
     yield* print(join(out, "adapter"))
     yield* failIfUpdatesSkipped(steps.at(-1))

@@ -16,7 +16,8 @@ const displaced: Readonly<Record<string, RegExp>> = {
   "num-tasks": /^indices$/,
   indices: /^num-tasks$/,
   "eval-split": /^eval-holdout$/,
-  "eval-holdout": /^eval-split$/,
+  "eval-data": /^eval-holdout$/,
+  "eval-holdout": /^eval-(split|data)$/,
   "on-reply": /^on-reply-/,
   "on-reply-tool": /^on-reply(-message|-limit)?$/
 }

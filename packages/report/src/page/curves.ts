@@ -21,7 +21,7 @@ export const curves = (
     ["Outcome", /^(outcome|held-out)$/],
     ["Reward", /^(?:reward|rewards\/(.+)\/mean)$/],
     ["Groups with mixed outcomes", /^frac_(mixed)_outcomes$/],
-    ["Loss", /^loss$/],
+    ["Loss", /^(?:eval_)?loss$/],
     ["Gradient norm", /^grad_(norm)$/],
     ["Entropy", /^entropy$/],
     ["KL from the reference", /^kl$/],
@@ -38,6 +38,7 @@ export const curves = (
       byName.set(name, (byName.get(name) ?? new Map<number, number>()).set(step, value))
     }
     for (const row of metrics) for (const [name, value] of Object.entries(row)) add(name, row.step!, value)
+    if (metrics[0]?.eval_loss_before !== undefined) add("eval_loss", 0, metrics[0].eval_loss_before)
     for (const { name, outcome, step = name === "before" ? 0 : metrics.at(-1)?.step } of evaluations) {
       if (step !== undefined && metrics.length > 0) add("held-out", step, outcome)
     }

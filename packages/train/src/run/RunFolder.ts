@@ -108,14 +108,25 @@ const make = Effect.fnUntraced(function* (folder: string, { resume = false }: Op
   return RunStore.of({
     begin: Effect.fnUntraced(function* (run, mayChange = [], formerData) {
       if (hasBegun) return yield* exists(folder, "already holds a run", chooseAnother)
-      const data = saved && formerData && saved.get("data") !== run.data ? yield* formerData : run.data
-      const record = Json.object(encodeRun({ ...run, data }, versions))
-      if (saved) yield* refuseChanges(folder, withDefaults(saved, run), record, mayChange)
+      const record = Json.object(encodeRun(run, versions))
+      // Only the first release wrote no digests.
+      const mayBeFormer = saved && !saved.has("digests") && saved.get("data") !== run.data
+      const isFormer = mayBeFormer && formerData !== undefined && saved.get("data") === (yield* formerData)
+      if (saved) {
+        const comparable = new Map([...withDefaults(saved, run), ...(isFormer ? [["data", run.data!] as const] : [])])
+        yield* refuseChanges(folder, comparable, record, mayChange)
+      }
+      if (isFormer)
+        yield* Effect.logWarning("An earlier release read these rows otherwise. The run goes on with today's tokens.")
       const checkpoint = saved && run.method !== "eval" ? yield* rewind : undefined
       if (saved && run.method === "eval") yield* trimAfter(trajectoryLog, 0)
       // The record of where and from what the run began stays. Without a checkpoint, its precision is chosen anew.
       const renewed = [...record].filter(
-        ([key]) => key === "settings" || (key === "precision" && !checkpoint) || (key === "digests" && !saved?.has(key))
+        ([key]) =>
+          key === "settings" ||
+          (key === "precision" && !checkpoint) ||
+          (key === "digests" && !saved?.has(key)) ||
+          (key === "data" && isFormer)
       )
       yield* replaceJson("run.json", saved ? new Map([...saved, ...renewed]) : record)
       hasBegun = true

@@ -33,18 +33,17 @@ export type Settings = typeof Settings.Encoded
 
 const State = Schema.Struct({ numTokens: Schema.Int })
 
-const resolveFor = Effect.fnUntraced(function* (settings: Settings, hasHeldOut: boolean | undefined) {
+const resolveFor = Effect.fnUntraced(function* (settings: Settings, hasHeldOut: boolean) {
   const resolved = yield* resolve(Settings, settings)
-  const remedy = "Give either held-out rows (--eval-data) or evalHoldout (--eval-holdout)."
-  if (hasHeldOut && resolved.evalHoldout !== null)
-    return yield* new InputError({ message: "There are two sets of held-out rows.", remedy })
-  if (hasHeldOut === false && resolved.evalHoldout === null && resolved.evalSteps !== null)
-    return yield* new InputError({ message: "evalSteps is set, but no rows are held out.", remedy })
-  return resolved
+  if (!hasHeldOut || resolved.evalHoldout === null) return resolved
+  return yield* new InputError({
+    message: "There are two sets of held-out rows.",
+    remedy: "Give either held-out rows (--eval-data) or evalHoldout (--eval-holdout)."
+  })
 })
 
 /** Checks settings at once, before a model is loaded for `run`. `hasHeldOut` says whether that will get held-out rows. */
-export const validate = (settings: Settings, hasHeldOut?: boolean): Effect.Effect<void, InputError> =>
+export const validate = (settings: Settings, hasHeldOut = false): Effect.Effect<void, InputError> =>
   Effect.asVoid(resolveFor(settings, hasHeldOut))
 
 /** Only conversations need `Chat`, so rows of tokens can train a model that has no tokenizer or template. */
@@ -78,6 +77,10 @@ export const run = Effect.fn("Sft.run")(function* <A extends Row, E = never, R =
   const apart = heldOut ? yield* usableRows(yield* tokenize(heldOut, "held-out rows"), "held-out rows", longRows) : []
   const { heldOut: aside, training: usable } =
     evalHoldout === null ? { training: given, heldOut: apart } : yield* holdOut(given, "rows", evalHoldout, seed)
+
+  // Not an error, since a config may be shared with `train`.
+  if (aside.length === 0 && resolved.evalSteps !== null)
+    yield* Effect.logWarning("evalSteps has no effect, since no rows are held out (--eval-data or --eval-holdout).")
 
   const rowsAt = shuffledEpochs(usable, seed)
   const stepsPerEpoch = Math.ceil(usable.length / batchSize)
