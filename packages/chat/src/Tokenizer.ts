@@ -1,7 +1,8 @@
-import { ChatError } from "@effect-grpo/core"
+import type { ChatError } from "@effect-grpo/core"
 import * as Tokenizers from "@huggingface/tokenizers"
 import { Result } from "effect"
-import { postProcess, type PostProcessor } from "./postProcessor.ts"
+import { type AddedToken, cannotLoad, type Definition, type Step } from "./definition.ts"
+import { postProcess } from "./postProcessor.ts"
 
 export interface Tokenizer {
   /** Adds no tokens of its own: the template writes those. */
@@ -21,15 +22,9 @@ export interface Tokenizer {
   readonly encodeLiterally: (text: string) => Array<number>
 }
 
-interface PreTokenizer {
-  readonly type: string
-  readonly pretokenizers?: ReadonlyArray<PreTokenizer>
-  readonly [setting: string]: unknown
-}
-
 const byteLevelWords = String.raw`'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+`
 
-const split = (pattern: string): PreTokenizer => ({
+const split = (pattern: string): Step => ({
   type: "Split",
   pattern: { Regex: pattern },
   behavior: "Isolated",
@@ -37,26 +32,24 @@ const split = (pattern: string): PreTokenizer => ({
 })
 
 /**
- * The package's `Digits` knows only ASCII digits, and its `ByteLevel` uses JavaScript's idea of white space. Its
- * `Split` reads patterns as Python's tokenizers do, so both are restated with that.
+ * The package's `Digits` knows only ASCII digits, its `ByteLevel` uses JavaScript's idea of white space, and its
+ * `Metaspace` never splits. Its `Split` reads patterns as Python's tokenizers do, so they are restated with that.
  */
-const asPythonSplits = (step: PreTokenizer): PreTokenizer => {
+const asPythonSplits = (step: Step): Step => {
   if (step.pretokenizers) return { ...step, pretokenizers: step.pretokenizers.map(asPythonSplits) }
   if (step.type === "Digits") return split(step.individual_digits ? String.raw`\p{N}` : String.raw`\p{N}+`)
   if (step.type === "ByteLevel" && step.use_regex !== false && !step.add_prefix_space)
     return { type: "Sequence", pretokenizers: [split(byteLevelWords), { ...step, use_regex: false }] }
+  if (step.type === "Metaspace" && step.split !== false)
+    return { type: "Sequence", pretokenizers: [step, split(`${step.replacement}[^${step.replacement}]*`)] }
   return step
 }
 
-interface AddedToken {
-  readonly content: string
-  readonly special?: boolean
-}
-
-interface Definition {
-  readonly added_tokens?: ReadonlyArray<AddedToken>
-  readonly pre_tokenizer?: PreTokenizer | null
-  readonly post_processor?: PostProcessor | null
+/** The package's `Metaspace` decoder drops a leading space even where none was put. */
+const asPythonDecodes = (step: Step): Step => {
+  if (step.decoders) return { ...step, decoders: step.decoders.map(asPythonDecodes) }
+  if (step.type !== "Metaspace" || step.prepend_scheme !== "never") return step
+  return { type: "Replace", pattern: { String: step.replacement }, content: " " }
 }
 
 /** The package's own declarations do not resolve under `nodenext`. */
@@ -68,24 +61,24 @@ interface Loaded {
   get_added_tokens_decoder(): ReadonlyMap<number, AddedToken>
 }
 
-const isControl = ({ content, special }: AddedToken): boolean => special === true || /^(?:<.+>|\[.+\])$/.test(content)
+export const isControl = ({ content, special }: AddedToken): boolean =>
+  special === true || /^(?:<.+>|\[.+\])$/.test(content)
 
 const load = (definition: Definition, keep: (token: AddedToken) => boolean): Loaded => {
   return new Tokenizers.Tokenizer(
     {
       normalizer: null,
-      decoder: null,
       ...definition,
       added_tokens: (definition.added_tokens ?? []).filter(keep),
       pre_tokenizer: definition.pre_tokenizer ? asPythonSplits(definition.pre_tokenizer) : null,
+      decoder: definition.decoder ? asPythonDecodes(definition.decoder) : null,
       post_processor: null
     },
     { clean_up_tokenization_spaces: false }
   )
 }
 
-const build = (text: string): Tokenizer => {
-  const definition = JSON.parse(text) as Definition
+const build = (definition: Definition): Tokenizer => {
   const tokenizer = load(definition, () => true)
   const encode = (text: string): Array<number> => tokenizer.encode(text, { add_special_tokens: false }).ids
   const processor = definition.post_processor ?? { type: "ByteLevel" }
@@ -109,14 +102,5 @@ const build = (text: string): Tokenizer => {
   }
 }
 
-/** From the text of `tokenizer.json`. */
-export const make = (text: string): Result.Result<Tokenizer, ChatError> =>
-  Result.try({
-    try: () => build(text),
-    catch: (error) =>
-      new ChatError({
-        reason: "Tokenizer",
-        message: `tokenizer.json cannot be loaded: ${(error as Error).message}`,
-        remedy: "Fetch the file again, or save it again with transformers' save_pretrained."
-      })
-  })
+export const make = (definition: Definition): Result.Result<Tokenizer, ChatError> =>
+  Result.try({ try: () => build(definition), catch: cannotLoad })

@@ -4,7 +4,7 @@ import * as Tokenizer from "../src/Tokenizer.ts"
 import { end, idOf, spell, tokenizer } from "./fixtures.ts"
 
 const start = idOf("<|im_start|>")
-const make = (changes: object) => Tokenizer.make(JSON.stringify({ ...JSON.parse(tokenizer), ...changes }))
+const make = (changes: object) => Tokenizer.make({ ...JSON.parse(tokenizer), ...changes })
 const template = {
   type: "TemplateProcessing",
   single: [{ SpecialToken: { id: "first" } }, { Sequence: { id: "A" } }],

@@ -13,15 +13,18 @@ import {
 } from "@effect-grpo/core"
 import { Context, Effect, Layer, Schema } from "effect"
 import { Adapter, type AdapterShape } from "./adapter/Adapter.ts"
+import { warnOfAdapterBesideModel } from "./adapter/besideModel.ts"
 import { findAdapter, loadAdapter, readAdapter, type SavedAdapter } from "./adapter/peft.ts"
 import { selectProjections, targetsFor } from "./adapter/targets.ts"
 import { chooseArchitecture } from "./architectures/choose.ts"
 import type { Decoder } from "./architectures/decoder.ts"
 import { checkPrecision, makeArithmetic } from "./Arithmetic.ts"
 import { checkOptions } from "./checkOptions.ts"
+import { warnOfConfig } from "./checkpoint/config.ts"
 import { fingerprint } from "./checkpoint/fingerprint.ts"
 import { loadWeights } from "./checkpoint/load.ts"
-import type { Projection } from "./checkpoint/Manifest.ts"
+import { headName, type Projection } from "./checkpoint/Manifest.ts"
+import { hasOwnHead, neededTensors, readStoredTensors, type StoredTensors } from "./checkpoint/tensors.ts"
 import { makeLearner } from "./learner/learner.ts"
 import { footprint } from "./memory/footprint.ts"
 import { type Allowances, describePlan, type MemoryOptions, type MemoryPlan, planMemory } from "./memory/plan.ts"
@@ -102,6 +105,21 @@ interface Prepared {
   readonly allowances: Allowances
 }
 
+const planFor = Effect.fnUntraced(function* (
+  decoder: Decoder,
+  shape: AdapterShape,
+  options: Options
+): Effect.fn.Return<Pick<Prepared, "plan" | "allowances">, LoadError, Gpu> {
+  const device = yield* currentDevice
+  const setting = {
+    footprint: (microBatchRows: number) => footprint(decoder, shape, device, microBatchRows),
+    modelContext: decoder.contextLength,
+    deviceBytes: yield* deviceMemory((yield* Gpu).info),
+    software: device.software
+  }
+  return yield* Effect.fromResult(planMemory(setting, options))
+})
+
 /** Everything that can be settled without the weights. */
 const prepare = Effect.fnUntraced(function* (
   options: Options
@@ -114,15 +132,23 @@ const prepare = Effect.fnUntraced(function* (
       ? undefined
       : yield* readAdapter(findAdapter(options.adapter) ?? options.adapter, projections)
   const shape = yield* adapterShape(projections, options.lora ?? {}, saved?.shape)
-  const device = yield* currentDevice
-  yield* checkPrecision(device, options.precision)
-  const setting = {
-    footprint: (microBatchRows: number) => footprint(decoder, shape, device, microBatchRows),
-    modelContext: decoder.contextLength,
-    deviceBytes: yield* deviceMemory((yield* Gpu).info),
-    software: device.software
-  }
-  return { decoder, saved, shape, ...(yield* Effect.fromResult(planMemory(setting, options))) }
+  yield* checkPrecision(yield* currentDevice, options.precision)
+  return { decoder, saved, shape, ...(yield* planFor(decoder, shape, options)) }
+})
+
+/** As in transformers, a stored head wins over a config that ties it. It takes memory that the first plan lacks. */
+const untieStoredHead = Effect.fnUntraced(function* (
+  prepared: Prepared,
+  stored: StoredTensors,
+  options: Options
+): Effect.fn.Return<Prepared, LoadError, ModelFiles | Gpu> {
+  const { hidden, manifest, vocabulary } = prepared.decoder
+  if (manifest.shapes.has(headName) || !(yield* hasOwnHead(stored))) return prepared
+  yield* warnOfConfig(`tie_word_embeddings has no effect: the stored ${headName} is not the embedding, and is used`)
+  const decoder = { ...prepared.decoder, head: manifest.matrix(headName, vocabulary, hidden) }
+  const planned = yield* planFor(decoder, prepared.shape, options)
+  yield* Effect.logInfo(describePlan(planned.plan))
+  return { ...prepared, decoder, ...planned }
 })
 
 /** The memory that `layer` would take, from `config.json` alone. It fails as `layer` would when that cannot fit. */
@@ -133,8 +159,12 @@ export const plan = (options: Options = {}): Effect.Effect<MemoryPlan, LoadError
 export const layer = (options: Options = {}): Layer.Layer<Policy | Learner, LoadError, ModelFiles | Gpu> =>
   Layer.effectContext(
     Effect.gen(function* () {
-      const { allowances, decoder, plan, saved, shape } = yield* prepare(options)
-      yield* Effect.logInfo(describePlan(plan))
+      yield* warnOfAdapterBesideModel(options.adapter)
+      const prepared = yield* prepare(options)
+      yield* Effect.logInfo(describePlan(prepared.plan))
+      const stored = yield* readStoredTensors
+      const { allowances, decoder, plan, saved, shape } = yield* untieStoredHead(prepared, stored, options)
+      const tensors = yield* neededTensors(decoder.manifest, stored)
 
       const device = yield* currentDevice
       const arithmetic = yield* makeArithmetic(device, options.precision)
@@ -142,7 +172,7 @@ export const layer = (options: Options = {}): Layer.Layer<Policy | Learner, Load
       device.pool.budgetBytes = allowances.bufferBytes
       const arena = device.arena()
       yield* Effect.addFinalizer(() => Effect.sync(() => arena.release()))
-      yield* loadWeights(arena, decoder.manifest)
+      yield* loadWeights(arena, decoder.manifest, tensors)
       const adapter = yield* device.run(() => new Adapter(arena, shape))
       yield* saved
         ? loadAdapter(device, adapter, saved)
@@ -150,7 +180,7 @@ export const layer = (options: Options = {}): Layer.Layer<Policy | Learner, Load
 
       const files = yield* ModelFiles
       const { id: model, revision } = files
-      const digests = yield* Effect.cached(Effect.provideService(fingerprint(decoder.manifest), ModelFiles, files))
+      const digests = yield* Effect.cached(Effect.provideService(fingerprint(tensors), ModelFiles, files))
       const lora = { r: shape.r, alpha: shape.alpha, targets: shape.targets, from: options.adapter ?? null }
       const info = { model, revision, lora, contextLength: plan.contextLength, device: (yield* Gpu).info }
       const activationCache = new ActivationCache(device, decoder.manifest, allowances)

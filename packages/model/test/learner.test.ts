@@ -7,6 +7,7 @@ import { currentDevice, logitChunkRows, type Tensor } from "../../compute/src/in
 import { Adapter } from "../src/adapter/Adapter.ts"
 import { chooseArchitecture } from "../src/architectures/choose.ts"
 import { loadWeights } from "../src/checkpoint/load.ts"
+import { neededTensors, readStoredTensors } from "../src/checkpoint/tensors.ts"
 import { makeLearner } from "../src/learner/learner.ts"
 import { ActivationCache } from "../src/reuse/ActivationCache.ts"
 import { checkpoint, gpu, hybrid, largestDifference, nudge, randomTokens, tiny, update, wholeRow } from "./support.ts"
@@ -17,7 +18,8 @@ const network = Effect.fnUntraced(function* (config = tiny) {
   const device = yield* currentDevice
   const arena = device.arena()
   const decoder = yield* Effect.provide(chooseArchitecture, files)
-  yield* Effect.provide(loadWeights(arena, decoder.manifest), files)
+  const tensors = Effect.flatMap(readStoredTensors, (stored) => neededTensors(decoder.manifest, stored))
+  yield* loadWeights(arena, decoder.manifest, yield* Effect.provide(tensors, files))
   const shape = { r: 3, alpha: 5, targets: [], projections: decoder.manifest.projections }
   const adapter = yield* device.run(() => new Adapter(arena, shape))
   const values = seeded(4).floats(adapter.values.rows * adapter.values.cols, 0.2)

@@ -1,7 +1,7 @@
 import { ModelFormatError, ModelFiles, type ModelFilesError } from "@effect-grpo/core"
 import { Effect, Schema } from "effect"
-import { type Config, readConfig, readDecoderConfig } from "../checkpoint/config.ts"
-import { ropeType, supportsRope } from "../checkpoint/rope.ts"
+import { type Config, readConfig, readDecoderConfig, warnOfConfig } from "../checkpoint/config.ts"
+import { ignoredSettings, unsupportedFeature } from "./checkConfig.ts"
 import type { Decoder } from "./decoder.ts"
 import { llama } from "./llama.ts"
 import { qwen2 } from "./qwen2.ts"
@@ -13,18 +13,7 @@ export const architectures: ReadonlyMap<string, (config: Config) => Decoder> = n
   Object.entries({ llama, qwen2, qwen3, qwen3_5: qwen35, qwen3_5_text: qwen35 })
 )
 
-/** A setting that would change the model's results, were it ignored. */
-const unsupportedFeature = (config: Config): string | undefined => {
-  if (config.quantization_config) return "quantised weights"
-  if (config.use_sliding_window) return "sliding-window attention"
-  if ((config.hidden_act ?? "silu") !== "silu") return `the activation "${config.hidden_act}"`
-  if (!supportsRope(config)) return `"${ropeType(config)}" rotary scaling`
-  const layer = config.layer_types?.find((type) => type !== "full_attention" && type !== "linear_attention")
-  if (layer !== undefined) return `layers of the type "${layer}"`
-  if (config.layer_types && config.layer_types.length < config.num_hidden_layers) return "layers without a type"
-  const [keys, values] = [config.linear_num_key_heads ?? 16, config.linear_num_value_heads ?? 32]
-  return values % keys === 0 ? undefined : `${values} value heads over ${keys} key heads`
-}
+const Kind = Schema.Struct({ model_type: Schema.String, text_config: Schema.optional(Schema.Unknown) })
 
 /** The model that `config.json` describes, without its weights. */
 export const chooseArchitecture: Effect.Effect<Decoder, ModelFormatError | ModelFilesError, ModelFiles> = Effect.gen(
@@ -33,16 +22,18 @@ export const chooseArchitecture: Effect.Effect<Decoder, ModelFormatError | Model
     const unsupported = (feature: string): ModelFormatError =>
       new ModelFormatError({
         reason: "Unsupported",
-        message: `${id} uses ${feature}, which is not supported.`,
+        message: `config.json of ${id} asks for ${feature}, which is not supported.`,
         remedy: `Use a plain, unquantised model whose model_type is one of: ${[...architectures.keys()].join(", ")}.`
       })
 
-    const { model_type: type } = yield* readConfig(Schema.Struct({ model_type: Schema.String }))
+    const { model_type: type, text_config: nested } = yield* readConfig(Kind)
     const architecture = architectures.get(type)
-    if (architecture === undefined) return yield* unsupported(`the architecture "${type}"`)
+    if (architecture === undefined) return yield* unsupported(`the architecture "${type}" (model_type)`)
+    if (nested && type !== "qwen3_5") return yield* unsupported(`a text_config in a model of the type "${type}"`)
     const config = yield* readDecoderConfig
-    const feature = unsupportedFeature(config)
+    const feature = unsupportedFeature(type, config)
     if (feature) return yield* unsupported(feature)
+    yield* Effect.forEach(ignoredSettings(type, config), warnOfConfig)
 
     const decoder = architecture(config)
     const { keyValues, queries, size } = decoder.heads

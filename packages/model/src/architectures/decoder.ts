@@ -6,7 +6,7 @@ import { mlp } from "../blocks/mlp.ts"
 import { type Norm, norm } from "../blocks/norm.ts"
 import { selfAttention } from "../blocks/selfAttention.ts"
 import type { Config } from "../checkpoint/config.ts"
-import { Manifest } from "../checkpoint/Manifest.ts"
+import { embeddingName, headName, Manifest } from "../checkpoint/Manifest.ts"
 import { ropeFrequencies } from "../checkpoint/rope.ts"
 
 export interface Decoder {
@@ -52,7 +52,7 @@ export const decoder = (config: Config, options: DecoderOptions): Decoder => {
     size: config.head_dim ?? options.headSize ?? Math.floor(hidden / queries)
   }
   const manifest = new Manifest()
-  const embedding = manifest.matrix("model.embed_tokens.weight", vocabulary, hidden)
+  const embedding = manifest.matrix(embeddingName, vocabulary, hidden)
 
   const layer = (name: string, index: number): Block => {
     manifest.startLayer()
@@ -89,6 +89,6 @@ export const decoder = (config: Config, options: DecoderOptions): Decoder => {
     embedding,
     layers: Array.from({ length: config.num_hidden_layers }, (_, index) => layer(`model.layers.${index}`, index)),
     finalNorm: norm(manifest, "model.norm", hidden, norms),
-    head: config.tie_word_embeddings ? embedding : manifest.matrix("lm_head.weight", vocabulary, hidden)
+    head: config.tie_word_embeddings ? embedding : manifest.matrix(headName, vocabulary, hidden)
   }
 }

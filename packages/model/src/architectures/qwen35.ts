@@ -1,5 +1,6 @@
 import { gatedDeltaNet } from "../blocks/gatedDeltaNet.ts"
 import type { Config } from "../checkpoint/config.ts"
+import { ropeOf } from "../checkpoint/rope.ts"
 import { type Decoder, decoder, normEpsilon } from "./decoder.ts"
 
 /** Qwen3.5, dense: most layers are Gated DeltaNet, and the rest are gated attention that rotates part of each head. */
@@ -24,7 +25,7 @@ export const qwen35 = (config: Config): Decoder => {
     headNorms: true,
     zeroCentredNorms: true,
     gatedAttention: true,
-    rotaryShare: config.rope_parameters?.partial_rotary_factor ?? config.partial_rotary_factor ?? 0.25,
+    rotaryShare: ropeOf(config).partial_rotary_factor ?? 0.25,
     attentionInputBias: config.attention_bias === true,
     attentionOutputBias: config.attention_bias === true,
     mixer: (manifest, layer, index) =>

@@ -1,6 +1,9 @@
 import type { Tensor, Weight } from "@effect-grpo/compute/internal"
 import { Number } from "effect"
 
+export const embeddingName = "model.embed_tokens.weight"
+export const headName = "lm_head.weight"
+
 export interface Projection {
   /** The module's name, without `.weight`. */
   readonly name: string

@@ -3,8 +3,7 @@ import type { ModelFormatError, ModelFiles, ModelFilesError } from "@effect-grpo
 import { readModelText, sha256 } from "@effect-grpo/core/internal"
 import { Effect, Option } from "effect"
 import { createHash } from "node:crypto"
-import { neededTensors } from "./load.ts"
-import type { Manifest } from "./Manifest.ts"
+import type { StoredTensor } from "./safetensors.ts"
 
 const settingsFiles = [
   "config.json",
@@ -19,10 +18,10 @@ const settingsFiles = [
 const blockBytes = 2 ** 24
 
 export const fingerprint = Effect.fnUntraced(function* (
-  manifest: Manifest
+  tensors: ReadonlyArray<StoredTensor>
 ): Effect.fn.Return<Record<string, string>, ModelFormatError | ModelFilesError, ModelFiles> {
   const hash = createHash("sha256")
-  for (const { dtype, file, length, name, offset, shape } of yield* neededTensors(manifest)) {
+  for (const { dtype, file, length, name, offset, shape } of tensors) {
     hash.update(`${name} ${dtype} ${shape.join()}`)
     for (let done = 0; done < length; done += blockBytes) {
       hash.update(yield* file.read(offset + done, Math.min(blockBytes, length - done)))

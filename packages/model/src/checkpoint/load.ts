@@ -14,36 +14,12 @@ import {
   type WeightPart,
   widen
 } from "@effect-grpo/compute/internal"
-import { ModelFormatError, type ComputeError, ModelFiles, type ModelFilesError, Progress } from "@effect-grpo/core"
+import { type ModelFormatError, type ComputeError, type ModelFilesError, Progress } from "@effect-grpo/core"
 import { Array as Arr, Effect, Number, type Scope } from "effect"
 import type { Manifest } from "./Manifest.ts"
 import { dtypeOf, type StoredTensor } from "./safetensors.ts"
-import { readShards } from "./shards.ts"
 
 type LoadError = ModelFormatError | ModelFilesError | ComputeError
-
-/** A model that also sees keeps its decoder one level down. Its other tensors are never asked for. */
-export const decoderName = (stored: string): string => stored.replace(/^model\.language_model\./, "model.")
-
-export const neededTensors = Effect.fnUntraced(function* (
-  manifest: Manifest
-): Effect.fn.Return<ReadonlyArray<StoredTensor>, ModelFormatError | ModelFilesError, ModelFiles> {
-  const { id } = yield* ModelFiles
-  const { shards } = yield* readShards((name) => manifest.shapes.has(decoderName(name)))
-  const stored = new Map([...shards.values()].flat().map((tensor) => [decoderName(tensor.name), tensor]))
-  return yield* Effect.forEach(manifest.shapes, ([name, shape]) => {
-    const tensor = stored.get(name)
-    if (tensor?.shape.join() === shape.join()) return Effect.succeed({ ...tensor, name })
-    const found = tensor ? `it is ${tensor.shape.join(" × ")}` : "it is missing"
-    return Effect.fail(
-      new ModelFormatError({
-        reason: "Malformed",
-        message: `The config of ${id} needs a tensor ${name} of ${shape.join(" × ")}, and ${found}.`,
-        remedy: "Use the config.json and the weights of one and the same model."
-      })
-    )
-  })
-})
 
 type Typed = Omit<StoredTensor, "dtype"> & { readonly dtype: Dtype }
 
@@ -81,10 +57,10 @@ const bytesIn = (tensors: ReadonlyArray<Pick<StoredTensor, "length">>): number =
 /** Fills the manifest. Vectors go into `arena`; matrices last until the scope closes. */
 export const loadWeights = Effect.fnUntraced(function* (
   arena: Arena,
-  manifest: Manifest
-): Effect.fn.Return<void, LoadError, ModelFiles | Scope.Scope> {
+  manifest: Manifest,
+  tensors: ReadonlyArray<StoredTensor>
+): Effect.fn.Return<void, LoadError, Scope.Scope> {
   const { device } = arena
-  const tensors = yield* neededTensors(manifest)
   const uploaded: Array<WeightPart> = []
   yield* Effect.addFinalizer(() => Effect.ignore(device.run(() => destroyParts(device, uploaded))))
 

@@ -8,6 +8,7 @@ import {
   type ModelFilesError
 } from "@effect-grpo/core"
 import { Effect, Schema, Stream } from "effect"
+import { warnOfAdapterBesideModel } from "../adapter/besideModel.ts"
 import { type KeyForm, keyForms } from "../adapter/keyForm.ts"
 import {
   type BaseModel,
@@ -88,6 +89,7 @@ const fittedAdapter = Effect.fnUntraced(function* (from: string): Effect.fn.Retu
   if (base?.model === id && /^[0-9a-f]{40}$/.test(base.revision ?? "") && base.revision !== revision) {
     yield* Effect.logWarning(`The adapter was trained on ${id} at ${base.revision}, and this is ${revision}.`)
   }
+  yield* warnOfAdapterBesideModel(folder)
   return yield* readAdapter(folder, (yield* chooseArchitecture).manifest.projections)
 })
 

@@ -18,6 +18,7 @@ const companionNames = [
   "merges.txt",
   "chat_template.jinja",
   "chat_template.json",
+  "additional_chat_templates/default.jinja",
   "additional_chat_templates/tool_use.jinja",
   "preprocessor_config.json",
   "video_preprocessor_config.json",

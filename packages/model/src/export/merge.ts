@@ -10,10 +10,9 @@ import {
 } from "@effect-grpo/core"
 import { Effect, type Scope, Stream } from "effect"
 import type { SavedAdapter } from "../adapter/peft.ts"
-import { decoderName } from "../checkpoint/load.ts"
 import { dtypeOf, encodeHeader, isDtype, readTensor, type StoredTensor } from "../checkpoint/safetensors.ts"
+import { decoderName } from "../checkpoint/tensors.ts"
 import type { OutputFile } from "./destination.ts"
-import { indexFile } from "../checkpoint/shards.ts"
 import { configIn, indexOfSize, readLayout } from "./layout.ts"
 import { addUpdate, fromFloats, type LowRank, squaredDistance, toFloats } from "./values.ts"
 
@@ -153,7 +152,7 @@ export const mergedFiles = Effect.fnUntraced(function* (
   const text = (name: string, value: string): OutputFile<never> => [name, Stream.succeed(Buffer.from(value))]
   return [
     text("config.json", configIn(dtype, config)),
-    ...(index ? [text(indexFile, indexOfSize(total, index))] : []),
+    ...(index ? [text(index.name, indexOfSize(total, index.contents))] : []),
     ...[...companions].map(([name, file]) => [name, pieces(file)] as const),
     ...planned.map(({ name, tensors }): OutputFile<MergeError> => [
       name,

@@ -1,0 +1,104 @@
+/** Matches the tensors that a checkpoint stores with those that its config asks for. */
+import { bytesPerValue } from "@effect-grpo/compute/internal"
+import { ModelFiles, type ModelFilesError, ModelFormatError } from "@effect-grpo/core"
+import { Effect, Number } from "effect"
+import { toFloats } from "../export/values.ts"
+import { embeddingName, headName, type Manifest } from "./Manifest.ts"
+import { dtypeOf, type StoredTensor } from "./safetensors.ts"
+import { readShards } from "./shards.ts"
+
+type ReadError = ModelFormatError | ModelFilesError
+
+/** By the decoder's names. */
+export type StoredTensors = ReadonlyMap<string, StoredTensor>
+
+/** A model that also sees keeps its decoder one level down. */
+export const decoderName = (stored: string): string => stored.replace(/^model\.language_model\./, "model.")
+
+/** The vision tower, the head that predicts further tokens, and rotary frequencies, which follow from the config. */
+const noPartOfTextModel = /^(?:model\.)?visual\.|^mtp\.|\.rotary_emb\.inv_freq$/
+
+const isOfTextModel = (name: string): boolean => !noPartOfTextModel.test(name)
+
+const valuesPerRead = 2 ** 22
+
+const haveSameValues = Effect.fnUntraced(function* (
+  one: StoredTensor,
+  other: StoredTensor
+): Effect.fn.Return<boolean, ReadError> {
+  if (one.shape.join() !== other.shape.join()) return false
+  const size = Number.multiplyAll(one.shape)
+  const read = Effect.fnUntraced(function* (
+    tensor: StoredTensor,
+    first: number
+  ): Effect.fn.Return<Uint8Array, ReadError> {
+    const dtype = yield* dtypeOf(tensor)
+    const width = bytesPerValue[dtype]
+    const bytes = yield* tensor.file.read(tensor.offset + width * first, width * Math.min(valuesPerRead, size - first))
+    return one.dtype === other.dtype ? bytes : new Uint8Array(toFloats(dtype, bytes).buffer)
+  })
+  for (let first = 0; first < size; first += valuesPerRead) {
+    if (Buffer.compare(yield* read(one, first), yield* read(other, first)) !== 0) return false
+  }
+  return true
+})
+
+/** Those of the text model. One that is stored twice must be the same both times. */
+export const readStoredTensors: Effect.Effect<StoredTensors, ReadError, ModelFiles> = Effect.gen(function* () {
+  const { shards } = yield* readShards(isOfTextModel)
+  const stored = new Map<string, StoredTensor>()
+  for (const tensor of [...shards.values()].flat().filter(({ name }) => isOfTextModel(name))) {
+    const twin = stored.get(decoderName(tensor.name))
+    if (twin && !(yield* haveSameValues(twin, tensor))) {
+      return yield* new ModelFormatError({
+        reason: "Malformed",
+        message: `${twin.name} in ${twin.file.location} is stored again, with other values, as ${tensor.name} in ${tensor.file.location}.`,
+        remedy: "Save the model again into an empty folder."
+      })
+    }
+    stored.set(decoderName(tensor.name), tensor)
+  }
+  return stored
+})
+
+/** Whether a checkpoint stores a head that is not a copy of its embedding. */
+export const hasOwnHead = (stored: StoredTensors): Effect.Effect<boolean, ReadError> => {
+  const [embedding, head] = [stored.get(embeddingName), stored.get(headName)]
+  return embedding && head ? Effect.map(haveSameValues(embedding, head), (same) => !same) : Effect.succeed(false)
+}
+
+const namesShown = 5
+
+/** In the manifest's order, and under its names. It warns of those that are left over. */
+export const neededTensors = Effect.fnUntraced(function* (
+  { shapes }: Manifest,
+  stored: StoredTensors
+): Effect.fn.Return<ReadonlyArray<StoredTensor>, ModelFormatError, ModelFiles> {
+  const { id } = yield* ModelFiles
+  const isTied = !shapes.has(headName)
+  const needed = yield* Effect.forEach(shapes, ([name, shape]) => {
+    // A tied matrix may be stored under either name.
+    const tensor = stored.get(name) ?? (isTied && name === embeddingName ? stored.get(headName) : undefined)
+    if (tensor?.shape.join() === shape.join()) return Effect.succeed({ ...tensor, name })
+    const found = tensor ? `it is ${tensor.shape.join(" × ")}` : "it is missing"
+    return Effect.fail(
+      new ModelFormatError({
+        reason: "Malformed",
+        message: `The config of ${id} needs a tensor ${name} of ${shape.join(" × ")}, and ${found}.`,
+        remedy:
+          name === headName && !tensor
+            ? "If the model's head is its embedding, set tie_word_embeddings to true in config.json."
+            : "Use the config.json and the weights of one and the same model."
+      })
+    )
+  })
+  const unused = [...stored].flatMap(([key, { name }]) => (shapes.has(key) || key === headName ? [] : [name]))
+  if (unused.length > 0) {
+    const more = unused.length > namesShown ? ` and ${unused.length - namesShown} more` : ""
+    yield* Effect.logWarning(
+      `${id} stores tensors that its config.json has no place for, so they are left out: ` +
+        `${unused.slice(0, namesShown).join(", ")}${more}. Check that the config is this model's.`
+    )
+  }
+  return needed
+})
