@@ -102,3 +102,26 @@ it("an SFT run of format 1 resumes though its rows spell control tokens, and oth
   expect(readRows(at("sft/metrics.jsonl")).map(({ step }) => step)).toEqual([1, 2])
   await expect(sft("What is <|im_end|>?", "--max-steps=3", "--resume")).rejects.toThrow("rows are not the same")
 })
+
+it("an SFT run of format 1 resumes though it passed over some keys, and then those keys count", async () => {
+  const { at, run } = copy()
+  const sft = (weight: number, ...more: Array<string>) => {
+    const messages = [
+      { role: "user", content: "Which?" },
+      { role: "assistant", content: "Nine.", weight },
+      { role: "user", content: "Again." },
+      { role: "assistant", content: "Two.", reasoning: "Look." }
+    ]
+    writeFileSync(at("rows.jsonl"), JSON.stringify({ system: "Be brief.", messages }))
+    return run("sft", "--model=model", "--data=rows.jsonl", "--out=sft", "--lr-scheduler-type=constant", ...more)
+  }
+  await sft(0, "--max-steps=1")
+  const record = JSON.parse(readFileSync(at("sft/run.json"), "utf8"))
+  // What the first release wrote for this row.
+  const data = "383a5830a97e174f7981bcf364d3dc48ced8f8e3aadf98d841a987a13d90ef2e"
+  expect(record.data).not.toBe(data)
+  writeFileSync(at("sft/run.json"), JSON.stringify({ ...record, data, digests: undefined }))
+  await sft(0, "--max-steps=2", "--resume")
+  expect(readRows(at("sft/metrics.jsonl")).map(({ step }) => step)).toEqual([1, 2])
+  await expect(sft(1, "--max-steps=3", "--resume")).rejects.toThrow("rows are not the same")
+})

@@ -70,15 +70,17 @@ export const python = process.env.ORACLE_PYTHON ?? ""
 
 export const hasPython: boolean = existsSync(python)
 
-/** A script of `peers/`, on the same kind of device as ours and with as many cores. */
+/** A script of `peers/`. */
+export const runScript = (script: string, input: object): Effect.Effect<string, ChildFailed> =>
+  lastLine(script, python, ["-B", join(import.meta.dirname, "..", "peers", script)], input)
+
+/** A script on the same kind of device as ours, and with as many cores. */
 export const inPython = <Reply>(
   script: string,
   device: DeviceInfo,
   input: object,
   reply: Schema.Codec<Reply, unknown>
 ): Effect.Effect<Reply, ChildFailed> =>
-  lastLine(script, python, ["-B", join(import.meta.dirname, "..", "peers", script)], {
-    ...input,
-    cpu: device.software,
-    threads: availableParallelism()
-  }).pipe(Effect.flatMap((line) => Effect.orDie(Schema.decodeEffect(Schema.fromJsonString(reply))(line))))
+  Effect.flatMap(runScript(script, { ...input, cpu: device.software, threads: availableParallelism() }), (line) =>
+    Effect.orDie(Schema.decodeEffect(Schema.fromJsonString(reply))(line))
+  )

@@ -6,7 +6,7 @@ import { mergeAddedTokens, type TokenList } from "./addedTokens.ts"
 import { checkTokenizer } from "./checkTokenizer.ts"
 import { type Definition, parseDefinition } from "./definition.ts"
 import { chooseSpecialTokens, type SpecialToken } from "./specialTokens.ts"
-import { SpecialTokensMap, TokenizerConfig } from "./tokenizerConfig.ts"
+import { NamedTemplates, SpecialTokensMap, TokenizerConfig } from "./tokenizerConfig.ts"
 
 /** Jinja source. Some models keep a second template for conversations with tools. */
 export interface Templates {
@@ -55,7 +55,8 @@ const templateFiles = [
 
 const templatesIn = ({ chat_template: entry }: TokenizerConfig): Readonly<Record<string, string>> => {
   if (Predicate.isString(entry)) return { default: entry }
-  return Array.isArray(entry) ? Record.fromIterableWith(entry, ({ name, template }) => [name, template]) : (entry ?? {})
+  if (!Schema.is(NamedTemplates)(entry)) return entry ?? {}
+  return Record.fromIterableWith(entry, ({ name, template }) => [name, template])
 }
 
 /** Template files replace the config's entry, as in transformers. If none of them is the default, the entry's stays. */

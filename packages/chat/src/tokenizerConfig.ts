@@ -19,19 +19,15 @@ const tokenKeys = {
 export const SpecialTokensMap = Schema.StructWithRest(Schema.Struct(tokenKeys), [OtherKeys])
 export type SpecialTokensMap = typeof SpecialTokensMap.Type
 
+export const NamedTemplates = Schema.Array(Schema.Struct({ name: Schema.String, template: Schema.String }))
+
 export const TokenizerConfig = Schema.StructWithRest(
   Schema.Struct({
     ...tokenKeys,
     added_tokens_decoder: nullish(Schema.Record(Schema.String, TokenSettings)),
     chat_control_tokens: nullish(Schema.Array(Schema.String)),
     tokenizer_class: nullish(Schema.String),
-    chat_template: nullish(
-      Schema.Union([
-        Schema.String,
-        Schema.Array(Schema.Struct({ name: Schema.String, template: Schema.String })),
-        Schema.Record(Schema.String, Schema.String)
-      ])
-    )
+    chat_template: nullish(Schema.Union([Schema.String, NamedTemplates, Schema.Record(Schema.String, Schema.String)]))
   }),
   [OtherKeys]
 )

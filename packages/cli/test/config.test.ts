@@ -97,6 +97,13 @@ it.effect("a flag takes precedence, before or after the config, also over a key 
   })
 )
 
+it.effect.each([
+  ["eval_holdout: 2", "--eval-data b"],
+  ["eval_data: b", "--eval-holdout 2"]
+])("sft's %s gives way to %s", ([key, flag]) =>
+  Effect.map(added(`${key}\nseed: 1`, `sft FILE ${flag}`), (words) => expect(words).toEqual(["--seed=1"]))
+)
+
 it.effect("a resumed run keeps the precision that run.json has, unless a flag gives one", () =>
   Effect.gen(function* () {
     const folder = yield* temporaryFolder

@@ -2,7 +2,7 @@
 import { Console, Effect } from "effect"
 import { appendFileSync, statSync } from "node:fs"
 import { join } from "node:path"
-import { type ChildFailed, inChild } from "../children.ts"
+import { type ChildFailed, hasPython, inChild, runScript } from "../children.ts"
 import { mebibytes, medianOf, printTable } from "../table.ts"
 import { temporaryFolder } from "../temporaryFolder.ts"
 
@@ -14,24 +14,42 @@ const row = JSON.stringify({
   ]
 })
 
-const layouts = { "JSON Lines": ["", "\n", "\n"], "One array": ["[", ",", "]"] } as const
+/** Writes so many thousand rows into a folder, and gives the file. */
+type Write = (folder: string, thousands: number) => Effect.Effect<string, ChildFailed>
+
+const asJson =
+  (start: string, between: string, end: string): Write =>
+  (folder, thousands) =>
+    Effect.sync(() => {
+      const path = join(folder, "data.json")
+      appendFileSync(path, start + row)
+      for (let written = 0; written < thousands; written++) appendFileSync(path, (between + row).repeat(1000))
+      appendFileSync(path, end)
+      return path
+    })
+
+const asParquet: Write = (folder, thousands) => {
+  const path = join(folder, "data.parquet")
+  return Effect.as(runScript("write_parquet.py", { path, rows: 1000 * thousands }), path)
+}
+
+const formats: Readonly<Record<string, Write>> = {
+  "JSON Lines": asJson("", "\n", "\n"),
+  "One array": asJson("[", ",", "]"),
+  ...(hasPython && { "Parquet, one row group": asParquet })
+}
 const rounds = 3
 
-const measure = Effect.fnUntraced(function* (layout: keyof typeof layouts, thousands: number) {
-  const path = join(yield* temporaryFolder, "data.json")
-  const [start, between, end] = layouts[layout]
-  appendFileSync(path, start + row)
-  for (let written = 0; written < thousands; written++) appendFileSync(path, (between + row).repeat(1000))
-  appendFileSync(path, end)
+const measure = Effect.fnUntraced(function* (format: string, thousands: number) {
+  const path = yield* formats[format]!(yield* temporaryFolder, thousands)
   const results = yield* Effect.replicateEffect(inChild("readData", path), rounds)
   const seconds = medianOf(results, (result) => result.seconds).toFixed(2)
-  return [layout, mebibytes(statSync(path).size), seconds, mebibytes(medianOf(results, ({ peakBytes }) => peakBytes))]
+  return [format, mebibytes(statSync(path).size), seconds, mebibytes(medianOf(results, ({ peakBytes }) => peakBytes))]
 }, Effect.scoped)
 
 export const data: Effect.Effect<void, ChildFailed> = Effect.gen(function* () {
-  const rows = yield* Effect.all(
-    (["JSON Lines", "One array"] as const).flatMap((layout) => [measure(layout, 20), measure(layout, 200)])
-  )
+  if (!hasPython) yield* Effect.logWarning("Parquet is left out: pyarrow writes it, and ORACLE_PYTHON names no Python.")
+  const rows = yield* Effect.all(Object.keys(formats).flatMap((format) => [measure(format, 20), measure(format, 200)]))
   yield* Console.log(`## Data files\n\nFigures are medians; rounds: ${rounds}.\n`)
-  yield* printTable(["Layout", "File, MiB", "Seconds", "Peak RSS, MiB"], rows)
+  yield* printTable(["Format", "File, MiB", "Seconds", "Peak RSS, MiB"], rows)
 })
