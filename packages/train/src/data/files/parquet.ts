@@ -3,7 +3,6 @@ import { type InputError, Json } from "@effect-grpo/core"
 import { messageOf, systemWords } from "@effect-grpo/core/internal"
 import { Predicate, Result, Stream } from "effect"
 import { parquetMetadataAsync, parquetSchema, type SchemaElement } from "hyparquet"
-import { compressors } from "hyparquet-compressors"
 import { assembleColumn } from "hyparquet/src/assemble.js"
 import { DEFAULT_PARSERS } from "hyparquet/src/convert.js"
 import { getTreePath, isFlatColumn } from "hyparquet/src/schema.js"
@@ -33,6 +32,8 @@ const toJson = (value: unknown): Json.Json => {
 }
 
 async function* recordsOf(path: string, place: { row: number }): AsyncGenerator<FileRecord> {
+  // It starts WebAssembly, which a process under `ulimit -v` may not be able to.
+  const { compressors } = await import("hyparquet-compressors")
   await using file = await open(path)
   const { size } = await file.stat()
   const read: ReadBytes = (start, length) => {
