@@ -83,6 +83,27 @@ const toPrompt = (
       }
     : { role: message.role === "system" ? "system" : "user", content: message.content }
 
+type Unanswered = ReadonlyArray<{ readonly id: string; readonly name: string }>
+
+/** A prompt may hold earlier turns of the assistant's, whose calls get ids here. */
+const toPrompts = (messages: ReadonlyArray<Message>, unanswered: Unanswered): ReadonlyArray<Prompt.MessageEncoded> => {
+  let open = [...unanswered]
+  return messages.map((message, turn) => {
+    if (message.role !== "assistant") return toPrompt(message, open.shift())
+    const calls = (message.toolCalls ?? []).map(
+      (call, at) =>
+        ({
+          type: "tool-call",
+          id: `call_${turn}_${at}`,
+          name: call.name,
+          params: Json.toPlain(call.arguments)
+        }) as const
+    )
+    open = [...calls]
+    return { role: "assistant", content: [{ type: "text", text: message.content }, ...calls] }
+  })
+}
+
 const toCall = (name: string, text: string): ToolCall | MalformedCall => {
   const values = Result.getOrNull(Json.parse(text))
   return Json.isObject(values)
@@ -109,7 +130,7 @@ const makeConversation = (
 ): Conversation => {
   const { nameOf, toolkit } = offer(tools)
   let history = Prompt.empty
-  let unanswered: ReadonlyArray<{ readonly id: string; readonly name: string }> = []
+  let unanswered: Unanswered = []
   let promptTokens: number | undefined
   let used = 0
 
@@ -120,10 +141,7 @@ const makeConversation = (
     if (maxTokens <= 0) return Option.none()
     const isFirst = history.content.length === 0
     const shown = shortenResults(messages, maxToolResultLength)
-    history = Prompt.concat(
-      history,
-      shown.map((message, at) => toPrompt(message, unanswered[at]))
-    )
+    history = Prompt.concat(history, toPrompts(shown, unanswered))
     unanswered = []
 
     const request = model.generateText({

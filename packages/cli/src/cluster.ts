@@ -1,15 +1,16 @@
 /** A cluster's flags to the driver's Layers, and what the driver sends to the workers' Layers. */
 import { ClusterGroups, type ClusterWorker } from "@effect-grpo/cluster"
 import { type ClusterError, InputError } from "@effect-grpo/core"
-import type { OpenReward } from "@effect-grpo/ors"
 import { ChatAgent, LocalGroups } from "@effect-grpo/train"
-import { Effect, Layer, Redacted } from "effect"
+import { Effect, Layer, Record, Redacted } from "effect"
 import { Flag } from "effect/cli"
 import { existsSync } from "node:fs"
 import { resolve } from "node:path"
-import { checkServer, environmentLayer, type ServerFlags } from "./environmentLayer.ts"
 import { maybe, text, type Values } from "./flags.ts"
-import { chatModelLayer, type LoadOptions, modelLayer, rewardLayer, type Source } from "./layers.ts"
+import { chatModelLayer, type LoadOptions, modelLayer, type Source } from "./layers.ts"
+import type { TaskFlags } from "./tasks/flags.ts"
+import { membersOf, type Played, playedLayer } from "./tasks/layer.ts"
+import { isModule } from "./tasks/modules.ts"
 
 export const clusterUrl = Flag.map(text("cluster", "URL"), (url) => Redacted.make(url))
 
@@ -23,25 +24,45 @@ export const cluster = {
 
 /** The flags that a worker needs. Secrets are among them by name only. */
 export interface Job {
-  readonly server: ServerFlags
-  readonly discovery: OpenReward.Options
-  readonly evalSplit?: string | undefined
+  readonly played: Played
   readonly thinking: boolean | undefined
-  readonly callBonus?: number | undefined
   readonly contextLength: number | undefined
   readonly completionLength: number
   readonly groupSize: number
 }
 
-const refuseSecrets = ({ container, secrets, urls }: ServerFlags): Effect.Effect<void, InputError> => {
+const refuseSecrets = ({
+  reward,
+  server: { container, secrets, urls }
+}: TaskFlags): Effect.Effect<void, InputError> => {
   const remedy =
     "Secrets never cross a cluster. Set each in the workers' variables: OPENREWARD_API_KEY, or one that --secret names."
-  if (urls.some((url) => /[@?#]/.test(url))) {
-    return Effect.fail(new InputError({ message: "With --cluster, --env cannot have a login or a query.", remedy }))
+  for (const [flag, values] of Object.entries({ env: urls, "judge-url": [reward.judgeUrl ?? ""] })) {
+    if (values.some((url) => /[@?#]/.test(url) && !isModule(url)))
+      return Effect.fail(
+        new InputError({ message: `With --cluster, --${flag} cannot have a login or a query.`, remedy })
+      )
   }
-  return [...secrets, ...(container.secretVariables ?? [])].every((flag) => /^[A-Z_a-z]\w*(:|$)/.test(flag))
+  return [...secrets, ...(container.secretVariables ?? []), reward.judgeKeyVariable ?? "NONE"].every((flag) =>
+    /^[A-Z_a-z]\w*(:|$)/.test(flag)
+  )
     ? Effect.void
     : Effect.fail(new InputError({ message: "The flag of a secret does not hold a variable's name.", remedy }))
+}
+
+/** A worker has a working folder of its own. */
+const withAbsolutePaths = <Flags extends TaskFlags>(flags: Flags): Flags => {
+  const { file, reward, server, trained } = flags
+  const ifModule = <A extends string | undefined>(name: A): A | string =>
+    name && isModule(name) ? resolve(name) : name
+  const absolute = (path: string | undefined): string | undefined => path && resolve(path)
+  return {
+    ...flags,
+    server: { ...server, urls: server.urls.map(ifModule) },
+    file: { ...file, tasks: absolute(file.tasks), mcp: absolute(file.mcp) },
+    reward: { ...reward, reward: ifModule(reward.reward), judgeRubric: absolute(reward.judgeRubric) },
+    trained: trained && { ...trained, evalTasks: absolute(trained.evalTasks) }
+  }
 }
 
 /** Undefined without `--cluster`. Whatever cannot work is refused here, before a model is loaded. */
@@ -56,9 +77,11 @@ export const clusterOptions = Effect.fnUntraced(function* (
       remedy: "Add --cluster URL, or leave it out."
     })
   }
-  yield* Effect.andThen(checkServer(job.server), refuseSecrets(job.server))
+  yield* Effect.forEach(membersOf(job.played), refuseSecrets)
   yield* ClusterGroups.validate({ url, lease })
-  return { url, lease, settings: { job } }
+  const played =
+    "mix" in job.played ? { mix: Record.map(job.played.mix, withAbsolutePaths) } : withAbsolutePaths(job.played)
+  return { url, lease, settings: { job: { ...job, played } } }
 })
 
 export const driverLayer = (options: ClusterGroups.Options, { model, revision }: Source, own: LoadOptions) =>
@@ -77,7 +100,7 @@ export const workerLayer = ({ groupsAtOnce, model, ...own }: WorkerFlags) =>
   Effect.fnUntraced(function* ({ lora, settings, ...run }: ClusterWorker.Run) {
     // The driver runs the same release.
     const job = settings.job as Job | undefined
-    if (job?.server === undefined) {
+    if (job?.played === undefined) {
       return yield* new InputError({
         message: "The run's driver is a program, and not effect-grpo's train or eval.",
         remedy: "Start that program's own workers."
@@ -90,6 +113,6 @@ export const workerLayer = ({ groupsAtOnce, model, ...own }: WorkerFlags) =>
     return LocalGroups.layer.pipe(
       Layer.provide(ChatAgent.layer),
       Layer.provideMerge(chatModelLayer(source, options, { thinking })),
-      Layer.provide([environmentLayer(job.server, job.discovery, job.evalSplit), rewardLayer(job.callBonus)])
+      Layer.provide(playedLayer(job.played))
     )
   }, Layer.unwrap)

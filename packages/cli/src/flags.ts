@@ -56,7 +56,7 @@ export const source = {
 }
 export const resume = toggle("resume", "Continue the run in --out from its last checkpoint, with its settings")
 export const out = required("out", "DIR", "A new folder for the run")
-export const data = required("data", "FILE", "A JSON Lines, JSON or Parquet file, or a folder of them")
+export const data = required("data", "FILE", "A JSON Lines, JSON, CSV or Parquet file, or a folder of them")
 
 export const discovery = {
   envName: maybe(text("env-name", "NAME"), "Which environment on the server (default: its first)"),

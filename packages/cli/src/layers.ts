@@ -1,7 +1,7 @@
-/** The model's and the reward's flags to Layers. */
+/** The model's flags to Layers. */
 import { ChatTemplate } from "@effect-grpo/chat"
 import { Dawn } from "@effect-grpo/compute"
-import { type Chat, type ChatError, type Learner, type Policy, Reward } from "@effect-grpo/core"
+import { type Chat, type ChatError, type Learner, type Policy } from "@effect-grpo/core"
 import { Hub } from "@effect-grpo/hub"
 import { Model } from "@effect-grpo/model"
 import { Effect, Layer, Logger } from "effect"
@@ -36,13 +36,3 @@ export const chatModelLayer = (
     Layer.merge(Model.layer(options), chat === "plainText" ? ChatTemplate.layerPlainText : ChatTemplate.layer(chat)),
     inputs(source, device)
   )
-
-const rewardedCalls = 30
-
-export const rewardLayer = (callBonus: number | undefined): Layer.Layer<Reward> =>
-  callBonus === undefined
-    ? Reward.layerOutcome
-    : Reward.layerWeighted({
-        outcome: { score: Reward.outcome },
-        calls: { score: Reward.calls(rewardedCalls), weight: callBonus }
-      })

@@ -51,8 +51,10 @@ const container = {
 }
 
 export const server = {
-  urls: text("env", "URL|OWNER/NAME").pipe(
-    Flag.withDescription("An ORS server or a hosted environment; repeat it for several servers"),
+  urls: text("env", "URL|OWNER/NAME|MODULE").pipe(
+    Flag.withDescription(
+      "An ORS server, a hosted environment, or a .ts, .js or .mjs module; repeat it for several servers"
+    ),
     Flag.atLeast(0)
   ),
   secrets: text("secret", "NAME[:DOMAINS]").pipe(
@@ -62,6 +64,6 @@ export const server = {
     Flag.atLeast(0)
   ),
   toolTimeout: maybe(seconds("tool-timeout"), "When a call is given up, and the model is told so (default: 600)"),
-  setupTimeout: maybe(seconds("setup-timeout"), "How long a session's set-up may take (default: 1800)"),
+  setupTimeout: maybe(seconds("setup-timeout"), "How long a session's set-up may take (default: 1800; 120 with --mcp)"),
   container
 }

@@ -7,11 +7,11 @@ import {
   outcome,
   passThreshold,
   SamplingSchema,
-  seed
+  seed,
+  system
 } from "@effect-grpo/core/internal"
 import { Struct } from "effect"
 import { Flag } from "effect/cli"
-import { maybe, text } from "./flags.ts"
 import { flagsFor } from "./settingFlags.ts"
 
 /** `score` has no settings to check before it loads the model, so this flag checks itself. */
@@ -22,7 +22,7 @@ export const temperature = Flag.filter(
 )
 
 export const play = {
-  ...flagsFor({ seed, ...SamplingSchema.fields, passThreshold, ...limitSettings, outcome }),
+  ...flagsFor({ seed, system, ...SamplingSchema.fields, passThreshold, ...limitSettings, outcome }),
   temperature
 }
 
@@ -36,12 +36,4 @@ export const grpo = {
   ...flagsFor(Struct.omit(grpoSettings, ["temperature", "onReply", "evalHoldout"]))
 }
 
-export const heldOut = {
-  evalSplit: maybe(text("eval-split", "NAME"), "Evaluate on this split"),
-  ...flagsFor({ evalHoldout })
-}
-
-export const callBonus = maybe(
-  Flag.Finite("call-bonus"),
-  "Add this to the reward for each of an episode's first 30 calls"
-)
+export const holdout = flagsFor({ evalHoldout })

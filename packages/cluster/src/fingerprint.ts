@@ -25,7 +25,7 @@ export const environmentFingerprint = ({
   rewards,
   tasks
 }: Answer<"Describe">): Fingerprint => ({
-  environment: Json.stringify([description.envName, description.split, description.evalSplit]),
+  environment: Json.stringify([description.envName, description.split, description.evalSplit, description.promptField]),
   tasks: digest([...tasks, null, ...heldOutTasks], Json.stringify),
   rewards: Json.stringify(rewards),
   "chat settings": Json.stringify(chat)

@@ -26,6 +26,8 @@ export interface RunRecord extends Pick<LearnerInfo, "model" | "precision" | "re
 /** What an evaluation's summary needs of an episode. `group` is its task's place, and `episode` its own in the group. */
 export interface EvaluatedEpisode extends Pick<TrainedTrajectory, "ending" | "group" | "outcome"> {
   readonly episode: number
+  readonly reward?: number | null | undefined
+  readonly rewards?: Readonly<Record<string, number>> | undefined
 }
 
 /** An evaluation's episodes, stored as they end. */

@@ -1,5 +1,5 @@
 /** What holds for every environment, whether it runs in this process or behind a server. */
-import { Effect, Formatter, Latch } from "effect"
+import { Duration, Effect, Formatter, Latch } from "effect"
 import type { ToolResult, ToolSpec } from "./schema/messages.ts"
 import type { Episode } from "./Environment.ts"
 import { EnvironmentError, InputError } from "./errors.ts"
@@ -107,3 +107,33 @@ export const guardCalls = (
     callUnlisted: inTurn(send)
   }
 }
+
+/** What the model is told of a call that was given up. */
+export const timedOut = (tool: string, deadline: number): Effect.Effect<ToolResult> =>
+  Effect.as(
+    Effect.logWarning(
+      `The tool ${quote(tool)} timed out after ${Duration.format(Duration.millis(deadline))}. --tool-timeout (deadlines.call) sets that limit.`
+    ),
+    errorResult("The tool timed out. It may still be running.")
+  )
+
+/** The limits on an environment that no ORS server runs. */
+export interface Deadlines {
+  /** For a call or a reply. */
+  readonly call?: Duration.Input | undefined
+  readonly setup?: Duration.Input | undefined
+}
+
+export const setupTimedOut = (deadline: number, what = "the episode"): EnvironmentError =>
+  new EnvironmentError({
+    reason: "Setup",
+    message: `The set-up of ${what} timed out after ${Duration.format(Duration.millis(deadline))}.`,
+    remedy: "Find what it waits for, or raise --setup-timeout (deadlines.setup)."
+  })
+
+export const within = <A, E, R>(
+  deadline: number,
+  effect: Effect.Effect<A, E, R>,
+  orElse: (deadline: number) => Effect.Effect<A, E>
+): Effect.Effect<A, E, R> =>
+  deadline === Infinity ? effect : Effect.timeoutOrElse(effect, { duration: deadline, orElse: () => orElse(deadline) })

@@ -15,6 +15,17 @@ export { type ModelFile, ModelFiles } from "./ModelFiles.ts"
 export * from "./Policy.ts"
 export * from "./Progress.ts"
 export * from "./Reward.ts"
+export {
+  type EpisodeReward,
+  type GroupContext,
+  type GroupReward,
+  NotScorable,
+  RewardError,
+  type RewardFunction,
+  type RewardInput,
+  type RewardPart,
+  type WeightedReward
+} from "./rewardFunctions.ts"
 export * from "./RunStore.ts"
 export { withCleanShutdown } from "./shutdown.ts"
 export type * from "./StepResult.ts"

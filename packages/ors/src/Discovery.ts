@@ -35,6 +35,8 @@ export class Discovery extends Context.Service<
     /** Any one task of the split, chosen or not. */
     readonly task: (index: number) => Answer<Task>
     readonly sharedTools: Answer<ReadonlyArray<ToolSpec>>
+    /** Whether the server announces a `score_group` route. */
+    readonly scoresGroups?: Answer<boolean> | undefined
     /** The shared tools and those of the session's task; only the shared ones on a server that cannot list more. */
     readonly sessionTools: (session: Session) => Answer<Toolset>
     /** What every episode is offered, or undefined when each lists its own with `sessionTools`. */
@@ -126,6 +128,7 @@ const make = Effect.fnUntraced(function* (
     tasks,
     task,
     sharedTools,
+    scoresGroups: Effect.map(shared, ({ scoresGroups = false }) => scoresGroups),
     sessionTools,
     fixedTools: discoverTaskTools ? (fixedProbe ?? Effect.undefined) : shared,
     report,

@@ -1,6 +1,16 @@
 /** An environment on an ORS server. */
-import { Environment, type EnvironmentError, type Episode, type InputError, type ToolResult } from "@effect-grpo/core"
-import { count, notScorable } from "@effect-grpo/core/internal"
+import {
+  Environment,
+  type EnvironmentError,
+  type Episode,
+  type GroupReward,
+  InputError,
+  type Message,
+  NotScorable,
+  type RewardInput,
+  type ToolResult
+} from "@effect-grpo/core"
+import { count, notScorable, promptOf, withoutReasoning } from "@effect-grpo/core/internal"
 import { Effect, Exit, Layer, Scope } from "effect"
 import { Binding } from "./Binding.ts"
 import type { ClientOptions } from "./client/settings.ts"
@@ -62,8 +72,8 @@ export const layerEnvironment = (
         // First, so that a probe never waits for a place on the server that this episode holds.
         const fixed = yield* discovery.fixedTools
         const session = yield* client.openSession({ envName, split, index })
-        const prompt = yield* session.prompt
-        return { prompt, ...binding.bind(session, fixed ?? (yield* discovery.sessionTools(session))) }
+        const prompt = session.messages ? promptOf(yield* session.messages) : { prompt: yield* session.prompt }
+        return { ...prompt, ...binding.bind(session, fixed ?? (yield* discovery.sessionTools(session))) }
       }, releasedOnFailure)
 
       return Environment.of({
@@ -75,7 +85,11 @@ export const layerEnvironment = (
             Effect.retry({ times: attempts - 1, until: isLasting }),
             Effect.map((episode) => vetted(episode, options.notScorable)),
             Effect.withSpan("OpenReward.open", { attributes: { index } })
-          )
+          ),
+        scoreGroup: Effect.fnUntraced(function* ({ index }, played) {
+          const session = yield* client.openSession({ envName, split, index })
+          return yield* session.scoreGroup?.(played) ?? notScorable("this client cannot score groups")
+        }, Effect.scoped)
       })
     })
   )
@@ -90,3 +104,31 @@ export const layer = (
     ),
     Layer.provide([OrsClient.layer(options), Binding.layer()])
   )
+
+/** Reasoning goes in a block of its own, which a server's judge leaves out unless it asks for it. */
+const attemptOf = ({ messages, promptMessages = 1 }: RewardInput): ReadonlyArray<Message> =>
+  messages.slice(promptMessages).map((message) => {
+    if (message.role !== "assistant") return message
+    const content = withoutReasoning(message.content)
+    const reasoning = message.content
+      .slice(0, message.content.length - content.length)
+      .replaceAll(/<\/?think>/g, "")
+      .trim()
+    return { ...message, content, reasoning }
+  })
+
+/** The server's `score_group` as a part of `Reward.layerWeighted`. It fails unless the server announces that route. */
+export const judge: Effect.Effect<GroupReward, EnvironmentError | InputError, Discovery> = Effect.gen(function* () {
+  if (!(yield* (yield* Discovery).scoresGroups ?? Effect.succeed(false))) {
+    return yield* new InputError({
+      message: "The environment's server does not announce supports_score_group, so it cannot be the judge.",
+      remedy: "Implement score_group there, or name a model with --judge MODEL --judge-url URL."
+    })
+  }
+  return (episodes, { environment }) =>
+    Effect.catch(
+      environment.scoreGroup?.(episodes[0]!.task, episodes.map(attemptOf)) ??
+        Effect.fail(notScorable("it scores no groups")),
+      ({ message }) => Effect.succeed(new NotScorable({ reason: `the environment's judge failed. ${message}` }))
+    )
+})

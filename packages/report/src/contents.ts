@@ -25,6 +25,8 @@ export interface EpisodeView {
   /** Why its sampled tokens gave no gradient, if they did not. */
   readonly untrained?: string | undefined
   readonly messages: ReadonlyArray<MessageView>
+  /** An assistant's turn among so many of the first was not sampled. */
+  readonly promptMessages?: number | undefined
   readonly stretches: ReadonlyArray<Stretch>
 }
 

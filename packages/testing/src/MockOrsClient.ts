@@ -39,6 +39,8 @@ const echo = Definition.make({
   taskTools: (task, tool) => [tool({ name: "hint", description: "Show the word.", handler: () => task.word })]
 })
 
+const terminal = { name: "submit_reply", argument: "reply" }
+
 const refused = (message: string): EnvironmentError =>
   new EnvironmentError({ reason: "Refused", message, remedy: "Check the mock's definition." })
 
@@ -69,11 +71,20 @@ const make = (
     const task = yield* request("create", taskAt(address), index)
     yield* Effect.addFinalizer(() => Effect.ignore(request("delete", Effect.void, index)))
     const episode = yield* definition.start(task)
+    const { submit } = episode
     return {
       id: `${address.split}-${index}`,
       prompt: request("prompt", Effect.succeed(episode.prompt), index),
-      tools: request("task_tools", Effect.succeed({ tools: episode.tools }), index),
-      call: (call) => request("call", episode.call(call), index)
+      ...(episode.messages && { messages: request("messages", Effect.succeed(episode.messages), index) }),
+      tools: request("task_tools", Effect.succeed({ tools: episode.tools, ...(submit && { terminal }) }), index),
+      call: (call) =>
+        request(
+          "call",
+          submit && call.name === terminal.name
+            ? submit(call.arguments.get(terminal.argument) as string)
+            : episode.call(call),
+          index
+        )
     }
   })
 

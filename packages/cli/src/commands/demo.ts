@@ -6,11 +6,12 @@ import { DateTime, Effect } from "effect"
 import { Command, Flag } from "effect/cli"
 import { join } from "node:path"
 import { adapter, compute, discovery, lora, maybe, memory, toggle } from "../flags.ts"
-import { rewardLayer } from "../layers.ts"
 import { print } from "../output.ts"
 import { reply, toOnReply } from "../replyFlags.ts"
+import { trained } from "../tasks/flags.ts"
+import { outcomeLayer } from "../tasks/reward.ts"
 import { finalReport, trackers, trackersLayer } from "../trackerFlags.ts"
-import { callBonus, grpo } from "../trainingFlags.ts"
+import { grpo } from "../trainingFlags.ts"
 
 const line = (message: Message): string => {
   const calls = message.role === "assistant" ? (message.toolCalls ?? []) : []
@@ -50,7 +51,7 @@ export const demo = Command.make(
     ...compute,
     memory,
     grpo,
-    callBonus,
+    callBonus: trained.callBonus,
     trackers,
     reply
   },
@@ -58,7 +59,7 @@ export const demo = Command.make(
     const training = { ...grpo, onReply: yield* toOnReply(reply) }
     const out = options.out ?? (yield* newFolder)
     const result = yield* Demo.run({ ...options, training, out, watch: trackersLayer(trackers, out) }).pipe(
-      Effect.provide([Dawn.layerWith({ device }), rewardLayer(callBonus)])
+      Effect.provide([Dawn.layerWith({ device }), outcomeLayer(callBonus)])
     )
     yield* finalReport(out)
     yield* print(`${summary(result)}\nThe report is ${join(out, "report.html")}`)

@@ -1,18 +1,21 @@
 import { OpenAiAgent } from "@effect-grpo/ai"
 import type { ClusterGroups } from "@effect-grpo/cluster"
-import { InputError } from "@effect-grpo/core"
+import type { InputError } from "@effect-grpo/core"
 import { evalSettings } from "@effect-grpo/core/internal"
 import { ChatAgent, Evaluation, RunFolder } from "@effect-grpo/train"
 import { Effect, Layer } from "effect"
 import { Command, Flag } from "effect/cli"
 import { cluster, clusterOptions, driverLayer } from "../cluster.ts"
-import { environmentLayer, secretVariable } from "../environmentLayer.ts"
-import { compute, config, discovery, jsonObject, maybe, memory, out, source, text, thinking, toggle } from "../flags.ts"
+import { compute, config, jsonObject, maybe, memory, out, source, text, thinking, toggle } from "../flags.ts"
 import { chatModelLayer, checkMemory, type LoadOptions } from "../layers.ts"
 import { print } from "../output.ts"
 import { reply, toOnReply } from "../replyFlags.ts"
-import { server } from "../serverFlags.ts"
 import { flagsFor } from "../settingFlags.ts"
+import { refuseStray } from "../tasks/check.ts"
+import { mix, played } from "../tasks/flags.ts"
+import { membersOf, type Played, playedLayer } from "../tasks/layer.ts"
+import { resolvePlayed } from "../tasks/mix.ts"
+import { secretVariable } from "../tasks/ors.ts"
 import { finalReport } from "../trackerFlags.ts"
 import { play } from "../trainingFlags.ts"
 
@@ -21,8 +24,8 @@ export const evalFlags = {
   source,
   out,
   resume: toggle("resume", "Finish the evaluation in --out, with its settings"),
-  server,
-  discovery,
+  played,
+  mix,
   adapter: maybe(text("adapter", "DIR"), "Evaluate this adapter, and compare it with the base model"),
   compare: maybe(Flag.Boolean("compare"), "--no-compare leaves out the base model"),
   baseUrl: maybe(text("base-url", "URL"), "Ask the --model of this OpenAI-compatible server, in place of a local one"),
@@ -71,17 +74,9 @@ const refuseConflicts = ({
     "device-memory": memory.memoryBytes,
     "activation-memory": memory.activationBytes
   }
-  const [stray] =
-    Object.entries(baseUrl === undefined ? { "api-key-variable": keyVariable, "request-body": body } : local).find(
-      ([, value]) => value !== undefined
-    ) ?? []
-  if (stray === undefined) return Effect.void
-  return Effect.fail(
-    new InputError({
-      message: `--${stray} has no use ${baseUrl === undefined ? "without" : "with"} --base-url.`,
-      remedy: "Leave it out."
-    })
-  )
+  return baseUrl === undefined
+    ? refuseStray({ "api-key-variable": keyVariable, "request-body": body }, "without --base-url")
+    : refuseStray(local, "with --base-url")
 }
 
 /** The adapter and then the base model, one after the other, so that only one is ever in memory. */
@@ -96,16 +91,17 @@ const withBaseline = Effect.fnUntraced(function* <E, R>(
   return [base, yield* Evaluation.compare(base, own)]
 })
 
-const locally = Effect.fnUntraced(function* (flags: Flags, settings: Settings, load: LoadOptions) {
-  const { server, source, thinking } = flags
+const locally = Effect.fnUntraced(function* (flags: Flags, played: Played, settings: Settings, load: LoadOptions) {
+  const { source, thinking } = flags
   const options = { ...load, sequences: settings.concurrency }
-  if (server.container.image !== undefined) yield* checkMemory(source, { ...options, adapter: flags.adapter })
+  if (membersOf(played).some(({ server }) => server.container.image !== undefined))
+    yield* checkMemory(source, { ...options, adapter: flags.adapter })
   return yield* withBaseline(flags, settings, (own, adapter) =>
     Effect.provide(
       Evaluation.run(own),
       Layer.provideMerge(ChatAgent.layer, chatModelLayer(source, { ...options, adapter }, { thinking }))
     )
-  ).pipe(Effect.provide(environmentLayer(server, flags.discovery)))
+  ).pipe(Effect.provide(playedLayer(played)))
 })
 
 const onWorkers = (flags: Flags, settings: Settings, options: LoadOptions, cluster: ClusterGroups.Options) =>
@@ -114,22 +110,21 @@ const onWorkers = (flags: Flags, settings: Settings, options: LoadOptions, clust
   )
 
 const throughServer = Effect.fnUntraced(function* (
-  { body, discovery, keyVariable, server, source }: Flags,
+  { body, keyVariable, source }: Flags,
+  played: Played,
   settings: Settings,
   baseUrl: string
 ) {
   const apiKey = keyVariable === undefined ? undefined : yield* secretVariable(keyVariable)
   const agent = OpenAiAgent.layer({ baseUrl, model: source.model, apiKey, body })
-  return [
-    yield* Effect.provide(Evaluation.run(settings), Layer.provideMerge(environmentLayer(server, discovery), agent))
-  ]
+  return [yield* Effect.provide(Evaluation.run(settings), Layer.provideMerge(playedLayer(played), agent))]
 })
 
 export const evalCommand = Command.make(
   "eval",
   evalFlags,
   Effect.fnUntraced(function* (flags) {
-    const { baseUrl, discovery, server, thinking } = flags
+    const { baseUrl, thinking } = flags
     yield* refuseConflicts(flags)
     const settings = yield* Evaluation.validate({
       ...flags.play,
@@ -141,18 +136,18 @@ export const evalCommand = Command.make(
       keepEpisodes: false,
       beginsRun: true
     })
+    const played = yield* resolvePlayed(flags.played, flags.mix)
     const driving = yield* clusterOptions(flags.cluster, {
-      server,
-      discovery,
+      played,
       thinking,
       contextLength: flags.memory.contextLength,
       completionLength: settings.maxCompletionLength,
       groupSize: settings.numGenerations
     })
     const results = yield* Effect.gen(function* () {
-      if (baseUrl) return yield* throughServer(flags, settings, baseUrl)
+      if (baseUrl) return yield* throughServer(flags, played, settings, baseUrl)
       const load = { ...flags.compute, ...flags.memory, completionLength: settings.maxCompletionLength }
-      return driving ? yield* onWorkers(flags, settings, load, driving) : yield* locally(flags, settings, load)
+      return driving ? yield* onWorkers(flags, settings, load, driving) : yield* locally(flags, played, settings, load)
     }).pipe(Effect.provide(RunFolder.layer(flags.out, { resume: flags.resume })))
     yield* finalReport(flags.out)
     yield* print(results.map((result) => Evaluation.describe(result.name, result.summary)).join("\n"))

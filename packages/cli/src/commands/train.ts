@@ -5,31 +5,32 @@ import { Effect, Layer, Option, Stream } from "effect"
 import { Command } from "effect/cli"
 import { join } from "node:path"
 import { cluster, clusterOptions, driverLayer } from "../cluster.ts"
-import { environmentLayer } from "../environmentLayer.ts"
-import { adapter, compute, config, discovery, lora, memory, out, resume, source, thinking } from "../flags.ts"
-import { chatModelLayer, checkMemory, rewardLayer } from "../layers.ts"
+import { adapter, compute, config, lora, memory, out, resume, source, thinking } from "../flags.ts"
+import { chatModelLayer, checkMemory } from "../layers.ts"
 import { print } from "../output.ts"
 import { reply, toOnReply } from "../replyFlags.ts"
-import { server } from "../serverFlags.ts"
 import { failIfUpdatesSkipped } from "../skippedUpdates.ts"
+import { mix, played, trained } from "../tasks/flags.ts"
+import { membersOf, playedLayer } from "../tasks/layer.ts"
+import { resolvePlayed } from "../tasks/mix.ts"
 import { trackers, trackersLayer } from "../trackerFlags.ts"
-import { callBonus, grpo, heldOut } from "../trainingFlags.ts"
+import { grpo, holdout } from "../trainingFlags.ts"
 
 export const trainFlags = {
   config,
   source,
   out,
   resume,
-  server,
-  discovery,
+  played,
+  mix,
   adapter,
   lora,
   compute,
   memory,
   thinking,
   grpo,
-  heldOut,
-  callBonus,
+  holdout,
+  trained,
   trackers,
   cluster,
   reply
@@ -38,31 +39,28 @@ export const trainFlags = {
 export const train = Command.make(
   "train",
   trainFlags,
-  Effect.fnUntraced(function* ({ adapter, discovery, grpo, heldOut, lora, memory, out, server, source, ...flags }) {
-    const settings = { ...grpo, evalHoldout: heldOut.evalHoldout, onReply: yield* toOnReply(flags.reply) }
+  Effect.fnUntraced(function* ({ adapter, grpo, holdout, lora, memory, out, source, thinking, ...flags }) {
+    const settings = { ...grpo, ...holdout, onReply: yield* toOnReply(flags.reply) }
     const { maxCompletionLength: completionLength, numGenerations, seed, tasksPerStep } = yield* Grpo.validate(settings)
-    const { callBonus, thinking } = flags
-    const { evalSplit } = heldOut
+    const played = yield* resolvePlayed({ ...flags.played, trained: flags.trained }, flags.mix)
     const options = { adapter, lora, seed, ...flags.compute, ...memory, completionLength }
     const job = {
-      server,
-      discovery,
-      evalSplit,
+      played,
       thinking,
-      callBonus,
       contextLength: memory.contextLength,
       completionLength,
       groupSize: numGenerations
     }
     const driving = yield* clusterOptions(flags.cluster, job)
     const alone = { ...options, sequences: numGenerations * tasksPerStep }
-    if (!driving && server.container.image !== undefined) yield* checkMemory(source, alone)
+    if (!driving && membersOf(played).some(({ server }) => server.container.image !== undefined))
+      yield* checkMemory(source, alone)
     // Built from the bottom up, so that a taken folder or a wrong URL fails before the model is fetched.
     const trainer: Layer.Layer<Trainer, ContainerError | Model.LoadError | TrainerError, RunStore> = driving
       ? Layer.provide(Grpo.layerLoop(settings), driverLayer(driving, source, options))
       : Grpo.layer(settings).pipe(
           Layer.provide(chatModelLayer(source, alone, { thinking })),
-          Layer.provide([environmentLayer(server, discovery, evalSplit), rewardLayer(callBonus)])
+          Layer.provide(playedLayer(played))
         )
     const Training = trackersLayer(flags.trackers, out).pipe(
       Layer.provide(trainer),
@@ -75,4 +73,4 @@ export const train = Command.make(
     yield* print(join(out, "adapter"))
     yield* failIfUpdatesSkipped(Option.getOrUndefined(last))
   })
-).pipe(Command.withDescription("Train a LoRA adapter with GRPO against an ORS environment, and print its folder"))
+).pipe(Command.withDescription("Train a LoRA adapter with GRPO on tasks or an environment, and print its folder"))

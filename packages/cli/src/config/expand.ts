@@ -11,13 +11,16 @@ import { wordsOf } from "./values.ts"
 
 /** A flag takes the place of its own key, and of these others that would contradict it. */
 const displaced: Readonly<Record<string, RegExp>> = {
-  env: /^image$/,
-  image: /^env$/,
+  env: /^(image|tasks|mix)$/,
+  image: /^(env|tasks|mix)$/,
+  tasks: /^(env|image|mix)$/,
+  mix: /^(env|image|tasks)$/,
   "num-tasks": /^indices$/,
   indices: /^num-tasks$/,
   "eval-split": /^eval-holdout$/,
   "eval-data": /^eval-holdout$/,
-  "eval-holdout": /^eval-(split|data)$/,
+  "eval-tasks": /^eval-holdout$/,
+  "eval-holdout": /^eval-(split|data|tasks)$/,
   "on-reply": /^on-reply-/,
   "on-reply-tool": /^on-reply(-message|-limit)?$/
 }

@@ -6,7 +6,8 @@ import { Effect, Record, Schema } from "effect"
 import { existsSync } from "node:fs"
 
 /** Not the server: its secrets and a container's flags are not on record. */
-const discovery = /^(env_name|split|eval_split|num_tasks|indices|discover_task_tools|task_tools_discovery_index)$/
+const discovery =
+  /^(env_name|prompt_field|split|eval_split|num_tasks|indices|discover_task_tools|task_tools_discovery_index)$/
 
 export const savedConfig = Effect.fnUntraced(function* (
   folder: string,

@@ -22,7 +22,9 @@ export const ToolResultSchema = Schema.Struct({
   reward: Schema.NullOr(Schema.Number),
   finished: Schema.Boolean,
   /** The call was refused or the tool raised; `text` tells the model why. */
-  isError: Schema.Boolean
+  isError: Schema.Boolean,
+  /** In answer to a reply: `text` is the user's next turn. */
+  isUserTurn: Schema.optionalKey(Schema.Boolean)
 })
 /** What a call gave. */
 export interface ToolResult extends Schema.Schema.Type<typeof ToolResultSchema> {}

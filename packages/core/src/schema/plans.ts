@@ -7,7 +7,9 @@ export const TaskSchema = Schema.Struct({
   /** The task's place in its split. */
   index: Schema.Int,
   /** The task's own fields, as the environment lists them. */
-  spec: JsonCodec.ObjectValue
+  spec: JsonCodec.ObjectValue,
+  /** In a mix: the task's environment, that one's weight, and the task's place there. */
+  source: Schema.optionalKey(Schema.Struct({ name: Schema.String, weight: Schema.Finite, index: Schema.Int }))
 })
 /** One task of a split. */
 export interface Task extends Schema.Schema.Type<typeof TaskSchema> {}
@@ -32,7 +34,7 @@ export const GroupPlanSchema = Schema.Struct({
   /** The group's place in its step. */
   group: Schema.Int,
   task: TaskSchema,
-  /** Its episodes get their outcome as their reward. By default, true of step 0. */
+  /** An episode that has an outcome keeps it even if the reward fails. By default, true of step 0. */
   evaluation: Schema.optional(Schema.Boolean),
   /** The task is one of `heldOutTasks`. */
   heldOut: Schema.optional(Schema.Boolean),

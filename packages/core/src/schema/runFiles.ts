@@ -22,7 +22,15 @@ const MessageRow = Schema.Struct({
 })
 
 /** The fields of a trajectory that a row has as they are, as a new one will be. `calls` are in the messages. */
-const verbatim = Struct.omit(PlayedSchema.fields, ["task", "messages", "tools", "calls", "automaticCalls", "clipped"])
+const verbatim = Struct.omit(PlayedSchema.fields, [
+  "task",
+  "messages",
+  "promptMessages",
+  "tools",
+  "calls",
+  "automaticCalls",
+  "clipped"
+])
 
 /** A line of `trajectories.jsonl`. */
 export const TrajectoryRow = Schema.Struct({
@@ -31,6 +39,7 @@ export const TrajectoryRow = Schema.Struct({
   group: Schema.Int,
   episode: Schema.optional(Schema.Int),
   task_index: Schema.Int,
+  environment: Schema.optional(Schema.Struct({ name: Schema.String, task_index: Schema.Int })),
   ending: Schema.String,
   error: Schema.optional(Schema.String),
   outcome: Schema.NullOr(Schema.Finite),
@@ -40,6 +49,7 @@ export const TrajectoryRow = Schema.Struct({
   dropped: Schema.optional(Schema.Boolean),
   clipped: Schema.optional(Schema.Boolean),
   messages: Schema.Array(MessageRow),
+  prompt_messages: Schema.optional(Schema.Int),
   tools: Schema.Array(Schema.Struct({ function: Schema.Struct({ name: Schema.String }) })),
   automatic_calls: Schema.optional(Schema.Array(Schema.Struct({ name: Schema.String, text: Schema.String }))),
   ...verbatim
@@ -55,6 +65,10 @@ export const encodeTrajectory = (
   group: trajectory.group,
   episode: trajectory.episode,
   task_index: trajectory.task.index,
+  environment: trajectory.task.source && {
+    name: trajectory.task.source.name,
+    task_index: trajectory.task.source.index
+  },
   ending: trajectory.ending,
   error: trajectory.ending === "failed" ? trajectory.error.message : undefined,
   outcome: trajectory.outcome,
@@ -64,6 +78,7 @@ export const encodeTrajectory = (
   dropped: trajectory.dropped,
   clipped: trajectory.clipped || undefined,
   messages: trajectory.messages.map(encodeMessage),
+  prompt_messages: trajectory.promptMessages,
   tools: trajectory.tools.map(encodeTool),
   automatic_calls:
     trajectory.automaticCalls.length === 0

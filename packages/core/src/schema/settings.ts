@@ -58,8 +58,12 @@ export const outcome = optionalSetting(
   "An episode's outcome: the last reward that the environment gave (default), or the sum of them"
 )
 
+/** Ours. */
+export const system = optionalSetting(Schema.NonEmptyString, "A system message for every episode")
+
 export const playSettings = {
   seed,
+  system,
   ...SamplingSchema.fields,
   ...limitSettings,
   outcome,

@@ -40,6 +40,8 @@ export const PlayedSchema = Schema.Struct({
   task: TaskSchema,
   /** Long results are cut, as the model saw them. It ends with the last results, although the tokens stop at the model's last turn. */
   messages: Schema.Array(MessageSchema),
+  /** How many of the messages are the prompt, if not 1. */
+  promptMessages: Schema.optional(Schema.Int),
   tools: Schema.Array(ToolSpecSchema),
   /** Each of the model's calls that was answered, in order, with its whole text. A malformed one has `isError`. */
   calls: Calls,
@@ -57,7 +59,10 @@ const completed = {
   outcome: Schema.Number
 }
 /** An episode that ran to an ending, and so has an outcome. */
-export interface CompletedTrajectory extends Played, Schema.Struct.Type<typeof completed> {}
+export interface CompletedTrajectory extends Played, Schema.Struct.Type<typeof completed> {
+  /** The episode's own folder, if it has one. Only a reward is given it, and then it is removed. */
+  readonly dir?: string | undefined
+}
 
 const failed = {
   ending: Schema.Literal("failed"),

@@ -1,7 +1,7 @@
 /** One tool call, run at most once. A dropped stream is resumed by its `task_id`, and never sent again without one. */
 import { EnvironmentError, Json, type ToolCall, type ToolResult } from "@effect-grpo/core"
-import { badReward, errorResult, quote } from "@effect-grpo/core/internal"
-import { Duration, Effect, Predicate, Result } from "effect"
+import { badReward, errorResult, timedOut } from "@effect-grpo/core/internal"
+import { Effect, Predicate, Result } from "effect"
 import { Json5 } from "effect/encoding"
 import type { Reply } from "../sse.ts"
 import type { Connection, Request } from "./connection.ts"
@@ -27,14 +27,6 @@ const readLeniently = (
   const shown = Predicate.isNumber(reward) ? reward : scrubDeep(connection.scrub, Json.fromPlain(reward))
   return Effect.fail({ error: badReward(tool, shown) })
 }
-
-const timedOut = (tool: string, deadline: number): Effect.Effect<ToolResult> =>
-  Effect.as(
-    Effect.logWarning(
-      `The tool ${quote(tool)} timed out after ${Duration.format(Duration.millis(deadline))}. --tool-timeout (deadlines.call) sets that limit.`
-    ),
-    errorResult("The tool timed out. It may still be running.")
-  )
 
 /** Silence is counted in ticks and not by the clock, so that a stall in this process is not blamed on the server. */
 const ticksOfSilence = 3

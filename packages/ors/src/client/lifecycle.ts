@@ -13,6 +13,7 @@ export type SessionHeaders = { readonly "x-session-id": string }
 export interface ServerTraits {
   refusesSecretsField?: boolean
   listsTaskTools?: boolean
+  hasMessages?: boolean
 }
 
 const sidIn = (text: string): string | undefined => {

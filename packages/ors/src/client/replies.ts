@@ -1,5 +1,5 @@
 /** What a server answers. Unknown fields are ignored, and schemas and task specs stay lossless. */
-import { type ToolResult, type ToolSpec } from "@effect-grpo/core"
+import { Json, type ToolResult, type ToolSpec } from "@effect-grpo/core"
 import { Predicate, Schema } from "effect"
 import { JsonCodec, errorResult, nullish } from "@effect-grpo/core/internal"
 
@@ -17,7 +17,8 @@ export const Tools = JsonCodec.Struct({
       input_schema: nullish(JsonCodec.Value)
     })
   ),
-  terminal_tool: nullish(JsonCodec.Struct({ name: Schema.String, arg: nullish(Schema.String) }))
+  terminal_tool: nullish(JsonCodec.Struct({ name: Schema.String, arg: nullish(Schema.String) })),
+  supports_score_group: nullish(Schema.Boolean)
 })
 
 /** The tools that a model is offered, and the one that grades its reply, if there is one. */
@@ -26,13 +27,20 @@ export interface Toolset {
   readonly tools: ReadonlyArray<ToolSpec>
   /** A tool that the model never sees. It is called with the final reply, as `argument` unless that is null. */
   readonly terminal?: { readonly name: string; readonly argument: string | null } | undefined
+  /** The server has a `score_group` route. */
+  readonly scoresGroups?: boolean | undefined
 }
 
-export const toToolset = ({ terminal_tool: terminal, tools }: typeof Tools.Type): Toolset => ({
+export const toToolset = ({
+  supports_score_group: scoresGroups,
+  terminal_tool: terminal,
+  tools
+}: typeof Tools.Type): Toolset => ({
   tools: tools
     .filter(({ name }) => name !== terminal?.name)
     .map((tool) => ({ name: tool.name, description: tool.description ?? "", inputSchema: tool.input_schema ?? null })),
-  terminal: terminal ? { name: terminal.name, argument: terminal.arg ?? null } : undefined
+  terminal: terminal ? { name: terminal.name, argument: terminal.arg ?? null } : undefined,
+  ...(scoresGroups && { scoresGroups })
 })
 
 export const Blocks = Schema.Array(JsonCodec.Struct({ type: nullish(Schema.String), text: nullish(Schema.String) }))
@@ -47,7 +55,8 @@ export const CallResult = Schema.Union([
     output: JsonCodec.Struct({
       blocks: Blocks,
       reward: nullish(JsonCodec.NumberValue),
-      finished: nullish(Schema.Boolean)
+      finished: nullish(Schema.Boolean),
+      metadata: nullish(JsonCodec.Value)
     })
   }),
   JsonCodec.Struct({ ok: Schema.Literal(false), error: Schema.String })
@@ -55,9 +64,14 @@ export const CallResult = Schema.Union([
 
 export const toResult = (reply: typeof CallResult.Type): ToolResult => {
   if (!reply.ok) return errorResult(reply.error)
-  const { blocks, finished, reward } = reply.output
-  return { text: toText(blocks), reward: reward ?? null, finished: finished ?? false, isError: false }
+  const { blocks, finished, metadata, reward } = reply.output
+  const result = { text: toText(blocks), reward: reward ?? null, finished: finished ?? false, isError: false }
+  return Json.isObject(metadata) && metadata.get("user_turn") === true ? { ...result, isUserTurn: true } : result
 }
+
+export const GroupScores = JsonCodec.Struct({
+  scores: Schema.Array(JsonCodec.Struct({ reward: JsonCodec.NumberValue }))
+})
 
 /** Only `msg` is read from a validation error, because its `input` echoes the request. */
 export const Refusal = JsonCodec.Struct({

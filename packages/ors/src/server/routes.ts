@@ -1,12 +1,13 @@
 /** The routes of the Open Reward Standard, for one definition. */
 import { type Definition, Json, type ToolResult, type ToolSpec } from "@effect-grpo/core"
-import { JsonCodec, nullish } from "@effect-grpo/core/internal"
+import { JsonCodec, messagesOf, nullish } from "@effect-grpo/core/internal"
 import { Effect, Exit, Fiber, Formatter, Predicate, type Redacted, Schema, Stream } from "effect"
 import { HttpServerRequest, HttpServerResponse } from "effect/http"
 import { randomUUID } from "node:crypto"
+import { encodeMessages, encodeText } from "../messages.ts"
 import { event, heartbeat, resultEvents } from "../sse.ts"
 import { body, checkKey, type Handler, reject, secrets, sessionId } from "./request.ts"
-import type { Sessions } from "./sessions.ts"
+import { replyTool, type Sessions } from "./sessions.ts"
 
 type Response = HttpServerResponse.HttpServerResponse
 
@@ -38,10 +39,10 @@ const events = (stream: Stream.Stream<string>): Response =>
 /** Clients give up on a stream that is silent for 30 seconds. */
 const heartbeats = Stream.fromEffectRepeat(Effect.as(Effect.sleep("10 seconds"), heartbeat))
 
-const encodeText = (text: string): unknown => [{ text, detail: null, type: "text" }]
-
-const encodeTools = (specs: ReadonlyArray<ToolSpec>): unknown => ({
-  tools: specs.map(({ description, inputSchema, name }) => ({ name, description, input_schema: inputSchema }))
+/** A definition's `onReply` is the terminal tool. */
+const encodeTools = (specs: ReadonlyArray<ToolSpec>, answersReplies = false): unknown => ({
+  tools: specs.map(({ description, inputSchema, name }) => ({ name, description, input_schema: inputSchema })),
+  terminal_tool: answersReplies ? replyTool : undefined
 })
 
 /** JSON would write NaN as null, which a client takes for no reward. */
@@ -49,10 +50,18 @@ const encodeReward = (reward: unknown): unknown =>
   reward === null || Number.isFinite(reward) || Predicate.isString(reward) ? reward : Formatter.format(reward)
 
 /** A tool that raises is `ok: false` too: on an `error` event, the official client abandons the session. */
-const encodeResult = ({ finished, isError, reward, text }: ToolResult): unknown =>
+const encodeResult = ({ finished, isError, isUserTurn, reward, text }: ToolResult): unknown =>
   isError
     ? { ok: false, error: text }
-    : { ok: true, output: { blocks: encodeText(text), metadata: null, reward: encodeReward(reward), finished } }
+    : {
+        ok: true,
+        output: {
+          blocks: encodeText(text),
+          metadata: isUserTurn ? { user_turn: true } : null,
+          reward: encodeReward(reward),
+          finished
+        }
+      }
 
 export const makeRoutes = (
   definition: Definition.Definition,
@@ -116,7 +125,7 @@ export const makeRoutes = (
   const routes: Readonly<Record<string, Handler<Response>>> = {
     "GET health": Effect.succeed(json({ status: "ok" })),
     "GET list_environments": Effect.succeed(json([name])),
-    "GET tools": Effect.succeed(json(encodeTools(sharedTools))),
+    "GET tools": Effect.succeed(json(encodeTools(sharedTools, definition.answersReplies))),
     "GET splits": Effect.succeed(json(splits)),
     "POST tasks": body(SplitBody).pipe(
       Effect.flatMap(tasksOf),
@@ -134,7 +143,8 @@ export const makeRoutes = (
     "POST create_session": Effect.sync(() => events(Stream.make(event("task_id", randomUUID()), event("end", "")))),
     "POST create": create,
     "GET prompt": Effect.map(ready, ({ episode }) => json(encodeText(episode.prompt))),
-    "GET task_tools": Effect.map(ready, ({ episode }) => json(encodeTools(episode.tools))),
+    "GET messages": Effect.map(ready, ({ episode }) => json(encodeMessages(messagesOf(episode)))),
+    "GET task_tools": Effect.map(ready, ({ episode }) => json(encodeTools(episode.tools, definition.answersReplies))),
     "POST call": call,
     "POST ping": sessionId.pipe(Effect.flatMap(sessions.renew), Effect.as(json({ status: "ok" }))),
     "POST delete": sessionId.pipe(

@@ -1,7 +1,7 @@
 /** The server's open sessions. Each owns a scope that holds its set-up, its resources and its running calls. */
 import type { Definition, EnvironmentError, Episode, ToolCall, ToolResult } from "@effect-grpo/core"
 import { makeScrub, quote, type Scrub } from "@effect-grpo/core/internal"
-import { Cause, Clock, Effect, Exit, Fiber, Redacted, Scope, Semaphore } from "effect"
+import { Cause, Clock, Effect, Exit, Fiber, Predicate, Redacted, Scope, Semaphore } from "effect"
 import { randomUUID } from "node:crypto"
 import { scrubDeep } from "../client/credentials.ts"
 import { Rejection } from "./request.ts"
@@ -34,12 +34,20 @@ interface Entry {
 
 const resultRetention = "60 seconds"
 
+export const replyTool = { name: "submit_reply", arg: "reply" }
+
+const run = ({ call, submit, tools }: Episode, one: ToolCall): Effect.Effect<ToolResult, EnvironmentError> => {
+  const reply = one.arguments.get(replyTool.arg)
+  const isReply = one.name === replyTool.name && !tools.some(({ name }) => name === one.name)
+  return submit && isReply && Predicate.isString(reply) ? submit(reply) : call(one)
+}
+
 const makeReady = (episode: Episode, scope: Scope.Scope, scrub: Scrub): ReadySession => {
   const calls = new Map<string, Fiber.Fiber<ToolResult, EnvironmentError>>()
   const start = Effect.fnUntraced(function* (call: ToolCall): Effect.fn.Return<string> {
     const id = randomUUID()
     const running = yield* Effect.forkIn(
-      Effect.map(episode.call(call), (result) => scrubDeep(scrub, result)),
+      Effect.map(run(episode, call), (result) => scrubDeep(scrub, result)),
       scope
     )
     calls.set(id, running)

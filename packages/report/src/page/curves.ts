@@ -19,6 +19,7 @@ export const curves = (
   /** A title, and its metrics. A metric's label is what the pattern captures, or else its name. */
   const charts: ReadonlyArray<readonly [string, RegExp]> = [
     ["Outcome", /^(outcome|held-out)$/],
+    ["Outcome by environment", /^environments\/(.+)\/outcome$/],
     ["Reward", /^(?:reward|rewards\/(.+)\/mean)$/],
     ["Groups with mixed outcomes", /^frac_(mixed)_outcomes$/],
     ["Loss", /^(?:eval_)?loss$/],

@@ -15,8 +15,8 @@ export const episodeColumn = ({ count, figure, h, signed }: Dom, episode: Episod
     return Object.assign(part, { title: `${count(tokens, "token")} ${logprob === undefined ? "of context" : kind}` })
   })
 
-  const message = ({ calls = [], name, reasoning, role, text }: MessageView): HTMLElement => {
-    const turn = role === "assistant" ? turns.shift() : undefined
+  const message = ({ calls = [], name, reasoning, role, text }: MessageView, at: number): HTMLElement => {
+    const turn = role === "assistant" && at >= (episode.promptMessages ?? 0) ? turns.shift() : undefined
     const label = [role, name, turn && `${count(turn.tokens, "token")} ${kind}`]
     return h(
       turn ? `div.message.${kind}` : "div.message",

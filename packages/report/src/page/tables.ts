@@ -15,18 +15,24 @@ export const tables = (dom: Dom, runs: ReadonlyArray<RunView>, showTask: (task: 
     interval !== null && h("span.muted", ` (${figure(interval[0])} to ${figure(interval[1])})`)
   const percent = (share: number): string => `${Math.round(100 * share)}%`
 
-  const evaluations = runs.flatMap((run) =>
-    run.evaluations.map(({ against, episodes, interval, mixedGroups, name, outcome, passAtK }) => [
-      within(run, name),
-      h("span", h("b", figure(outcome)), range(interval)),
-      against && h("span", `${signed(against.difference)} on ${against.name}`, range(against.interval)),
-      Object.entries(passAtK)
-        .map(([k, chance]) => `${k}: ${figure(chance)}`)
-        .join(", "),
-      passAtK[2] === undefined ? "–" : percent(mixedGroups),
-      episodes.toLocaleString("en")
+  const evaluated = runs.flatMap((run) =>
+    run.evaluations.flatMap(({ byEnvironment = {}, name, ...all }) => [
+      { ...all, name: within(run, name) },
+      ...Object.entries(byEnvironment).map(([own, figures]) => ({ ...figures, name: `${within(run, name)}: ${own}` }))
     ])
   )
+  const hasRewards = evaluated.some(({ reward }) => reward !== undefined)
+  const evaluations = evaluated.map(({ against, episodes, interval, mixedGroups, name, outcome, passAtK, reward }) => [
+    name,
+    h("span", h("b", figure(outcome)), range(interval)),
+    ...(hasRewards ? [figure(reward)] : []),
+    against && h("span", `${signed(against.difference)} on ${against.name}`, range(against.interval)),
+    Object.entries(passAtK)
+      .map(([k, chance]) => `${k}: ${figure(chance)}`)
+      .join(", "),
+    passAtK[2] === undefined ? "–" : percent(mixedGroups),
+    episodes.toLocaleString("en")
+  ])
 
   const columns = runs.flatMap((run) =>
     run.tasks.map(([name, tasks]) => ({
@@ -62,7 +68,15 @@ export const tables = (dom: Dom, runs: ReadonlyArray<RunView>, showTask: (task: 
       evaluations.length === 0
         ? undefined
         : table(
-            ["Name", "Outcome (95% interval)", "Paired difference", "pass@k", "Mixed groups", "Episodes"],
+            [
+              "Name",
+              "Outcome (95% interval)",
+              ...(hasRewards ? ["Reward"] : []),
+              "Paired difference",
+              "pass@k",
+              "Mixed groups",
+              "Episodes"
+            ],
             evaluations
           ),
     tasks:

@@ -63,6 +63,7 @@ export const episodeView = (row: Row, training: Training): EpisodeView => ({
   advantage: row.advantage,
   error: row.error,
   untrained: whyUntrained(row, training),
+  promptMessages: row.prompt_messages,
   messages: [
     ...row.messages.map(messageView),
     ...(row.automatic_calls ?? []).map(({ name, text }) => ({ role: "automatic call", name, text: cut(text) }))

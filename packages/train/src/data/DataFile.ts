@@ -3,45 +3,11 @@ import { InputError } from "@effect-grpo/core"
 import { JsonCodec } from "@effect-grpo/core/internal"
 import { Effect, Predicate, Stream } from "effect"
 import type { Row } from "../sft/rows.ts"
-import { jsonRecords } from "./files/json.ts"
-import { parquetRecords } from "./files/parquet.ts"
 import type { FileRecord } from "./files/record.ts"
-import { shardsOf, type Split } from "./files/shards.ts"
-import { BadRow, Field, type Remark } from "./layouts/Field.ts"
+import { Field } from "./layouts/Field.ts"
 import { rememberFormer } from "./layouts/former.ts"
 import { isEpisode, readRow, Tokens } from "./layouts/layouts.ts"
-
-const records = (path: string, split: Split): Stream.Stream<FileRecord, InputError> =>
-  Stream.flatMap(Stream.fromIterableEffect(shardsOf(path, split)), (shard) =>
-    /\.parquet$/i.test(shard) ? parquetRecords(shard) : jsonRecords(shard)
-  )
-
-const attempt = <A>(source: string, remedy: string, read: () => A): Effect.Effect<A, InputError> =>
-  Effect.suspend(() => {
-    try {
-      return Effect.succeed(read())
-    } catch (error) {
-      if (!(error instanceof BadRow)) throw error
-      return Effect.fail(new InputError({ message: `${source}: ${error.message}.`, remedy }))
-    }
-  })
-
-/** A file whose keys are its data would otherwise warn on every line. */
-const mostWarnings = 100
-
-/** The result warns of each kind of remark once, with the first row that has it. */
-const makeWarner = (): ((source: string, remarks: ReadonlyArray<Remark>) => Effect.Effect<void>) => {
-  const seen = new Set<string>()
-  return Effect.fnUntraced(function* (source, remarks) {
-    for (const { path, problem } of remarks) {
-      const kind = `${path.replaceAll(/\[\d+\]/g, "")} ${problem}`
-      if (seen.has(kind) || seen.size > mostWarnings) continue
-      seen.add(kind)
-      const last = seen.size > mostWarnings ? " No further key is reported." : ""
-      yield* Effect.logWarning(`${source}: ${path} ${problem}.${last}`)
-    }
-  })
-}
+import { attempt, makeWarner, records } from "./records.ts"
 
 /** Which rows to keep. */
 export interface SftOptions {

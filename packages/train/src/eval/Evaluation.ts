@@ -3,24 +3,25 @@ import {
   Agent,
   type AgentError,
   Environment,
-  type EnvironmentError,
+  EnvironmentError,
   type EvaluationSummary,
   Groups,
   type InputError,
   Learner,
   type PlayError,
   Progress,
+  Reward,
   RunStore,
   type RunStoreError,
+  type ScoredTrajectory,
   type Task,
   type Trajectory
 } from "@effect-grpo/core"
 import { evalSettings, sha256 } from "@effect-grpo/core/internal"
-import { Effect, Option, Schema, Struct } from "effect"
+import { Effect, Equal, Option, Schema, Struct } from "effect"
 import { makeEpisodeWarnings } from "../rollout/episodeWarnings.ts"
 import { makeMonitor } from "../rollout/monitor.ts"
 import { isCompleted, promptErrorOf } from "../rollout/outcomes.ts"
-import { unshaped } from "../rollout/scored.ts"
 import { requireTasks } from "../rollout/tasks.ts"
 import { modelDigests, taskDigest } from "../run/digests.ts"
 import { resolve } from "../run/settings.ts"
@@ -45,7 +46,7 @@ export interface Result {
 export const validate = (settings: Settings): Effect.Effect<typeof Settings.Type, InputError> =>
   resolve(Settings, settings)
 
-type Subject = Pick<Groups["Service"], "chat" | "description" | "tasks"> & Pick<Agent["Service"], "model">
+type Subject = Pick<Groups["Service"], "chat" | "description" | "rewards" | "tasks"> & Pick<Agent["Service"], "model">
 
 /** An evaluation has no checkpoint to hold its adapter, so a resumed one must be given the same. */
 const describeLearner = Effect.fnUntraced(function* (learner: Learner["Service"]) {
@@ -61,6 +62,7 @@ const begin = Effect.fnUntraced(function* (on: Subject, tasks: ReadonlyArray<Tas
     ...(learner ? yield* describeLearner(learner) : { model: model ?? "unknown", revision: null }),
     chat,
     environment,
+    rewards: Equal.equals(on.rewards, { outcome: 1 }) ? undefined : on.rewards,
     method: "eval",
     settings: Struct.omit(settings, ["name", "beginsRun", "concurrency", "keepEpisodes", "saveEpisodes"]),
     data: taskDigest(tasks)
@@ -84,7 +86,7 @@ const evaluate = Effect.fn("Evaluation.run")(function* <E, R>(player: Player<E, 
 
   let done = log?.earlier.filter(({ ending }) => ending !== "failed").length ?? 0
   if (done > 0) yield* Effect.logInfo(`Resuming the evaluation "${name}" after ${done} episodes.`)
-  const held: Array<Place & { readonly trajectory: Trajectory }> = []
+  const held: Array<Place & { readonly trajectory: ScoredTrajectory }> = []
   const ended = yield* playEvaluation(player, tasks, {
     size,
     concurrency,
@@ -92,7 +94,7 @@ const evaluate = Effect.fn("Evaluation.run")(function* <E, R>(player: Player<E, 
     earlier: log?.earlier,
     onEpisode: Effect.fnUntraced(function* (trajectory, place, count) {
       if (keepEpisodes || savesAtTheEnd) held.push({ ...place, trajectory })
-      if (log) yield* log.append({ ...unshaped(trajectory), ...place, advantage: 0 })
+      if (log) yield* log.append({ ...trajectory, ...place, advantage: 0 })
       yield* warnOfEpisodes([trajectory])
       yield* report((done = Math.max(done, count)))
     })
@@ -103,7 +105,7 @@ const evaluate = Effect.fn("Evaluation.run")(function* <E, R>(player: Player<E, 
   held.sort((one, other) => one.group - other.group || one.episode - other.episode)
   const summary = Summary.summarise(ended, resolved.passThreshold)
   const unsaved = (savesAtTheEnd ? held : []).map(({ group, trajectory }) => ({
-    ...unshaped(trajectory),
+    ...trajectory,
     group,
     advantage: 0
   }))
@@ -111,13 +113,21 @@ const evaluate = Effect.fn("Evaluation.run")(function* <E, R>(player: Player<E, 
   return { name, summary, trajectories: keepEpisodes ? held.map(({ trajectory }) => trajectory) : [] }
 }, Effect.scoped)
 
-/** Plays every task and records the summary. One seed gives the same random numbers before and after training. */
+/**
+ * Plays every task and records the summary, with the reward of any `Reward` that is provided. One seed gives the same
+ * random numbers before and after training.
+ */
 export const run = Effect.fnUntraced(function* (
   settings: Settings
 ): Effect.fn.Return<Result, AgentError | EnvironmentError | RunStoreError, Agent | Environment | RunStore> {
   const { description, tasks } = yield* Environment
   const { chat, model } = yield* Agent
-  return yield* evaluate(byEpisode, { chat, description, model, tasks }, settings)
+  const reward = Option.getOrUndefined(yield* Effect.serviceOption(Reward))
+  const on = { chat, description, model, rewards: reward?.weights, tasks }
+  // A new kind of error would break programs that handle each.
+  return yield* Effect.catchTag(evaluate(byEpisode(reward), on, settings), "RewardError", ({ message, remedy }) =>
+    Effect.fail(new EnvironmentError({ reason: "NotScorable", message, remedy }))
+  )
 })
 
 /** The same over any `Groups`, such as a cluster's. A task's episodes are one group. */

@@ -4,18 +4,19 @@ import type {
   AgentError,
   Environment,
   EvaluatedEpisode,
-  FailedTrajectory,
   GroupPlan,
   Groups,
   PlayError,
   PlaySettings,
-  Task,
-  Trajectory
+  Reward,
+  RewardError,
+  ScoredTrajectory,
+  Task
 } from "@effect-grpo/core"
 import { playSettingsOf } from "@effect-grpo/core/internal"
 import { Array, Effect, Struct } from "effect"
-import { playEpisode } from "../rollout/episode.ts"
 import type { Ended } from "../rollout/outcomes.ts"
+import { playScored } from "../rollout/scored.ts"
 
 /** An episode's task's place among the tasks, and its own in the group. */
 export type Place = Pick<EvaluatedEpisode, "episode" | "group">
@@ -23,7 +24,7 @@ export type Place = Pick<EvaluatedEpisode, "episode" | "group">
 interface Job<E, R> {
   readonly places: ReadonlyArray<Place>
   /** Gives an episode for each place. */
-  readonly play: () => Effect.Effect<ReadonlyArray<Trajectory>, E, R>
+  readonly play: () => Effect.Effect<ReadonlyArray<ScoredTrajectory>, E, R>
 }
 
 /** Cuts the plans into jobs, in order. */
@@ -32,13 +33,21 @@ export type Player<E, R = never> = (plans: ReadonlyArray<GroupPlan>) => Readonly
 const placesOf = ({ group, size }: GroupPlan): ReadonlyArray<Place> =>
   Array.makeBy(size, (episode) => ({ group, episode }))
 
-export const byEpisode: Player<AgentError, Agent | Environment> = (plans) =>
-  plans.flatMap((plan) =>
-    placesOf(plan).map((place) => ({
-      places: [place],
-      play: () => Effect.map(playEpisode(plan.task, { step: plan.step, ...place }, plan.settings), Array.of)
-    }))
-  )
+/** One at a time, unless the reward compares a group's. */
+export const byEpisode =
+  (reward: Reward["Service"] | undefined): Player<AgentError | RewardError, Agent | Environment> =>
+  (plans) =>
+    plans.flatMap((plan) =>
+      Array.chunksOf(placesOf(plan), reward?.scoreGroup ? plan.size : 1).map((places) => ({
+        places,
+        play: () =>
+          playScored(
+            reward,
+            plan,
+            places.map(({ episode }) => episode)
+          )
+      }))
+    )
 
 export const byGroups =
   (groups: Groups["Service"], perJob: number): Player<PlayError> =>
@@ -56,7 +65,7 @@ interface Options<E> extends Pick<GroupPlan, "heldOut" | "size"> {
   /** Those that did not fail are not played again. */
   readonly earlier?: ReadonlyArray<EvaluatedEpisode> | undefined
   /** Is given each episode as it ends, and how many have. */
-  readonly onEpisode?: (trajectory: Trajectory, place: Place, ended: number) => Effect.Effect<void, E>
+  readonly onEpisode?: (trajectory: ScoredTrajectory, place: Place, ended: number) => Effect.Effect<void, E>
 }
 
 /** In task and then episode order. Every evaluation of a seed has the same random numbers. */
@@ -67,18 +76,30 @@ export const playEvaluation = Effect.fnUntraced(function* <E, R, E2 = never>(
 ): Effect.fn.Return<ReadonlyArray<Ended>, E | E2, R> {
   const indexOf = ({ episode, group }: Place): number => group * common.size + episode
   const ended = new Map<number, Ended>()
-  for (const { ending, outcome, ...place } of earlier) {
+  for (const { ending, outcome, reward, rewards, ...place } of earlier) {
     const task = tasks[place.group]
-    if (task && ending !== "failed" && outcome !== null) ended.set(indexOf(place), { task, ending, outcome })
+    if (task && ending !== "failed" && outcome !== null)
+      ended.set(indexOf(place), { task, ending, outcome, reward, rewards })
   }
 
   // Uninterruptible, so that no episode that has ended is lost.
-  const keep = Effect.fnUntraced(function* (places: ReadonlyArray<Place>, trajectories: ReadonlyArray<Trajectory>) {
+  const keep = Effect.fnUntraced(function* (
+    places: ReadonlyArray<Place>,
+    trajectories: ReadonlyArray<ScoredTrajectory>
+  ) {
     for (const [place, trajectory] of Array.zip(places, trajectories)) {
       if (ended.has(indexOf(place))) continue
       ended.set(
         indexOf(place),
-        Struct.pick(trajectory as FailedTrajectory, ["task", "ending", "outcome", "error", "promptError"])
+        Struct.pick(trajectory as never, [
+          "task",
+          "ending",
+          "outcome",
+          "reward",
+          "rewards",
+          "error",
+          "promptError"
+        ]) as Ended
       )
       yield* onEpisode(trajectory, place, ended.size)
     }

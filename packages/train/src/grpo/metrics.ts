@@ -77,6 +77,25 @@ const episodeMetrics = (groups: ReadonlyArray<Group>, scaling: RewardScaling): M
   }
 }
 
+/** For each environment of a mix that the step played. */
+const mixMetrics = (groups: ReadonlyArray<Group>): Metrics =>
+  Object.assign(
+    {},
+    ...[...Map.groupBy(groups, ({ task }) => task.source?.name)].map(([name, own]) => {
+      if (name === undefined) return {}
+      const all = own.flatMap(({ trajectories }) => trajectories)
+      const scored = all.filter(isCompleted)
+      return prefixed(`environments/${name}`, {
+        episodes: scored.length,
+        failed: all.length - scored.length,
+        ...(scored.length > 0 && {
+          outcome: mean(scored.map(({ outcome }) => outcome)),
+          reward: mean(scored.map(({ reward }) => reward))
+        })
+      })
+    })
+  )
+
 /** The largest difference between the sampler's log-probability of a token and the learner's. */
 const logprobGap = (rows: ReadonlyArray<GrpoRow>, gradient: Gradient): number => {
   let gap = 0
@@ -109,6 +128,7 @@ const clipMetrics = (rows: ReadonlyArray<GrpoRow>, { clipped, tokens }: Gradient
 
 export const rolloutMetrics = ({ kept, played, seconds }: Rollout, settings: Resolved): Metrics => ({
   ...episodeMetrics(played, settings.scaleRewards),
+  ...mixMetrics(played),
   ...prefixed("endings", countEndings(played.flatMap(({ trajectories }) => trajectories))),
   ...prefixed("tokens", countTokens(played)),
   ...(settings.dynamicSampling && { "groups/dropped": played.length - kept.length }),

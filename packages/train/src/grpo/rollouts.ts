@@ -13,13 +13,13 @@ import {
 } from "@effect-grpo/core"
 import { playSettingsOf } from "@effect-grpo/core/internal"
 import { Effect, Exit, Scope } from "effect"
-import { shuffledEpochs } from "../data/order.ts"
 import { makeEpisodeWarnings } from "../rollout/episodeWarnings.ts"
 import { hasMixedOutcomes, isCompleted, promptErrorOf } from "../rollout/outcomes.ts"
 import { timed } from "../run/update.ts"
 import { evaluationAfter } from "./heldOut.ts"
 import type { Lookahead } from "./lookahead.ts"
 import type { Resolved } from "./settings.ts"
+import { taskOrder } from "./taskOrder.ts"
 import type { TaskSets } from "./taskSets.ts"
 
 export interface Rollout {
@@ -57,7 +57,7 @@ export const makeRollouts = Effect.fnUntraced(function* (
   const groups = yield* Groups
   const run = yield* Effect.scope
   const warnOfEpisodes = yield* makeEpisodeWarnings(settings)
-  const tasksAt = shuffledEpochs(tasks.training, settings.seed)
+  const tasksAt = taskOrder(tasks.training, settings.seed)
   const usable = new Set(tasks.training.map(({ index }) => index))
 
   // A task that is left out keeps its number, so a resumed run, which has to find it out again, draws the same tokens.

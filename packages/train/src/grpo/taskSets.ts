@@ -5,6 +5,7 @@ import { holdOut } from "../data/holdout.ts"
 import { requireTasks } from "../rollout/tasks.ts"
 import { taskDigest } from "../run/digests.ts"
 import type { Settings } from "./settings.ts"
+import { byEnvironment } from "./taskOrder.ts"
 
 export interface TaskSets {
   readonly training: ReadonlyArray<Task>
@@ -18,7 +19,7 @@ export const chooseTasks = Effect.fnUntraced(function* (
   { evalHoldout, evalSteps, seed }: typeof Settings.Type
 ): Effect.fn.Return<TaskSets, EnvironmentError | InputError> {
   const tasks = yield* requireTasks(groups.tasks)
-  const remedy = "Give either another split (HeldOut, --eval-split) or evalHoldout (--eval-holdout)."
+  const remedy = "Give either other tasks (HeldOut, --eval-split, --eval-tasks) or evalHoldout (--eval-holdout)."
   if (groups.heldOutTasks) {
     if (evalHoldout !== null) return yield* new InputError({ message: "There are two sets of held-out tasks.", remedy })
     return { training: tasks, heldOut: yield* requireTasks(groups.heldOutTasks), isApart: true }
@@ -27,7 +28,12 @@ export const chooseTasks = Effect.fnUntraced(function* (
     if (evalSteps === null) return { training: tasks, heldOut: [], isApart: false }
     return yield* new InputError({ message: "evalSteps is set, but no tasks are held out.", remedy })
   }
-  return { ...(yield* holdOut(tasks, "tasks", evalHoldout, seed)), isApart: false }
+  const parts = yield* Effect.forEach(byEnvironment(tasks), (own) => holdOut(own, "tasks", evalHoldout, seed))
+  return {
+    training: parts.flatMap(({ training }) => training),
+    heldOut: parts.flatMap(({ heldOut }) => heldOut),
+    isApart: false
+  }
 })
 
 export const digestOf = ({ heldOut, training }: TaskSets): string => taskDigest([...training, null, ...heldOut])

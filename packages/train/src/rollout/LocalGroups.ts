@@ -1,9 +1,9 @@
 import { Agent, Environment, type Group, type GroupPlan, Groups, HeldOut, Learner, Reward } from "@effect-grpo/core"
-import { isEvaluation, RolloutBatch } from "@effect-grpo/core/internal"
+import { RolloutBatch } from "@effect-grpo/core/internal"
 import { Array, Effect, Layer, Option } from "effect"
-import { type EarlySession, playEpisode } from "./episode.ts"
+import type { EarlySession } from "./episode.ts"
 import { makePrefetcher } from "./prefetch.ts"
-import { scoredBy, unshaped } from "./scored.ts"
+import { playScored } from "./scored.ts"
 
 /** `Groups` in this process. Every episode of a step is a fiber, so a slow tool holds up only its own. */
 export const layer: Layer.Layer<Groups, never, Agent | Environment | Learner | Reward> = Layer.effect(
@@ -16,20 +16,12 @@ export const layer: Layer.Layer<Groups, never, Agent | Environment | Learner | R
     const heldOut = Option.getOrUndefined(yield* Effect.serviceOption(HeldOut))
     const prefetcher = makePrefetcher(environment)
 
-    const playScored = Effect.fnUntraced(function* (plan: GroupPlan, episode: number, early: EarlySession | undefined) {
-      const { group, settings, step, task } = plan
-      const trajectory = yield* playEpisode(task, { step, group, episode }, settings, early).pipe(
+    const playGroup = (plan: GroupPlan, early: ReadonlyArray<EarlySession> | undefined) =>
+      playScored(reward, plan, Array.range(0, plan.size - 1), early).pipe(
         Effect.provideService(Environment, plan.heldOut && heldOut ? heldOut : environment),
-        Effect.provideService(Agent, agent)
+        Effect.provideService(Agent, agent),
+        Effect.map((trajectories): Group => ({ ...plan, trajectories }))
       )
-      return isEvaluation(plan) ? unshaped(trajectory) : yield* scoredBy(reward, trajectory)
-    })
-
-    const playGroup = (plan: GroupPlan, early: ReadonlyArray<EarlySession> = []) =>
-      Effect.all(
-        Array.makeBy(plan.size, (episode) => playScored(plan, episode, early[episode])),
-        { concurrency: "unbounded" }
-      ).pipe(Effect.map((trajectories): Group => ({ ...plan, trajectories })))
 
     const play = Effect.fnUntraced(function* (plans: ReadonlyArray<GroupPlan>) {
       const early = yield* prefetcher.take(plans)

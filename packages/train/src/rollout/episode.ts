@@ -1,5 +1,5 @@
 /** One episode: sample, parse, call, append. */
-import { checkReward, errorResult, quote, samplingOf, shortenResults } from "@effect-grpo/core/internal"
+import { checkReward, errorResult, messagesOf, quote, samplingOf, shortenResults } from "@effect-grpo/core/internal"
 import {
   Agent,
   type AgentError,
@@ -19,7 +19,7 @@ import {
   type Trajectory,
   type Transcript
 } from "@effect-grpo/core"
-import { Effect, identity, Option, Predicate, Result, type Scope } from "effect"
+import { Effect, Exit, identity, Option, Predicate, Result, Scope } from "effect"
 import { waitingFor, warnOnce } from "./monitor.ts"
 import { checkReplyTool, handIn } from "./reply.ts"
 
@@ -33,6 +33,12 @@ export interface EarlySession {
   readonly mayBeStale: (error: EnvironmentError) => boolean
 }
 
+/** A trajectory, with what its reward must know of its episode. */
+export interface PlayedEpisode extends Pick<Episode, "dir"> {
+  readonly trajectory: Trajectory
+  readonly ungraded: boolean
+}
+
 /** What has happened so far. It outlives the loop, so that a failed episode still shows how far it got. */
 interface Log {
   readonly messages: Array<Message>
@@ -40,6 +46,7 @@ interface Log {
   unseen: Array<Message>
   readonly calls: Array<Answered>
   readonly automaticCalls: Array<Answered>
+  promptMessages?: number
   outcome: number
   tools: ReadonlyArray<ToolSpec>
   transcript: Transcript
@@ -53,10 +60,24 @@ const assistantMessage = ({ calls, content }: AgentTurn): Message => {
   return toolCalls.length === 0 ? { role: "assistant", content } : { role: "assistant", content, toolCalls }
 }
 
-/** Whatever the environment, a slow call is shown and a reward is a number. */
-const watched = ({ call, prompt, submit, tools }: Episode): Episode => ({
+const notRun = (call: ToolCall | MalformedCall): Answered =>
+  isWellFormed(call)
+    ? { name: call.name, text: "", reward: null, finished: false, isError: false }
+    : { name: call.name, ...errorResult(call.problem) }
+
+/** What an episode says of itself. A spread would miss the getters of a class. */
+export const partsOf = ({ dir, endsAtCalls, messages, prompt, tools, ungraded }: Episode): Omit<Episode, "call"> => ({
+  dir,
+  endsAtCalls,
+  messages,
   prompt,
   tools,
+  ungraded
+})
+
+/** Whatever the environment, a slow call is shown and a reward is a number. */
+const watched = (episode: Episode, { call, submit } = episode): Episode => ({
+  ...partsOf(episode),
   call: (one) =>
     Effect.flatMap(waitingFor(`the tool ${quote(one.name)}`)(call(one)), (result) => checkReward(one.name, result)),
   submit:
@@ -82,7 +103,8 @@ const runTurns = Effect.fnUntraced(function* (
     maxToolResultLength
   })
   log.tools = episode.tools
-  log.unseen.push({ role: "user", content: episode.prompt })
+  log.unseen.push(...messagesOf(episode, settings.system))
+  if (log.unseen.length > 1) log.promptMessages = log.unseen.length
 
   const record = (list: Array<Answered>, call: Answered): void => {
     list.push(call)
@@ -104,11 +126,20 @@ const runTurns = Effect.fnUntraced(function* (
     // As in TRL, the model has one more turn after its last round, in which it can only reply.
     const mayCall = rounds !== maxToolCallingIterations
     if (turn.calls.length === 0) {
-      if (yield* handIn(episode, turn.content, onReply, (call) => record(log.automaticCalls, call))) return "finished"
+      const answer = yield* handIn(episode, turn.content, onReply, (call) => record(log.automaticCalls, call))
+      if (answer?.finished) return "finished"
+      if (answer?.isUserTurn) {
+        log.unseen.push({ role: "user", content: answer.text })
+        continue
+      }
       if (onReply.action !== "nudge" || nudges === onReply.limit || !mayCall) return "replied"
       nudges++
       log.unseen.push({ role: "user", content: onReply.message })
       continue
+    }
+    if (episode.endsAtCalls) {
+      log.calls.push(...turn.calls.map(notRun))
+      return "finished"
     }
     if (!mayCall) return "turn_limit"
 
@@ -146,15 +177,16 @@ const unusablePrompt = ({ index }: Task, promptError: NonNullable<Failure["promp
 })
 
 /**
- * Plays one episode, and closes its session and its sequence however it ends. If an early session may have gone stale,
- * the episode starts over in a new one, since the prompt can differ from one session to the next.
+ * Plays one episode, and closes its sequence and its session however it ends; only a session whose folder the reward
+ * will need lasts as long as the scope. If an early session may have gone stale, the episode starts over in a new one,
+ * since the prompt can differ from one session to the next.
  */
 export const playEpisode: (
   task: Task,
   place: Omit<SampleKey, "seed">,
   settings: PlaySettings,
   early?: EarlySession
-) => Effect.Effect<Trajectory, AgentError, Agent | Environment> = Effect.fn("playEpisode")(
+) => Effect.Effect<PlayedEpisode, AgentError, Agent | Environment | Scope.Scope> = Effect.fn("playEpisode")(
   function* (task, place, settings, early) {
     yield* Effect.annotateCurrentSpan(place)
     const log: Log = {
@@ -170,10 +202,15 @@ export const playEpisode: (
     const open = early?.open ?? (yield* Environment).open(task)
     const failing = (failure: Failure): Effect.Effect<Result.Result<never, Failure>> =>
       Effect.succeed(Result.fail(failure))
-    const ending = yield* open.pipe(
+    const session = yield* Scope.fork(yield* Effect.scope)
+    let about: Omit<PlayedEpisode, "trajectory"> = { ungraded: false }
+    const ending = yield* Scope.provide(open, session).pipe(
       waitingFor(`the set-up of task ${task.index}`, "a set-up"),
-      Effect.flatMap((episode) => runTurns(task, watched(episode), { seed: settings.seed, ...place }, settings, log)),
-      Effect.scoped,
+      Effect.flatMap((episode) => {
+        about = { dir: episode.dir, ungraded: episode.ungraded ?? (episode.tools.length === 0 && !episode.submit) }
+        return Effect.scoped(runTurns(task, watched(episode), { seed: settings.seed, ...place }, settings, log))
+      }),
+      Effect.onExit((exit) => (Exit.isSuccess(exit) && about.dir ? Effect.void : Scope.close(session, exit))),
       Effect.map(Result.succeed),
       Effect.catchTag(["ContextOverflow", "ChatError"], (error) =>
         log.messages.length === 0 ? failing(unusablePrompt(task, error)) : Effect.fail(error)
@@ -195,9 +232,9 @@ export const playEpisode: (
     const messages = [...rest.messages, ...shortenResults(unseen, settings.maxToolResultLength)]
     const played = { task, ...rest, ...transcript, messages }
 
-    if (Result.isSuccess(ending)) return { ...played, ending: ending.success, outcome }
-    if (!promptError) return yield* asFailed(played, ending.failure.error)
+    if (Result.isSuccess(ending)) return { ...about, trajectory: { ...played, ending: ending.success, outcome } }
+    if (!promptError) return { ...about, trajectory: yield* asFailed(played, ending.failure.error) }
     yield* warnOnce(error!.message, `${error!.message} ${promptError.remedy}`)
-    return { ...played, ending: "failed", outcome: null, ...ending.failure }
+    return { ...about, trajectory: { ...played, ending: "failed", outcome: null, ...ending.failure } }
   }
 )

@@ -1,11 +1,17 @@
 /** What can be said of episodes from how they ended. */
-import { ContextOverflow, type CompletedTrajectory, type Ending, type FailedTrajectory } from "@effect-grpo/core"
+import {
+  ContextOverflow,
+  type CompletedTrajectory,
+  type Ending,
+  type EvaluatedEpisode,
+  type FailedTrajectory
+} from "@effect-grpo/core"
 import { endings } from "@effect-grpo/core/internal"
 import { Record } from "effect"
 
 /** An episode without its text and tokens. */
 export type Ended =
-  | Pick<CompletedTrajectory, "ending" | "outcome" | "task">
+  | (Pick<CompletedTrajectory, "ending" | "outcome" | "task"> & Pick<EvaluatedEpisode, "reward" | "rewards">)
   | Pick<FailedTrajectory, "ending" | "error" | "outcome" | "promptError" | "task">
 
 export const isCompleted = <T extends Ended>(episode: T): episode is Exclude<T, { ending: "failed" }> =>

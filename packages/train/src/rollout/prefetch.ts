@@ -1,7 +1,7 @@
 /** Sessions that are opened before their step, and held until its episodes take them over. */
 import type { Environment, EnvironmentError, Episode, GroupPlan, ToolResult } from "@effect-grpo/core"
 import { Array, Clock, Effect, Equal, Exit, Fiber, Scope } from "effect"
-import type { EarlySession } from "./episode.ts"
+import { type EarlySession, partsOf } from "./episode.ts"
 
 /** By group, and then by episode. */
 type ByEpisode<A> = ReadonlyArray<ReadonlyArray<A>>
@@ -43,11 +43,10 @@ const handOver = (opening: Opening, waited: boolean): EarlySession => {
     // The session closes with the episode's exit, from which an endpoint learns that its server is down.
     open: Effect.addFinalizer((exit) => close([opening], exit)).pipe(
       Effect.andThen(Fiber.join(opening.fiber)),
-      Effect.map(({ call, prompt, submit, tools }): Episode => ({
-        prompt,
-        tools,
-        call: (one) => watch(call(one)),
-        submit: submit && ((reply) => watch(submit(reply)))
+      Effect.map((episode): Episode => ({
+        ...partsOf(episode),
+        call: (one) => watch(episode.call(one)),
+        submit: episode.submit && ((reply) => watch(episode.submit!(reply)))
       }))
     ),
     mayBeStale: ({ reason }) => waited && !hasAnswered && reason !== "NotScorable"

@@ -6,6 +6,7 @@ import {
   Json,
   type OnReply,
   type Task,
+  type ToolResult,
   type Trajectory
 } from "@effect-grpo/core"
 import { notScorable, quote, withoutReasoning } from "@effect-grpo/core/internal"
@@ -27,25 +28,26 @@ export const checkReplyTool = (onReply: OnReply, task: Task, { tools }: Episode)
 }
 
 /**
- * Makes the calls that a reply causes, and says whether they finished the episode. An environment that grades replies
- * has the first word. The model never sees these results, so an error in one is not its fault, and fails the episode.
+ * Makes the calls that a reply causes, and gives the result that says how the episode goes on. An environment that
+ * answers replies has the first word. An error in such a result is not the model's fault, and fails the episode.
  */
 export const handIn = Effect.fnUntraced(function* (
   episode: Episode,
   reply: string,
   onReply: OnReply,
   record: (call: Trajectory["automaticCalls"][number]) => void
-): Effect.fn.Return<boolean, EnvironmentError> {
+): Effect.fn.Return<Pick<ToolResult, "finished" | "isUserTurn" | "text"> | undefined, EnvironmentError> {
   if (episode.submit) {
     const graded = yield* episode.submit(withoutReasoning(reply))
-    record({ ...graded, name: "" })
+    // A user's turn is in the messages.
+    if (!graded.isUserTurn || graded.reward !== null) record({ ...graded, name: "" })
     if (graded.isError) return yield* notScorable(`the grader gave an error: ${graded.text}`)
-    if (graded.finished) return true
+    if (graded.finished || graded.isUserTurn) return graded
   }
-  if (onReply.action !== "call") return false
+  if (onReply.action !== "call") return undefined
   const name = onReply.tool
   const result = yield* episode.call({ name, arguments: Json.fromPlain(onReply.arguments) as Json.JsonObject })
   record({ ...result, name })
   if (result.isError) return yield* notScorable(`the call of ${name} for a reply gave an error: ${result.text}`)
-  return result.finished
+  return result.finished ? result : undefined
 })

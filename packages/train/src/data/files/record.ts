@@ -14,5 +14,5 @@ export const rowTooLong = `the row is longer than ${mostRowCharacters} character
 export const unreadable = (path: string, reason: string): InputError =>
   new InputError({
     message: `Cannot read ${path}: ${reason}.`,
-    remedy: "Give the path of a whole JSON Lines, JSON or Parquet file, or of a folder of them."
+    remedy: "Give the path of a whole JSON Lines, JSON, CSV or Parquet file, or of a folder of them."
   })

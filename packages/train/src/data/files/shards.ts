@@ -9,7 +9,7 @@ import { unreadable } from "./record.ts"
 /** Which of a data set's splits is wanted, where a folder has several. */
 export type Split = "train" | "eval"
 
-const isData = (name: string): boolean => /\.(parquet|(json|jsonl|ndjson)(\.gz)?)$/i.test(name)
+const isData = (name: string): boolean => /\.(parquet|(json|jsonl|ndjson|csv|tsv)(\.gz)?)$/i.test(name)
 
 /** What the hub, `datasets` and Spark put beside the rows. */
 const isDescription = (name: string): boolean =>
@@ -50,7 +50,7 @@ export const shardsOf = Effect.fnUntraced(function* (
   const data = files.filter(isData)
   if (data.length === 0) {
     const others = files.length > 0 ? `, only ${listed(files)}` : ""
-    return yield* unreadable(path, `the directory has no JSON Lines, JSON or Parquet file${others}`)
+    return yield* unreadable(path, `the directory has no JSON Lines, JSON, CSV or Parquet file${others}`)
   }
   const present = Object.values(splitWords)
     .flat()

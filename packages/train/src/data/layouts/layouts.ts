@@ -37,7 +37,7 @@ const readPromptAndCompletion = (row: Field): Row => {
   return toConversation(row, [...context, ...turnsOf("assistant", completion)])
 }
 
-const readAlpaca = (row: Field): Row => {
+export const alpacaQuestion = (row: Field): ReadonlyArray<Turn> => {
   const history = row
     .get("history")
     .items()
@@ -48,8 +48,11 @@ const readAlpaca = (row: Field): Row => {
     })
   const question = textTurn("user", row.get("instruction"))
   const content = [question.content, row.get("input").optionalText()].filter(Boolean).join("\n")
-  return toConversation(row, [...history, { ...question, content }, textTurn("assistant", row.get("output"))])
+  return [...history, { ...question, content }]
 }
+
+const readAlpaca = (row: Field): Row =>
+  toConversation(row, [...alpacaQuestion(row), textTurn("assistant", row.get("output"))])
 
 const readXlam = (row: Field): Row => {
   const field = row.get("answers")

@@ -9,7 +9,7 @@ import { resolve } from "node:path"
  * precision, which the learner takes from it. A file beside the weights may only have been saved again.
  */
 const incidental =
-  /^(versions|device|digests(?!\.(weights|adapter)$)|precision|lora\.from|environment\.(url|urls|image|image_id|engine|container_ids))(\.|$)/
+  /^(versions|device|digests(?!\.(weights|adapter)$)|precision|lora\.from|environment\.(mix\.[^.]+\.)?(url|urls|tasks|image|image_id|engine|container_ids))(\.|$)/
 
 /** By dotted name, each value as JSON. Null counts as absent. */
 const valuesOf = (run: Json.JsonObject): Map<string, string> =>
@@ -51,6 +51,8 @@ export const changesBetween = (before: Json.JsonObject, after: Json.JsonObject):
       .filter((name) => was.get(name) !== is.get(name))
       // An earlier release may have taken no digest.
       .filter((name) => !/^(data$|digests\.)/.test(name) || (was.has(name) && is.has(name)))
+      // Nor did it record an evaluation's reward.
+      .filter((name) => !name.startsWith("rewards.") || before.get("method") !== "eval" || before.has("rewards"))
       .map((name) => ({
         name,
         text:

@@ -11,7 +11,9 @@ const decodeRow = Schema.decodeOption(
       group: Schema.Int,
       episode: Schema.optionalKey(Schema.Int),
       ending: Schema.Literals(endings),
-      outcome: Schema.NullOr(Schema.Finite)
+      outcome: Schema.NullOr(Schema.Finite),
+      reward: Schema.optionalKey(Schema.NullOr(Schema.Finite)),
+      rewards: Schema.optionalKey(Schema.Record(Schema.String, Schema.Finite))
     })
   )
 )

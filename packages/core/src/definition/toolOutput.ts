@@ -1,7 +1,7 @@
 /** From what an author's function gives, or throws, to a result. */
 import { Option, Predicate, Schema } from "effect"
-import type { ToolResult } from "./schema/messages.ts"
-import { errorResult } from "./episodeRules.ts"
+import type { ToolResult } from "../schema/messages.ts"
+import { errorResult } from "../episodeRules.ts"
 
 /** What a tool answers. Bare text carries no reward and lets the episode go on. */
 export type Output =
@@ -24,3 +24,15 @@ export const toResult = (output: Output): ToolResult =>
     onSome: ({ finished = false, reward = null, text }) => ({ text, reward, finished, isError: false }),
     onNone: () => errorResult("The tool must return text, or { text, reward, finished }.")
   })
+
+/** What answers a reply: the user's next turn, with or without a reward, or the grade that ends the episode. */
+export type ReplyOutput =
+  | Output
+  | { readonly text?: string | undefined; readonly reward?: number | null | undefined; readonly finished: true }
+
+export const toReplyResult = (output: ReplyOutput): ToolResult => {
+  const isGrade = Predicate.isObject(output) && output.finished === true
+  const result = toResult((isGrade ? { ...output, text: output.text ?? "" } : output) as Output)
+  if (result.isError) return errorResult("onReply must return the user's next turn, or { reward, finished: true }.")
+  return result.finished ? result : { ...result, isUserTurn: true }
+}

@@ -1,6 +1,6 @@
 /** A tool's input Schema, seen from the model's side: the JSON Schema it is offered, and what it is told when wrong. */
-import { Effect, Predicate, Schema, SchemaIssue, SchemaRepresentation } from "effect"
-import * as Json from "./Json.ts"
+import { Effect, JsonSchema, Predicate, Schema, SchemaIssue, SchemaRepresentation } from "effect"
+import * as Json from "../Json.ts"
 
 type Node = Readonly<Record<string, unknown>>
 
@@ -42,6 +42,16 @@ export const toJsonSchema = (input: Schema.Constraint): Json.Json => {
   if (Json.stringify(schema) === '{"not":{"type":"null"}}') return null
   const root = Predicate.isString(schema.$ref) ? definitions[schema.$ref.replace("#/$defs/", "")] : schema
   return Json.fromPlain(compact(Object.keys(definitions).length === 0 ? root : { ...root, $defs: definitions }))
+}
+
+/** It throws for a keyword that cannot be checked. */
+export const fromJsonSchema = (parameters: object): Schema.ConstraintDecoder<unknown> => {
+  const schema = Json.toPlain(Json.fromPlain(parameters)) as JsonSchema.JsonSchema
+  const document =
+    "definitions" in schema ? JsonSchema.fromSchemaDraft07(schema) : JsonSchema.fromSchemaDraft2020_12(schema)
+  return SchemaRepresentation.fromJsonSchemaDocument(document, {
+    patterns: "apply"
+  }) as Schema.Codec<unknown>
 }
 
 const formatIssues = SchemaIssue.makeFormatterStandardSchemaV1()

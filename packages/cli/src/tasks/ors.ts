@@ -1,10 +1,10 @@
-/** The environment's flags to Layers. */
+/** An ORS server's flags to Layers. */
 import { Container } from "@effect-grpo/container"
 import { type ContainerError, type Environment, type EnvironmentError, HeldOut, InputError } from "@effect-grpo/core"
 import { type Discovery, Endpoint, OpenReward, type Secret } from "@effect-grpo/ors"
 import { Config, Effect, Layer, type Redacted } from "effect"
-import type { Values } from "./flags.ts"
-import type { server } from "./serverFlags.ts"
+import type { Values } from "../flags.ts"
+import type { server } from "../serverFlags.ts"
 
 export type ServerFlags = Values<Omit<typeof server, "container">> & {
   readonly container: Values<typeof server.container>
@@ -45,7 +45,10 @@ export const checkServer = Effect.fnUntraced(function* ({
   const { image } = container
   if (urls.length > 0 === (image !== undefined)) {
     const message = image === undefined ? "No environment was given." : "Both --env and --image were given."
-    return yield* new InputError({ message, remedy: "Give either --env URL or --image IMAGE." })
+    return yield* new InputError({
+      message,
+      remedy: "Give one of --env URL, --env MODULE, --image IMAGE and --tasks FILE."
+    })
   }
   if (image === undefined && Object.values(container).some((value) => value !== undefined)) {
     return yield* new InputError({
@@ -73,7 +76,7 @@ const endpointLayer = Effect.fnUntraced(function* (
 }, Layer.unwrap)
 
 /** With `evalSplit`, it also provides that whole split as `HeldOut`, from the same server. */
-export const environmentLayer = (
+export const orsLayer = (
   flags: ServerFlags,
   given: OpenReward.Options,
   evalSplit?: string

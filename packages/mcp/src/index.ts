@@ -1,0 +1,2 @@
+export type { Config, ServerConfig } from "./config.ts"
+export { McpServers, type McpSession, type Options } from "./McpServers.ts"

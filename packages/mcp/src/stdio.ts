@@ -1,0 +1,104 @@
+/** A server as a child process. The SDK's transport would leave running whatever that starts, as `npx` does. */
+import { messageOf } from "@effect-grpo/core/internal"
+import type * as Sdk from "@modelcontextprotocol/client"
+import { Effect, Record, type Scope } from "effect"
+import { spawn } from "node:child_process"
+import { setTimeout as delay } from "node:timers/promises"
+import type { Stdio } from "./config.ts"
+import type { Watchdog } from "./watchdog.ts"
+
+export interface Link {
+  readonly transport: Sdk.Transport
+  /** Why the server is gone, if it is known to be. */
+  readonly whyGone: () => string | undefined
+}
+
+/** What a program needs to be found and to start. */
+const inherited = /^(PATH|HOME|USER|LOGNAME|SHELL|TERM|LANG|TMPDIR)$/
+
+const mostMessageBytes = 2 ** 26
+const graceMilliseconds = 1000
+
+/** The server leads a process group, all of which ends with the scope. */
+export const startServer = Effect.fnUntraced(function* (
+  sdk: typeof Sdk,
+  { args, command, cwd, env }: Stdio,
+  dir: string,
+  watchdog: Watchdog
+): Effect.fn.Return<Link, string, Scope.Scope> {
+  const place = (text: string): string => text.split("{dir}").join(dir)
+  const child = yield* Effect.try({
+    try: () =>
+      spawn(command, args.map(place), {
+        cwd: cwd && place(cwd),
+        env: { ...Record.filter(process.env, (_, name) => inherited.test(name)), ...Record.map(env, place) },
+        detached: true
+      }),
+    catch: messageOf
+  })
+  const { pid } = child
+  const exited = new Promise((resolve) => child.once("exit", resolve))
+  const signal = (name: NodeJS.Signals): Effect.Effect<void> =>
+    Effect.ignore(Effect.try(() => process.kill(-pid!, name)))
+  const waitBriefly = Effect.promise(() => Promise.race([exited, delay(graceMilliseconds, undefined, { ref: false })]))
+  if (pid !== undefined) {
+    watchdog.watch(pid)
+    yield* Effect.addFinalizer(
+      Effect.fnUntraced(function* () {
+        child.stdin.end()
+        yield* signal("SIGTERM")
+        yield* waitBriefly
+        yield* signal("SIGKILL")
+        yield* waitBriefly
+        watchdog.forget(pid)
+      })
+    )
+  }
+
+  let [ending, lastWords] = [undefined as string | undefined, ""]
+  const buffer = new sdk.ReadBuffer({ maxBufferSize: mostMessageBytes })
+  const transport: Sdk.Transport = {
+    start: () => Promise.resolve(),
+    close: () => Promise.resolve(void child.stdin.end()),
+    send: (message) =>
+      ending === undefined
+        ? Promise.resolve(void child.stdin.write(sdk.serializeMessage(message)))
+        : Promise.reject(new Error(ending))
+  }
+  const end = (why: string): void => {
+    if (ending !== undefined) return
+    ending = why
+    transport.onclose?.()
+  }
+  const readMessages = (): void => {
+    try {
+      for (let message = buffer.readMessage(); message; message = buffer.readMessage()) transport.onmessage?.(message)
+    } catch {
+      // A line that is no message, such as a log's.
+      readMessages()
+    }
+  }
+  child.stdout?.on("data", (chunk: Buffer) => {
+    try {
+      buffer.append(chunk)
+    } catch {
+      return end(`it sent a message of over ${mostMessageBytes} bytes`)
+    }
+    readMessages()
+  })
+  child.stderr?.setEncoding("utf8").on("data", (text: string) => (lastWords = (lastWords + text).slice(-4096)))
+  child.stdin?.on("error", () => {})
+  child.on("error", (error) => end(`${command} cannot be started (${messageOf(error)})`))
+  child.on("exit", (code, by) => {
+    // Its last words may still be on their way, and its children may keep the pipes open.
+    setTimeout(() => end(`it ended with ${by ?? `status ${code}`}`), 50)
+  })
+  const said = (): string =>
+    lastWords
+      .trim()
+      .split("\n")
+      .filter((line) => !/^\s+at |^Node\.js v|^\s*$/.test(line))
+      .slice(-4)
+      .join(" ")
+  return { transport, whyGone: () => ending && [ending, said()].filter(Boolean).join(": ") }
+}, Effect.uninterruptible)
