@@ -105,6 +105,9 @@ importers:
 
   packages/bench:
     dependencies:
+      '@effect-grpo/chat':
+        specifier: workspace:*
+        version: link:../chat
       '@effect-grpo/cluster':
         specifier: workspace:*
         version: link:../cluster

@@ -84,6 +84,15 @@ need_python() {
   python_install oracle requirements.txt "the Python stack (about 6 GB)"
 }
 
+# Only its tasks and its checker are used, which need none of its dependencies.
+need_bfcl() {
+  export BFCL_HOME=$home/bfcl
+  [[ ! -e $BFCL_HOME/.ready ]] || return 0
+  "${ORACLE_PYTHON:-python3}" -m pip install --quiet --no-cache-dir --no-deps --upgrade --target "$BFCL_HOME" bfcl-eval==2026.3.23 ||
+    fail "pip could not install bfcl-eval." "Check the network, and run this again."
+  touch "$BFCL_HOME/.ready"
+}
+
 # Apart from the rest, since it pins other versions of what they share.
 need_mlflow() {
   [[ -z ${MLFLOW_PYTHON:-} ]] || return 0

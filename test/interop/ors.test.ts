@@ -1,7 +1,9 @@
 import { expect, it } from "@effect/vitest"
-import { Effect, Option, Redacted, Schema } from "effect"
-import { Definition, Environment, Json } from "effect-grpo"
-import { Discovery, OrsServer } from "effect-grpo/ors"
+import { Effect, Layer, Option, Redacted, Schema } from "effect"
+import { Definition, Environment, Json, Reward } from "effect-grpo"
+import { Discovery, OpenReward, OrsServer } from "effect-grpo/ors"
+import { MockAgent, MockRunStore } from "effect-grpo/testing"
+import { Evaluation } from "effect-grpo/train"
 import { spawn } from "node:child_process"
 import { fileURLToPath } from "node:url"
 import { knownDomains } from "../../packages/ors/src/endpoint/secretDomains.ts"
@@ -155,3 +157,52 @@ it("each secret that the official client knows has the same domains here", async
     known.map(([name, domains]) => [name, domains.toSorted()])
   )
 })
+
+it.live("the official server gives a prompt as messages, and judges a group", () =>
+  Effect.gen(function* () {
+    const url = yield* officialServer("openreward")
+    const unannounced = yield* Effect.flip(Effect.provide(OpenReward.judge, openReward(url)))
+    expect(unannounced.message).toContain("does not announce supports_score_group")
+
+    const Judged = Layer.unwrap(
+      Effect.map(OpenReward.judge, (scoreGroup) => Reward.layerWeighted({ judge: { scoreGroup } }))
+    )
+    const turns = ({ key, turn }) => (turn < key.episode ? { name: "hint" } : "<think>Hm.</think>Done.")
+    const { trajectories } = yield* Effect.provide(Evaluation.run({ name: "a", numGenerations: 3 }), [
+      Layer.provideMerge(Judged, openReward(url, { envName: "judged" })),
+      MockAgent.layer({ turns }),
+      MockRunStore.layer()
+    ])
+    expect(Json.stringify(trajectories[0].messages.slice(0, 4).map(Object.values))).toBe(
+      '[["system","Be kind."],["user","Go."],["assistant","",[{"name":"hint","arguments":{"n":1.0}}]],["tool","hint","A colour."]]'
+    )
+    expect(trajectories.map(({ rewards }) => rewards.judge)).toEqual([1, 3, 5, undefined, undefined, undefined])
+  })
+)
+
+it.live("the official client and ours hold a conversation on our server", () =>
+  Effect.gen(function* () {
+    const messages = [
+      { role: "system", content: "Be kind." },
+      { role: "user", content: "Book." }
+    ]
+    const onReply = (reply: string) => (reply === "When?" ? "Friday." : { reward: 1, finished: true })
+    const { url } = yield* OrsServer.serve(
+      Definition.make({ name: "desk", splits: { train: [{}] }, prompt: () => messages, onReply })
+    )
+    const replies = ["When?", "Booked."]
+    expect(yield* Effect.promise(() => oracle("ors_conversation.py", { url, name: "desk", replies }))).toEqual({
+      messages,
+      answers: [
+        ["Friday.", null, false],
+        ["", 1, true]
+      ]
+    })
+    const layers = Layer.mergeAll(openReward(url), MockAgent.layer({ turns: replies }), MockRunStore.layer())
+    const [ours] = (yield* Effect.provide(Evaluation.run({ name: "a", numGenerations: 1 }), layers)).trajectories
+    expect([ours.outcome, ours.messages.map(({ content }) => content)]).toEqual([
+      1,
+      ["Be kind.", "Book.", "When?", "Friday.", "Booked."]
+    ])
+  })
+)

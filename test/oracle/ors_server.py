@@ -13,7 +13,7 @@ from pydantic import BaseModel
 IS_PLATFORM_SDK = sys.argv[1] == "openreward"
 if IS_PLATFORM_SDK:
     from openreward.environments import Environment, Server, TextBlock, ToolOutput, terminal, tool
-    from openreward.environments.types import ListToolsOutput, ToolSpec
+    from openreward.environments.types import ListToolsOutput, Message, ToolCallBlock, ToolResultBlock, ToolSpec
 else:
     from ors import Environment, ListToolsOutput, Server, TextBlock, ToolOutput, ToolSpec, tool
 
@@ -76,7 +76,22 @@ if IS_PLATFORM_SDK:
             """Grade the reply."""
             return ToolOutput(blocks=[], reward=float(params.text == self.task_spec["word"]), finished=True)
 
-    environments.append(Graded)
+    class Judged(Echo):
+        def get_messages(self):
+            return [
+                Message(role="system", blocks=[TextBlock(text="Be kind.")]),
+                Message(role="user", blocks=[TextBlock(text="Go.")]),
+                Message(role="assistant", blocks=[ToolCallBlock(id="a", name="hint", input={"n": 1.0})]),
+                Message(role="user", blocks=[ToolResultBlock(tool_call_id="a", blocks=[TextBlock(text="A colour.")])]),
+            ]
+
+        async def score_group(self, candidates):
+            """Counts the blocks that are not text. The second task's judge is down."""
+            if self.task_spec["word"] == "green":
+                raise RuntimeError("The judge is down.")
+            return [sum(block.type != "text" for turn in one.messages for block in turn.blocks) for one in candidates]
+
+    environments += [Graded, Judged]
 
 listener = socket.create_server(("127.0.0.1", 0))
 print(f"http://127.0.0.1:{listener.getsockname()[1]}", flush=True)

@@ -4,6 +4,7 @@ import { Gpu } from "@effect-grpo/core"
 import * as NodeRuntime from "@effect/platform-node/NodeRuntime"
 import { Console, Effect, Logger, References } from "effect"
 import { json } from "node:stream/consumers"
+import { bfclEvaluate, bfclPrompts, bfclTrain } from "./bfcl/ours.ts"
 import { writeCheckpoint } from "./checkpoint.ts"
 import { readData } from "./data/read.ts"
 import { timeProducts } from "./gpu/products.ts"
@@ -31,7 +32,10 @@ const jobs = {
   timeThroughput,
   profileThroughput,
   trainDemo,
-  readData
+  readData,
+  bfclPrompts,
+  bfclTrain,
+  bfclEvaluate
 }
 export type Jobs = typeof jobs
 

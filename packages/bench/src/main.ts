@@ -3,11 +3,21 @@ import * as NodeRuntime from "@effect/platform-node/NodeRuntime"
 import * as NodeServices from "@effect/platform-node/NodeServices"
 import { Console, Effect, Logger } from "effect"
 import { Command } from "effect/cli"
+import { bfcl } from "./bfcl/bfcl.ts"
 import { hasPython } from "./children.ts"
 import { cluster } from "./cluster/cluster.ts"
 import { counts } from "./counts/counts.ts"
 import { data } from "./data/data.ts"
-import { comparisonFlags, countsFlags, gpuFlags, learningFlags, scalingFlags, soakFlags, stepFlags } from "./flags.ts"
+import {
+  bfclFlags,
+  comparisonFlags,
+  countsFlags,
+  gpuFlags,
+  learningFlags,
+  scalingFlags,
+  soakFlags,
+  stepFlags
+} from "./flags.ts"
 import { gpu } from "./gpu/gpu.ts"
 import { learning } from "./learning.ts"
 import { matmul } from "./matmul.ts"
@@ -67,6 +77,9 @@ Command.make("bench", {}, () => overview).pipe(
     Command.make("matmul", {}, () => onDevice).pipe(Command.withDescription("Time matmul against PyTorch")),
     Command.make("ors", {}, () => ors).pipe(
       Command.withDescription("Time the ORS client and server against the official pair")
+    ),
+    Command.make("bfcl", bfclFlags, bfcl).pipe(
+      Command.withDescription("Train on the Berkeley Function Calling Leaderboard's tasks for as long as TRL does")
     ),
     Command.make("learning", learningFlags, (flags) => Effect.provide(learning(flags), Dawn.layer)).pipe(
       Command.withDescription("Run the demo on several seeds, and again with the advantages negated")

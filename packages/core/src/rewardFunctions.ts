@@ -97,14 +97,19 @@ const notANumber = (name: string, { task }: CompletedTrajectory, value: unknown)
     remedy: "Make it return a number for every episode, or null where it does not apply."
   })
 
+/** A program's own tests may score a trajectory that has only what their function reads. */
 const toInput = (trajectory: CompletedTrajectory): RewardInput => {
-  const said = withoutReasoning(trajectory.messages.findLast(({ role }) => role === "assistant")?.content ?? "")
+  const { messages = [], task }: Partial<CompletedTrajectory> = trajectory
+  const said = withoutReasoning(messages.findLast(({ role }) => role === "assistant")?.content ?? "")
   const reply = said.trimStart().startsWith("<think>") ? "" : said
-  return { ...trajectory, reply, row: Json.toPlain(trajectory.task.spec) as RewardInput["row"] }
+  return { ...trajectory, reply, row: Json.toPlain(task?.spec ?? new Map()) as RewardInput["row"] }
 }
 
 /** By its tag, since a module may import another copy of this package. */
 const isNotScorable = (value: unknown): value is NotScorable => Predicate.isTagged(value, "NotScorable")
+
+const asOurs = (value: NotScorable): NotScorable =>
+  value.constructor === NotScorable ? value : new NotScorable({ reason: value.reason })
 
 const attempt = <R>(
   name: string,
@@ -148,7 +153,7 @@ export const scoreEpisode = Effect.fnUntraced(function* <R>(
   for (const [name, part] of Object.entries(parts)) {
     if (!("score" in part)) continue
     const value = yield* attempt<R>(name, trajectory, () => part.score(input))
-    if (isNotScorable(value)) return new NotScorable({ reason: value.reason })
+    if (isNotScorable(value)) return asOurs(value)
     if (value !== null) total = addScores(total, yield* toScore(name, trajectory, value, part.weight))
   }
   const isEmpty = Record.isEmptyReadonlyRecord(total.rewards) && !hasGroupPart(parts)
@@ -168,7 +173,7 @@ export const scoreGroup = Effect.fnUntraced(function* <R>(
   for (const [name, part] of Object.entries(parts)) {
     if ("score" in part) continue
     const values = yield* attempt<R>(name, episodes[0]!, () => part.scoreGroup([...inputs], context))
-    if (isNotScorable(values)) return new NotScorable({ reason: values.reason })
+    if (isNotScorable(values)) return asOurs(values)
     if (!Array.isArray(values) || values.length !== order.length)
       return yield* failed(name, episodes[0]!, `it must give a list of ${order.length} numbers, one for each episode.`)
     for (const [place, at] of order.entries())

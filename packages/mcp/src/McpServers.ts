@@ -96,7 +96,7 @@ const make = Effect.fnUntraced(function* (
   const shared: Shared = { sdk, scrub, callLimit, modes: new Map(), watchdog: yield* startWatchdog(root) }
 
   const open = Effect.gen(function* () {
-    const dir = yield* folderIn(root, "")
+    const dir = yield* folderIn(root, "e")
     const toolsOf = Effect.fnUntraced(function* (server: (typeof servers)[number]) {
       const { call, tools } = yield* within(setupLimit, connect(shared, server, dir), (limit) =>
         setupTimedOut(limit, `the MCP server "${quote(server.name)}"`)

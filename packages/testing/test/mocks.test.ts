@@ -1,6 +1,7 @@
 import { expect, it } from "@effect/vitest"
 import { Effect, Fiber, Layer, Logger, Option, Stream } from "effect"
 import * as Core from "effect-grpo"
+import { McpServers } from "effect-grpo/mcp"
 import { Binding, Discovery, Endpoint, OpenReward, OrsClient } from "effect-grpo/ors"
 import * as Testing from "effect-grpo/testing"
 import { Grpo } from "effect-grpo/train"
@@ -28,6 +29,7 @@ const members = {
   ],
   MockGroups: ["Groups.play", next(Core.Groups, ({ play }) => play([]))],
   MockLearner: ["Learner.fingerprint", next(Core.Learner, ({ replication }) => replication.fingerprint)],
+  MockMcpServers: ["McpServers.call", next(McpServers, ({ open }) => Effect.flatMap(open, (own) => own.call(call)))],
   MockModelFiles: [
     "ModelFiles.read",
     next(Core.ModelFiles, ({ open }) => Effect.flatMap(open("a"), (file) => Option.getOrThrow(file).read(0, 1)))

@@ -55,20 +55,20 @@ it.effect("a Layer that replaces the advantages or the groups is obeyed", () =>
 )
 
 it.effect.each([
-  [{ step: 0 }, 1],
-  [{ step: 1 }, 7],
-  [{ step: 1, evaluation: true }, 1],
-  [{ step: 0, evaluation: false }, 7]
-])("the plan %j gets its outcome or its reward", ([kind, reward]) =>
+  [{ step: 0 }, "finished"],
+  [{ step: 1 }, "failed"],
+  [{ step: 1, evaluation: true }, "finished"],
+  [{ step: 0, evaluation: false }, "failed"]
+])("with no reward, an episode of the plan %j is %s", ([kind, ending]) =>
   Groups.use((groups) =>
     Effect.gen(function* () {
       const [task] = yield* groups.tasks
       const [{ trajectories }] = yield* groups.play([
         { ...kind, group: 0, task, size: 2, settings: defaultsOf(playSettings) }
       ])
-      expect(Math.max(...trajectories.map((one) => one.reward))).toBe(reward)
+      expect(trajectories.map((one) => one.ending)).toEqual([ending, ending])
     })
-  ).pipe(Effect.provide(Layer.provide(local, mocks({ reward: Reward.layer(() => 7) }))))
+  ).pipe(Effect.provide(Layer.provide(local, mocks({ reward: Reward.layer(() => null) }))))
 )
 
 it.effect("an evaluation's plans say so, during training and alone", () =>

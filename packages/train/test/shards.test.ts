@@ -48,7 +48,7 @@ it.effect("of several splits one is read, and the rest are named", () =>
 const member = gzipSync("x".repeat(2 ** 24))
 
 it.effect.each<[string, Record<string, string | Uint8Array>, string]>([
-  ["", { "a.arrow": "" }, "has no JSON Lines, JSON or Parquet file, only a.arrow"],
+  ["", { "a.arrow": "" }, "has no JSON Lines, JSON, CSV or Parquet file, only a.arrow"],
   ["", { "test.jsonl": row(1), "dev.jsonl": row(2) }, "it has several splits, and none named train"],
   ["", { "a.jsonl": row(1), "b.jsonl": `${row(2)}{}` }, "b.jsonl, line 2: the row has no keys"],
   ["a.jsonl.gz", { "a.jsonl.gz": gzipSync(row(1)).subarray(0, -6) }, "it is not a whole gzip file"],

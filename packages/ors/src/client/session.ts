@@ -28,8 +28,8 @@ export interface Session {
 }
 
 /** Servers and gateways refuse an unknown route in many ways. If the session is at fault, `/prompt` will say so. */
-const mayLackRoute = ({ error, status = 0, transient }: Fault): boolean =>
-  error.reason === "Protocol" || status === 501 || (status >= 400 && status < 500 && !transient)
+const mayLackRoute = ({ error, status, transient }: Fault): boolean =>
+  error.reason === "Protocol" || (status !== undefined && !transient)
 
 /** What a web framework says of an unknown path. A lost session is a 404 too, with words of its own. */
 const soundsLikeNoRoute = ({ detail = "", status }: Fault): boolean =>
