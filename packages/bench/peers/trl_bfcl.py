@@ -45,9 +45,10 @@ def correct(completion_ids: list[list[int]], id: list[str], **_) -> list[float]:
     return [float(passes(task, read_calls(ids))) for task, ids in zip(id, completion_ids, strict=True)]
 
 
-def named(completion_ids: list[list[int]], id: list[str], **_) -> list[float]:
+def form(completion_ids: list[list[int]], id: list[str], **_) -> list[float]:
     names = [[call["name"] for call in read_calls(ids)] for ids in completion_ids]
-    return [float(own == [FUNCTIONS[task][0]["name"]]) for task, own in zip(id, names, strict=True)]
+    right = [[FUNCTIONS[task][0]["name"]] for task in id]
+    return [0.5 * (len(own) == 1) + 0.5 * (own == wanted) for own, wanted in zip(names, right, strict=True)]
 
 
 class Clock(TrainerCallback):
@@ -65,7 +66,7 @@ with TemporaryDirectory() as folder:
         model=AutoModelForCausalLM.from_pretrained(job["model"], dtype=getattr(torch, job["dtype"])),
         processing_class=tokenizer,
         peft_config=lora(job),
-        reward_funcs=[correct, named],
+        reward_funcs=[correct, form],
         train_dataset=Dataset.from_list(rows),
         callbacks=[clock],
         args=GRPOConfig(
@@ -81,7 +82,7 @@ with TemporaryDirectory() as folder:
             lr_scheduler_type=settings["lrSchedulerType"],
             max_steps=settings["maxSteps"],
             seed=settings["seed"],
-            reward_weights=[1, job["namedWeight"]],
+            reward_weights=[1, job["formWeight"]],
             logging_steps=1,
             save_strategy="no",
             report_to="none",

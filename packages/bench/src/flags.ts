@@ -91,6 +91,6 @@ export const bfclFlags = {
   minutes: usually(Flag.Finite("minutes"), 40, "How long each trainer has"),
   out: maybe(Flag.String("out"), "Keep the tasks and the adapters in this folder"),
   peerDtype: usually(Flag.Literals("peer-dtype", ["float32", "bfloat16"]), "float32", "TRL's precision"),
-  peerMicroBatch: usually(count("peer-micro-batch"), 4, "Episodes in TRL's forward pass"),
+  peerMicroBatch: usually(count("peer-micro-batch"), 1, "Episodes in TRL's forward pass"),
   evaluate: usually(Flag.Boolean("evaluate"), true, "--no-evaluate only trains, as when choosing TRL's settings")
 }

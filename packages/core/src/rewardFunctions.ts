@@ -99,7 +99,7 @@ const notANumber = (name: string, { task }: CompletedTrajectory, value: unknown)
 
 /** A program's own tests may score a trajectory that has only what their function reads. */
 const toInput = (trajectory: CompletedTrajectory): RewardInput => {
-  const { messages = [], task }: Partial<CompletedTrajectory> = trajectory
+  const { messages = [], task } = trajectory as Partial<CompletedTrajectory>
   const said = withoutReasoning(messages.findLast(({ role }) => role === "assistant")?.content ?? "")
   const reply = said.trimStart().startsWith("<think>") ? "" : said
   return { ...trajectory, reply, row: Json.toPlain(task?.spec ?? new Map()) as RewardInput["row"] }

@@ -7,7 +7,7 @@ import { join } from "node:path"
 import { ChildFailed, hasPython, inChild, inPython } from "../children.ts"
 import { percent, printRow, printTable } from "../table.ts"
 import { temporaryFolder } from "../temporaryFolder.ts"
-import { namedWeight, rank, settings } from "./ours.ts"
+import { formWeight, rank, settings } from "./ours.ts"
 import { writeTasks } from "./tasks.ts"
 
 export interface Options {
@@ -69,7 +69,7 @@ export const bfcl = Effect.fnUntraced(function* ({
     ...training,
     settings,
     rank,
-    namedWeight,
+    formWeight,
     dtype: peerDtype,
     microBatch: peerMicroBatch,
     out: join(folder, "trl")

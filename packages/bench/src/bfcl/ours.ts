@@ -16,7 +16,7 @@ export const settings = {
   seed: 42,
   tasksPerStep: 2,
   numGenerations: 8,
-  maxCompletionLength: 96,
+  maxCompletionLength: 80,
   temperature: 0.7,
   learningRate: 3e-4,
   lrSchedulerType: "constant",
@@ -26,8 +26,8 @@ export const settings = {
 
 export const rank = 16
 
-/** What one call of the right function earns, whatever its arguments. Without it, most groups would all score 0. */
-export const namedWeight = 0.25
+/** One call earns half of this, and all of it if the function is right. Without it, most groups would all score 0. */
+export const formWeight = 0.4
 
 /** A turn with a broken call has none. */
 const callsOf = ({ calls, clipped, messages }: RewardInput): ReadonlyArray<ToolCall> => {
@@ -47,11 +47,13 @@ const rewardLayer = Layer.unwrap(
       checker.stdin.write(`${Json.stringify({ id: episode.row.id, calls: callsOf(episode) })}\n`)
       return Number((await verdicts.next()).value)
     }
-    const named = (episode: RewardInput): number =>
-      Number(callsOf(episode).length === 1 && callsOf(episode)[0]!.name === episode.tools[0]!.name)
+    const form = (episode: RewardInput): number => {
+      const calls = callsOf(episode)
+      return calls.length === 1 ? 0.5 + 0.5 * Number(calls[0]!.name === episode.tools[0]!.name) : 0
+    }
     return Reward.layerWeighted({
       correct: { score: correct },
-      named: { score: named, weight: namedWeight, shaping: true }
+      form: { score: form, weight: formWeight, shaping: true }
     })
   })
 )
@@ -119,7 +121,7 @@ export const bfclEvaluate = ({ adapter, model, tasks }: Job & { readonly adapter
       ({ summary }) => summary
     )
   return Effect.all({
-    sampled: run({ temperature, numGenerations: 4 }),
+    sampled: run({ temperature, numGenerations: 2 }),
     greedy: run({ temperature: 1e-4, numGenerations: 1 })
   }).pipe(
     Effect.provide([

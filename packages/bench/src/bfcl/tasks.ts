@@ -12,6 +12,12 @@ interface Entry {
 
 const heldOutTasks = 100
 
+/** SmolLM2-135M was not trained on our call syntax, and without an example hardly ever writes it. */
+const example = [
+  { role: "user", content: "What is the weather in Oslo for the next 3 days?" },
+  { role: "assistant", tool_calls: [{ name: "get_weather", arguments: { city: "Oslo", days: 3 } }] }
+]
+
 /** As the leaderboard offers its functions to models that take JSON Schema. */
 const jsonTypes: Readonly<Record<string, string>> = { dict: "object", float: "number", tuple: "array", any: "string" }
 
@@ -29,7 +35,9 @@ export const writeTasks = Effect.fnUntraced(function* (home: string, folder: str
   const write = (name: string, some: ReadonlyArray<Entry>): void =>
     writeFileSync(
       join(folder, name),
-      some.map(({ function: tools, id, question }) => Json.stringify({ id, prompt: question[0], tools })).join("\n")
+      some
+        .map(({ function: tools, id, question }) => Json.stringify({ id, prompt: [...example, ...question[0]], tools }))
+        .join("\n")
     )
   write(
     "train.jsonl",
