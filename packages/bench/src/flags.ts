@@ -90,7 +90,7 @@ export const bfclFlags = {
   model: usually(Flag.String("model"), "HuggingFaceTB/SmolLM2-135M-Instruct", "A SmolLM2 on the hub"),
   minutes: usually(Flag.Finite("minutes"), 40, "How long each trainer has"),
   out: maybe(Flag.String("out"), "Keep the tasks and the adapters in this folder"),
-  peerDtype: usually(Flag.Literals("peer-dtype", ["float32", "bfloat16"]), "float32", "TRL's precision"),
+  peerDtype: usually(Flag.Literals("peer-dtype", ["float32", "bfloat16"]), "bfloat16", "TRL's precision"),
   peerMicroBatch: usually(count("peer-micro-batch"), 1, "Episodes in TRL's forward pass"),
   evaluate: usually(Flag.Boolean("evaluate"), true, "--no-evaluate only trains, as when choosing TRL's settings")
 }
