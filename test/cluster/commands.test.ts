@@ -6,6 +6,7 @@ import { join } from "node:path"
 import { setTimeout } from "node:timers/promises"
 import { vi } from "vitest"
 import { freePort } from "../../packages/bench/src/freePort.ts"
+import { byLength, chatServer } from "../support/chatServer.ts"
 import { cli, inRepository, newPath, readRows, serve, start, startCli, succeed, tinyModel } from "../support/cli.ts"
 import { warmStart } from "../support/warmStart.ts"
 import { bitsOf, expectSameRun, postgres } from "./support.ts"
@@ -188,6 +189,29 @@ it("turns away a worker whose weights differ in one bit, and says why at both en
   const corrected = launch(...command)
   await corrected.waitFor("stderr", "Playing")
   await Promise.all([corrected.interrupt(), driver.interrupt()])
+})
+
+it("plays a mix of a file's tasks with a judge and a conversation, named by relative paths, as one process does", async () => {
+  const folder = newPath("project")
+  const judge = await chatServer(byLength)
+  const files = {
+    "sums.csv": "question,answer\n1 + 1?,2\n2 + 2?,4",
+    "odd.mjs": "export default ({ reply }) => reply.length % 2",
+    "desk.mjs": `export default { splits: { train: [{}, {}] }, prompt: () => "Hi.", onReply: () => "Go on." }`,
+    "mix.yaml": `sums: { tasks: sums.csv, reward: odd.mjs, judge: j, judge_url: "${judge.url}" }\ndesk: { env: desk.mjs }`
+  }
+  mkdirSync(folder)
+  for (const [name, text] of Object.entries(files)) writeFileSync(join(folder, name), text)
+  const flags =
+    "--mix mix.yaml --system Hi --max-steps 1 --tasks-per-step 2 --max-completion-length 24 --eval-holdout 1"
+  const train = (...more: Array<string>) =>
+    finished(startCli(["train", "--model", model, "--adapter", adapter, ...flags.split(" "), ...more], {}, folder))
+  const { stop, url } = await cluster(1)
+  await Promise.all([train("--out", "alone"), train("--out", "shared", "--cluster", url)])
+  await stop()
+  const episodes = (run: string) => readRows(folder, run, "trajectories.jsonl").map((row) => ({ ...row, logprobs: [] }))
+  expect(episodes("shared")).toEqual(episodes("alone"))
+  expect(Object.keys(episodes("shared")[0].rewards)).toEqual(["sums/odd", "sums/judge"])
 })
 
 it("takes a secret from the worker's own variables", async () => {

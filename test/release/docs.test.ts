@@ -9,6 +9,8 @@ import { dirname, join } from "node:path"
 import { expect, inject, it } from "vitest"
 import { commands, configurable } from "../../packages/cli/src/commands/index.ts"
 import { expandArguments } from "../../packages/cli/src/config/expand.ts"
+import { resolvePlayed } from "../../packages/cli/src/tasks/mix.ts"
+import { readServers } from "../../packages/mcp/src/config.ts"
 import { newPath } from "../support/cli.ts"
 import { compile, repository, run, write } from "./project.ts"
 
@@ -26,7 +28,14 @@ const blocks = pages.flatMap((page) =>
 const written = (language: string) => blocks.filter((block) => block.language === language)
 
 it("has no block of a kind that is not checked, but for plain text", () => {
-  expect([...new Set(blocks.map(({ language }) => language))].sort()).toEqual(["json", "sh", "text", "ts", "yaml"])
+  expect([...new Set(blocks.map(({ language }) => language))].sort()).toEqual([
+    "json",
+    "jsonc",
+    "sh",
+    "text",
+    "ts",
+    "yaml"
+  ])
 })
 
 it("TypeScript compiles strictly, and runs unless it needs a download or a server", async () => {
@@ -58,8 +67,14 @@ const commandsIn = (code: string) => {
 
 it("the real parser accepts every command, and every config", async () => {
   const folder = newPath("work")
-  write(join(folder, "config.yaml"), written("yaml")[0].code)
-  expect(written("yaml")).toHaveLength(1)
+  const [config, mix, ...others] = written("yaml").toSorted((a, b) => a.name.localeCompare(b.name))
+  expect(others).toEqual([])
+  write(join(folder, "config.yaml"), config.code)
+  write(join(folder, "mix.yaml"), mix.code)
+  const played = await Effect.runPromise(
+    Effect.provide(resolvePlayed({}, join(folder, "mix.yaml")), NodeServices.layer)
+  )
+  expect(Object.keys(played.mix)).toHaveLength(3)
   cpSync(join(repository, "test/promises/format-1/run"), join(folder, "runs/a"), { recursive: true })
   process.chdir(folder)
 
@@ -88,6 +103,11 @@ it("JSON is read as data for sft", async () => {
     write(path, code)
     expect(await Effect.runPromise(Stream.runCount(DataFile.sftRows(path)))).toBe(code.trim().split("\n").length)
   }
+})
+
+it("JSON with comments is an MCP config", async () => {
+  for (const { code } of written("jsonc"))
+    expect((await Effect.runPromise(readServers(JSON.parse(code)))).servers).toHaveLength(1)
 })
 
 it("every link within the repository leads to a file, and to a heading that it has", () => {

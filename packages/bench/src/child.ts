@@ -7,6 +7,7 @@ import { json } from "node:stream/consumers"
 import { bfclEvaluate, bfclPrompts, bfclTrain } from "./bfcl/ours.ts"
 import { writeCheckpoint } from "./checkpoint.ts"
 import { readData } from "./data/read.ts"
+import { startTasks } from "./data/startTasks.ts"
 import { timeProducts } from "./gpu/products.ts"
 import { profileThroughput, timeThroughput } from "./gpu/throughput.ts"
 import { precisions } from "./measure.ts"
@@ -33,6 +34,7 @@ const jobs = {
   profileThroughput,
   trainDemo,
   readData,
+  startTasks,
   bfclPrompts,
   bfclTrain,
   bfclEvaluate

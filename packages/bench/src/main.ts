@@ -7,7 +7,7 @@ import { bfcl } from "./bfcl/bfcl.ts"
 import { hasPython } from "./children.ts"
 import { cluster } from "./cluster/cluster.ts"
 import { counts } from "./counts/counts.ts"
-import { data } from "./data/data.ts"
+import { data, tasks } from "./data/data.ts"
 import {
   bfclFlags,
   comparisonFlags,
@@ -65,6 +65,7 @@ Command.make("bench", {}, () => overview).pipe(
       Command.withDescription("Measure eval's memory with large results, and with ten times as many")
     ),
     Command.make("data", {}, () => data).pipe(Command.withDescription("Read a data file, and one ten times as large")),
+    Command.make("tasks", {}, () => tasks).pipe(Command.withDescription("Start a run on 10,000 tasks, and on 100,000")),
     Command.make("cluster", {}, () => cluster).pipe(
       Command.withDescription("Time a step on 1 to 8 workers with a mock policy, and the transfer of large tensors")
     ),

@@ -62,6 +62,9 @@ export interface Server extends Pick<ServerConfig, "excludeTools" | "includeTool
 
 const soundsSecret = /key|token|secret|passw|auth|credential|cookie/i
 
+/** `AUTH_ENABLED=true` must not take that word out of every result. */
+const mayBeSecret = (value: string): boolean => value.length >= 8
+
 const remedy = 'Write it like {"mcpServers": {"files": {"command": "npx", "args": ["…", "{dir}"]}}}.'
 
 const readServer = Effect.fnUntraced(function* (
@@ -141,7 +144,7 @@ export const readServers = Effect.fnUntraced(function* (
   const all = yield* Effect.forEach(Object.entries(Predicate.isObject(listed) ? listed : {}), ([name, entry]) =>
     readServer(name, entry, secrets)
   )
-  if (all.flat().length > 0) return { servers: all.flat(), scrub: makeScrub(secrets) }
+  if (all.flat().length > 0) return { servers: all.flat(), scrub: makeScrub(secrets.filter(mayBeSecret)) }
   const where = Predicate.isString(source) ? source : "The MCP config"
   return yield* new InputError({ message: `${where} has no server under mcpServers that is not disabled.`, remedy })
 })

@@ -53,3 +53,15 @@ export const data: Effect.Effect<void, ChildFailed> = Effect.gen(function* () {
   yield* Console.log(`## Data files\n\nFigures are medians; rounds: ${rounds}.\n`)
   yield* printTable(["Format", "File, MiB", "Seconds", "Peak RSS, MiB"], rows)
 })
+
+export const tasks: Effect.Effect<void, ChildFailed> = Effect.gen(function* () {
+  const rows = yield* Effect.forEach([10_000, 100_000], (count) =>
+    Effect.map(Effect.replicateEffect(inChild("startTasks", count), rounds), (results) => [
+      count,
+      medianOf(results, ({ reading }) => reading).toFixed(2),
+      medianOf(results, ({ starting }) => starting).toFixed(2)
+    ])
+  )
+  yield* Console.log(`## Tasks from a file\n\nFigures are medians; rounds: ${rounds}.\n`)
+  yield* printTable(["Tasks", "Reading, seconds", "From then to the first step's end"], rows)
+})

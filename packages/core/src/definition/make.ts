@@ -14,14 +14,14 @@ import { type ReplyOutput, toReplyResult } from "./toolOutput.ts"
 export type Secrets = Readonly<Record<string, Redacted.Redacted>>
 
 /** An environment's tasks, prompt and tools. */
-export interface Options<Task, State> {
+export interface Options<Task, State, Prompt = string> {
   readonly name: string
   /** Tasks by split. A task is a record of JSON data, and anyone who can reach the server can list it. */
   readonly splits: Readonly<Record<string, ReadonlyArray<Task>>>
   /** Makes each episode's state; finalizers run when the episode closes. Write it above the fields that use the state. */
   readonly setup?: ((task: Task, secrets: Secrets) => Eventually<State, Scope.Scope>) | undefined
   /** A user's message, or a conversation that the model goes on with. */
-  readonly prompt: (task: Task, state: State) => string | ReadonlyArray<Message>
+  readonly prompt: (task: Task, state: State) => Prompt
   /** The tools that every task offers. */
   readonly tools?:
     | ReadonlyArray<Tool<NoInfer<Task>, NoInfer<State>>>
@@ -64,7 +64,9 @@ const specsOf = (tools: ReadonlyArray<Tool<never, never>>): Effect.Effect<Readon
 }
 
 /** Defines an environment. Nothing runs until an episode starts. */
-export const make = <Task extends object, State = undefined>(options: Options<Task, State>): Definition => {
+export const make = <Task extends object, State = undefined>(
+  options: Options<Task, State, string | ReadonlyArray<Message>>
+): Definition => {
   const { name, onReply, prompt, setup, taskTools, tools = [] } = options
   const shared = Predicate.isFunction(tools) ? tools(tool) : tools
 
