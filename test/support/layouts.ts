@@ -56,7 +56,8 @@ export const layouts: Record<string, { readonly plain: object; readonly others: 
   "a turn that is context only": {
     plain: { messages: [question, says("Bay 9.", { weight: 0 }), user("Look again."), answer] },
     others: {
-      "prompt and completion": { prompt: [question, says("Bay 9."), user("Look again.")], completion: [answer] }
+      "prompt and completion": { prompt: [question, says("Bay 9."), user("Look again.")], completion: [answer] },
+      "an episode's prompt": { messages: [question, says("Bay 9."), user("Look again."), answer], prompt_messages: 3 }
     }
   },
   reasoning: {

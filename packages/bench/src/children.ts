@@ -6,12 +6,12 @@ import type { DeviceInfo } from "@effect-grpo/core"
 import { Effect, Schema } from "effect"
 import { spawn } from "node:child_process"
 import { once } from "node:events"
-import { existsSync } from "node:fs"
 import { availableParallelism } from "node:os"
 import { join } from "node:path"
 import { createInterface } from "node:readline"
 import { text } from "node:stream/consumers"
 import type { Jobs } from "./child.ts"
+import { python } from "./python.ts"
 
 export class ChildFailed extends Schema.TaggedError<ChildFailed>()("ChildFailed", { message: Schema.String }) {}
 
@@ -65,10 +65,6 @@ export const inChild = <Name extends keyof Jobs>(
   ...[input]: Parameters<Jobs[Name]>
 ): Effect.Effect<Effect.Success<ReturnType<Jobs[Name]>>, ChildFailed> =>
   Effect.map(lastLine(name, process.execPath, [join(import.meta.dirname, "child.ts"), name], input ?? null), JSON.parse)
-
-export const python = process.env.ORACLE_PYTHON ?? ""
-
-export const hasPython: boolean = existsSync(python)
 
 /** A script of `peers/`. */
 export const runScript = (script: string, input: object): Effect.Effect<string, ChildFailed> =>

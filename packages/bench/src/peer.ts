@@ -2,7 +2,7 @@ import { Effect, type Scope } from "effect"
 import { spawn } from "node:child_process"
 import { createInterface } from "node:readline"
 import { fileURLToPath } from "node:url"
-import { python } from "./children.ts"
+import { python } from "./python.ts"
 
 export interface Peer {
   /** The first line that the program prints. */

@@ -13,8 +13,15 @@ export interface Link {
   readonly whyGone: () => string | undefined
 }
 
-/** What a program needs to be found and to start. */
-const inherited = /^(PATH|HOME|USER|LOGNAME|SHELL|TERM|LANG|TMPDIR)$/
+const toStart = /^(PATH|HOME|USER|LOGNAME|SHELL|TERM|LANG|TMPDIR)$/
+
+/** `npx` and `uvx` first fetch the server, which may take a proxy, a mirror or an authority of the network's own. */
+const toFetch =
+  /^((HTTPS?|NO)_PROXY|NODE_EXTRA_CA_CERTS|SSL_CERT_(FILE|DIR)|REQUESTS_CA_BUNDLE|NPM_CONFIG_REGISTRY|(PIP|UV)_INDEX_URL)$/i
+
+/** A tool may show its variables to the model, so an address with a login is not passed on. */
+const isInherited = (value: string | undefined, name: string): boolean =>
+  toStart.test(name) || (toFetch.test(name) && !/[@?]/.test(value ?? ""))
 
 const mostMessageBytes = 2 ** 26
 const graceMilliseconds = 1000
@@ -31,7 +38,7 @@ export const startServer = Effect.fnUntraced(function* (
     try: () =>
       spawn(command, args.map(place), {
         cwd: cwd && place(cwd),
-        env: { ...Record.filter(process.env, (_, name) => inherited.test(name)), ...Record.map(env, place) },
+        env: { ...Record.filter(process.env, isInherited), ...Record.map(env, place) },
         detached: true
       }),
     catch: messageOf

@@ -54,12 +54,14 @@ it.live("sixteen episodes at once on the three official servers share no state, 
         { name: "get-env" }
       ][turn] ?? `${episode}`
     const folders: Array<string> = []
+    vi.stubEnv("PIP_INDEX_URL", "http://127.0.0.1/simple").stubEnv("UV_INDEX_URL", "http://me:secret@127.0.0.1/simple")
     const score = ({ calls, dir, reply }) => {
       folders.push(dir)
       expect(calls[2].text.match(/note-\d+/g)).toEqual([`note-${reply}`])
       expect(calls[3].text.match(/entity-\d+/g)).toEqual([`entity-${reply}`])
       const variables = JSON.parse(calls[4].text)
       expect([variables.OWN, variables.PATH, variables.VITEST]).toEqual([dir, process.env.PATH, undefined])
+      expect([variables.PIP_INDEX_URL, variables.UV_INDEX_URL]).toEqual(["http://127.0.0.1/simple", undefined])
       expect(readdirSync(dir).toSorted()).toEqual(["graph.jsonl", `note-${reply}`])
       return Number(readFileSync(join(dir, `note-${reply}`), "utf8") === reply)
     }

@@ -10,7 +10,7 @@ import { Effect, Layer, Stream } from "effect"
 import { spawn } from "node:child_process"
 import { join } from "node:path"
 import { createInterface } from "node:readline"
-import { python } from "../children.ts"
+import { python } from "../python.ts"
 
 export const settings = {
   seed: 42,

@@ -2,7 +2,8 @@
 import { Console, Effect } from "effect"
 import { appendFileSync, statSync } from "node:fs"
 import { join } from "node:path"
-import { type ChildFailed, hasPython, inChild, runScript } from "../children.ts"
+import { type ChildFailed, inChild, runScript } from "../children.ts"
+import { hasPython } from "../python.ts"
 import { mebibytes, medianOf, printTable } from "../table.ts"
 import { temporaryFolder } from "../temporaryFolder.ts"
 

@@ -40,7 +40,7 @@ export const evalFlags = {
   numGenerations: flagsFor({ numGenerations: evalSettings.numGenerations }).numGenerations,
   concurrency: maybe(
     Flag.Int("concurrency"),
-    "The most episodes open at once (default: 64; 8 with --base-url; no limit on a cluster)"
+    "The most episodes open at once (default: 64; 16 with --mcp; 8 with --base-url; no limit on a cluster)"
   ),
   compute,
   memory,
@@ -77,6 +77,13 @@ const refuseConflicts = ({
   return baseUrl === undefined
     ? refuseStray({ "api-key-variable": keyVariable, "request-body": body }, "without --base-url")
     : refuseStray(local, "with --base-url")
+}
+
+const usualConcurrency = ({ baseUrl, cluster }: Flags, played: Played): number | undefined => {
+  if (baseUrl) return 8
+  if (cluster.url) return Number.MAX_SAFE_INTEGER
+  // Each episode has processes of its own.
+  return membersOf(played).some(({ file }) => file.mcp !== undefined) ? 16 : undefined
 }
 
 /** The adapter and then the base model, one after the other, so that only one is ever in memory. */
@@ -126,17 +133,17 @@ export const evalCommand = Command.make(
   Effect.fnUntraced(function* (flags) {
     const { baseUrl, thinking } = flags
     yield* refuseConflicts(flags)
+    const played = yield* resolvePlayed(flags.played, flags.mix)
     const settings = yield* Evaluation.validate({
       ...flags.play,
       name: flags.adapter === undefined ? "base" : "adapter",
       numGenerations: flags.numGenerations,
-      concurrency: flags.concurrency ?? (baseUrl ? 8 : flags.cluster.url && Number.MAX_SAFE_INTEGER),
+      concurrency: flags.concurrency ?? usualConcurrency(flags, played),
       onReply: yield* toOnReply(flags.reply),
       saveEpisodes: true,
       keepEpisodes: false,
       beginsRun: true
     })
-    const played = yield* resolvePlayed(flags.played, flags.mix)
     const driving = yield* clusterOptions(flags.cluster, {
       played,
       thinking,

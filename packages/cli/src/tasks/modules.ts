@@ -22,6 +22,9 @@ const cannotLoad = (module: string, error: unknown): InputError => {
   })
 }
 
+/** By URL, when it had been saved. A worker outlives its runs, and must see a module that has changed between two. */
+const firstLoaded = new Map<string, number>()
+
 const load = Effect.fnUntraced(function* (
   module: string,
   remedy: string
@@ -32,8 +35,9 @@ const load = Effect.fnUntraced(function* (
     () => false
   )
   if (!isFile) return yield* new InputError({ message: `There is no file ${module}.`, remedy })
-  // A worker outlives its runs, and must see a module that has changed between two.
-  const url = `${pathToFileURL(path).href}?${statSync(path).mtimeMs}`
+  const [{ href }, { mtimeMs }] = [pathToFileURL(path), statSync(path)]
+  if (!firstLoaded.has(href)) firstLoaded.set(href, mtimeMs)
+  const url = firstLoaded.get(href) === mtimeMs ? href : `${href}?${mtimeMs}`
   return yield* Effect.tryPromise({ try: () => import(url), catch: (error) => cannotLoad(module, error) })
 })
 

@@ -27,13 +27,24 @@ const plainText = (prompt: string, completion: string): Conversation => ({
   plainText: true
 })
 
+const asContext = (turn: Turn): Turn => ({ ...turn, isUntrained: turn.role === "assistant" })
+
+/** A run's episode says how many of its messages were given to the model. */
+const readMessages = (row: Field): Row => {
+  const given = row.peek("prompt_messages") === null ? 0 : row.get("prompt_messages").decode(JsonCodec.Natural)
+  return toConversation(
+    row,
+    readTurns(row.get("messages")).map((turn, at) => (at < given ? asContext(turn) : turn))
+  )
+}
+
 const readPromptAndCompletion = (row: Field): Row => {
   const [prompt, completion] = [row.get("prompt"), row.get("completion")]
   if (Predicate.isString(prompt.value) && Predicate.isString(completion.value))
     return plainText(prompt.value, completion.value)
   const turnsOf = (role: Turn["role"], field: Field): ReadonlyArray<Turn> =>
     Predicate.isString(field.value) ? [textTurn(role, field)] : readTurns(field)
-  const context = turnsOf("user", prompt).map((turn) => ({ ...turn, isUntrained: turn.role === "assistant" }))
+  const context = turnsOf("user", prompt).map(asContext)
   return toConversation(row, [...context, ...turnsOf("assistant", completion)])
 }
 
@@ -64,7 +75,7 @@ const readXlam = (row: Field): Row => {
 
 /** A row has the first layout whose keys it has. */
 const layouts: ReadonlyArray<readonly [keys: ReadonlyArray<string>, read: (row: Field) => Row]> = [
-  [["messages"], (row) => toConversation(row, readTurns(row.get("messages")))],
+  [["messages"], readMessages],
   [["conversations"], (row) => toConversation(row, readTurns(row.get("conversations")))],
   [["prompt", "completion"], readPromptAndCompletion],
   [["instruction", "output"], readAlpaca],
