@@ -1,4 +1,4 @@
-"""The leaderboard's own checker. As a script, it answers each line {id, calls} with 1 or 0."""
+"""The leaderboard's own checker, and partial credit. As a script, it answers each line {id, calls} with both."""
 
 import json
 import os
@@ -15,7 +15,7 @@ sys.modules["bfcl_eval.constants.model_config"] = SimpleNamespace(
 )
 
 from bfcl_eval.constants.enums import Language
-from bfcl_eval.eval_checker.ast_eval.ast_checker import ast_checker
+from bfcl_eval.eval_checker.ast_eval.ast_checker import ast_checker, standardize_string
 
 
 def read(folder: str, key: str) -> dict:
@@ -36,6 +36,26 @@ def passes(task: str, calls: list[dict]) -> bool:
         return False
 
 
+def is_among(value: object, accepted: list) -> bool:
+    def plain(one: object) -> object:
+        return standardize_string(one) if isinstance(one, str) else one
+
+    return value != "" and plain(value) in map(plain, accepted)
+
+
+def credit(task: str, calls: list[dict]) -> float:
+    """Hardly any episode passes at first. One call, its name and its keys earn a fifth each, and its values the rest."""
+    if len(calls) != 1:
+        return 0.0
+    [(name, accepted)] = ANSWERS[task][0].items()
+    given = calls[0]["arguments"]
+    count = len(given.keys() | {key for key, values in accepted.items() if "" not in values}) or 1
+    keys = given.keys() & accepted.keys()
+    values = sum(is_among(given[key], accepted[key]) for key in keys)
+    return (1 + (calls[0]["name"] == name) + len(keys) / count + 2 * values / count) / 5
+
+
 if __name__ == "__main__":
     for request in map(json.loads, sys.stdin):
-        print(int(passes(request["id"], request["calls"])), flush=True)
+        task, calls = request["id"], request["calls"]
+        print(json.dumps({"correct": int(passes(task, calls)), "credit": credit(task, calls)}), flush=True)

@@ -7,7 +7,7 @@ import re
 from tempfile import TemporaryDirectory
 
 import torch
-from bfcl_rule import FUNCTIONS, passes
+from bfcl_rule import credit, passes
 from datasets import Dataset
 from huggingface_hub import hf_hub_download
 from transformers import AutoModelForCausalLM, PreTrainedTokenizerFast, TrainerCallback
@@ -45,10 +45,8 @@ def correct(completion_ids: list[list[int]], id: list[str], **_) -> list[float]:
     return [float(passes(task, read_calls(ids))) for task, ids in zip(id, completion_ids, strict=True)]
 
 
-def form(completion_ids: list[list[int]], id: list[str], **_) -> list[float]:
-    names = [[call["name"] for call in read_calls(ids)] for ids in completion_ids]
-    right = [[FUNCTIONS[task][0]["name"]] for task in id]
-    return [0.5 * (len(own) == 1) + 0.5 * (own == wanted) for own, wanted in zip(names, right, strict=True)]
+def partly(completion_ids: list[list[int]], id: list[str], **_) -> list[float]:
+    return [credit(task, read_calls(ids)) for task, ids in zip(id, completion_ids, strict=True)]
 
 
 class Clock(TrainerCallback):
@@ -66,7 +64,7 @@ with TemporaryDirectory() as folder:
         model=AutoModelForCausalLM.from_pretrained(job["model"], dtype=getattr(torch, job["dtype"])),
         processing_class=tokenizer,
         peft_config=lora(job),
-        reward_funcs=[correct, form],
+        reward_funcs=[correct, partly],
         train_dataset=Dataset.from_list(rows),
         callbacks=[clock],
         args=GRPOConfig(
@@ -82,7 +80,6 @@ with TemporaryDirectory() as folder:
             lr_scheduler_type=settings["lrSchedulerType"],
             max_steps=settings["maxSteps"],
             seed=settings["seed"],
-            reward_weights=[1, job["formWeight"]],
             logging_steps=1,
             save_strategy="no",
             report_to="none",

@@ -8,7 +8,7 @@ import { ChildFailed, inChild, inPython } from "../children.ts"
 import { hasPython } from "../python.ts"
 import { percent, printRow, printTable } from "../table.ts"
 import { temporaryFolder } from "../temporaryFolder.ts"
-import { formWeight, rank, settings } from "./ours.ts"
+import { evaluationTemperature, rank, settings } from "./ours.ts"
 import { writeTasks } from "./tasks.ts"
 
 export interface Options {
@@ -70,7 +70,6 @@ export const bfcl = Effect.fnUntraced(function* ({
     ...training,
     settings,
     rank,
-    formWeight,
     dtype: peerDtype,
     microBatch: peerMicroBatch,
     out: join(folder, "trl")
@@ -85,7 +84,7 @@ export const bfcl = Effect.fnUntraced(function* ({
     "Minutes",
     "Steps",
     "Passed in the last 20",
-    `Held out, at ${settings.temperature}`,
+    `Held out, at ${evaluationTemperature}`,
     "Held out, greedy"
   ]
   yield* printTable(header, [before, ours, theirs])

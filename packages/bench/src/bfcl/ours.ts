@@ -17,7 +17,7 @@ export const settings = {
   tasksPerStep: 2,
   numGenerations: 8,
   maxCompletionLength: 80,
-  temperature: 0.7,
+  temperature: 1,
   learningRate: 3e-4,
   lrSchedulerType: "constant",
   // The clock ends the run.
@@ -26,8 +26,8 @@ export const settings = {
 
 export const rank = 16
 
-/** One call earns half of this, and all of it if the function is right. Without it, most groups would all score 0. */
-export const formWeight = 0.4
+/** Training samples at 1, so that it keeps exploring. */
+export const evaluationTemperature = 0.7
 
 /** A turn with a broken call has none. */
 const callsOf = ({ calls, clipped, messages }: RewardInput): ReadonlyArray<ToolCall> => {
@@ -43,17 +43,15 @@ const rewardLayer = Layer.unwrap(
       (child) => Effect.sync(() => child.kill())
     )
     const verdicts = createInterface({ input: checker.stdout })[Symbol.asyncIterator]()
-    const correct = async (episode: RewardInput): Promise<number> => {
-      checker.stdin.write(`${Json.stringify({ id: episode.row.id, calls: callsOf(episode) })}\n`)
-      return Number((await verdicts.next()).value)
-    }
-    const form = (episode: RewardInput): number => {
-      const calls = callsOf(episode)
-      return calls.length === 1 ? 0.5 + 0.5 * Number(calls[0]!.name === episode.tools[0]!.name) : 0
-    }
+    const score =
+      (part: "correct" | "credit") =>
+      async (episode: RewardInput): Promise<number> => {
+        checker.stdin.write(`${Json.stringify({ id: episode.row.id, calls: callsOf(episode) })}\n`)
+        return JSON.parse((await verdicts.next()).value)[part]
+      }
     return Reward.layerWeighted({
-      correct: { score: correct },
-      form: { score: form, weight: formWeight, shaping: true }
+      correct: { score: score("correct") },
+      credit: { score: score("credit"), shaping: true }
     })
   })
 )
@@ -114,14 +112,14 @@ export const bfclTrain = ({ model, out, seconds, tasks }: Job & { readonly out: 
   )
 
 export const bfclEvaluate = ({ adapter, model, tasks }: Job & { readonly adapter: string | undefined }) => {
-  const { maxCompletionLength, temperature } = settings
+  const { maxCompletionLength } = settings
   const run = (own: Omit<Evaluation.Settings, "name">) =>
     Effect.map(
       Evaluation.run({ name: "held-out", maxCompletionLength, concurrency: 32, ...own }),
       ({ summary }) => summary
     )
   return Effect.all({
-    sampled: run({ temperature, numGenerations: 2 }),
+    sampled: run({ temperature: evaluationTemperature, numGenerations: 2 }),
     greedy: run({ temperature: 1e-4, numGenerations: 1 })
   }).pipe(
     Effect.provide([
