@@ -44,7 +44,7 @@ def is_among(value: object, accepted: list) -> bool:
 
 
 def credit(task: str, calls: list[dict]) -> float:
-    """Hardly any episode passes at first. One call, its name and its keys earn a fifth each, and its values the rest."""
+    """Hardly any episode passes at first. A call earns nothing without a right key, or one fixed call would be safest."""
     if len(calls) != 1:
         return 0.0
     [(name, accepted)] = ANSWERS[task][0].items()
@@ -52,7 +52,7 @@ def credit(task: str, calls: list[dict]) -> float:
     count = len(given.keys() | {key for key, values in accepted.items() if "" not in values}) or 1
     keys = given.keys() & accepted.keys()
     values = sum(is_among(given[key], accepted[key]) for key in keys)
-    return (1 + (calls[0]["name"] == name) + len(keys) / count + 2 * values / count) / 5
+    return (len(keys) + values) / (2 * count) * (1 if calls[0]["name"] == name else 0.5)
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ import { ChildFailed, inChild, inPython } from "../children.ts"
 import { hasPython } from "../python.ts"
 import { percent, printRow, printTable } from "../table.ts"
 import { temporaryFolder } from "../temporaryFolder.ts"
-import { evaluationTemperature, rank, settings } from "./ours.ts"
+import { rank, settings } from "./ours.ts"
 import { writeTasks } from "./tasks.ts"
 
 export interface Options {
@@ -60,12 +60,9 @@ export const bfcl = Effect.fnUntraced(function* ({
     return row
   })
 
+  const own = join(folder, "ours")
+  const ours = yield* report("effect-grpo", own, yield* inChild("bfclTrain", { ...training, out: own }))
   const before = yield* report("Untrained")
-  const ours = yield* report(
-    "effect-grpo",
-    join(folder, "ours"),
-    yield* inChild("bfclTrain", { ...training, out: join(folder, "ours") })
-  )
   const job = {
     ...training,
     settings,
@@ -84,7 +81,7 @@ export const bfcl = Effect.fnUntraced(function* ({
     "Minutes",
     "Steps",
     "Passed in the last 20",
-    `Held out, at ${evaluationTemperature}`,
+    `Held out, at ${settings.temperature}`,
     "Held out, greedy"
   ]
   yield* printTable(header, [before, ours, theirs])

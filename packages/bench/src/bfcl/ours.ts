@@ -17,7 +17,7 @@ export const settings = {
   tasksPerStep: 2,
   numGenerations: 8,
   maxCompletionLength: 80,
-  temperature: 1,
+  temperature: 0.7,
   learningRate: 3e-4,
   lrSchedulerType: "constant",
   // The clock ends the run.
@@ -25,9 +25,6 @@ export const settings = {
 } as const
 
 export const rank = 16
-
-/** Training samples at 1, so that it keeps exploring. */
-export const evaluationTemperature = 0.7
 
 /** A turn with a broken call has none. */
 const callsOf = ({ calls, clipped, messages }: RewardInput): ReadonlyArray<ToolCall> => {
@@ -112,14 +109,14 @@ export const bfclTrain = ({ model, out, seconds, tasks }: Job & { readonly out: 
   )
 
 export const bfclEvaluate = ({ adapter, model, tasks }: Job & { readonly adapter: string | undefined }) => {
-  const { maxCompletionLength } = settings
+  const { maxCompletionLength, temperature } = settings
   const run = (own: Omit<Evaluation.Settings, "name">) =>
     Effect.map(
       Evaluation.run({ name: "held-out", maxCompletionLength, concurrency: 32, ...own }),
       ({ summary }) => summary
     )
   return Effect.all({
-    sampled: run({ temperature: evaluationTemperature, numGenerations: 2 }),
+    sampled: run({ temperature, numGenerations: 2 }),
     greedy: run({ temperature: 1e-4, numGenerations: 1 })
   }).pipe(
     Effect.provide([

@@ -6,16 +6,25 @@ import { join } from "node:path"
 
 interface Entry {
   readonly id: string
-  readonly question: readonly [ReadonlyArray<unknown>]
-  readonly function: readonly [{ readonly name: string }]
+  readonly question: readonly [readonly [{ readonly content: string }]]
+  readonly function: readonly [{ readonly name: string; readonly parameters: { readonly properties: object } }]
 }
 
 const heldOutTasks = 100
 
-/** SmolLM2-135M was not trained on our call syntax, and without an example hardly ever writes it. */
-const example = [
-  { role: "user", content: "What is the weather in Oslo for the next 3 days?" },
-  { role: "assistant", tool_calls: [{ name: "get_weather", arguments: { city: "Oslo", days: 3 } }] }
+const ask = (question: string, name: string, parameters: ReadonlyArray<string>): object => ({
+  role: "user",
+  content: `${question}\nFunction: ${name}(${parameters.join(", ")})`
+})
+
+/**
+ * Without an example, SmolLM2-135M hardly ever writes a call. With one, but no signature beside each question, it learns
+ * to repeat the example's arguments.
+ */
+const promptOf = ({ function: [{ name, parameters }], question: [[{ content }]] }: Entry): ReadonlyArray<object> => [
+  ask("What is the weather in Oslo for the next 3 days?", "get_weather", ["city", "days"]),
+  { role: "assistant", tool_calls: [{ name: "get_weather", arguments: { city: "Oslo", days: 3 } }] },
+  ask(content, name, Object.keys(parameters.properties))
 ]
 
 /** As the leaderboard offers its functions to models that take JSON Schema. */
@@ -35,9 +44,7 @@ export const writeTasks = Effect.fnUntraced(function* (home: string, folder: str
   const write = (name: string, some: ReadonlyArray<Entry>): void =>
     writeFileSync(
       join(folder, name),
-      some
-        .map(({ function: tools, id, question }) => Json.stringify({ id, prompt: [...example, ...question[0]], tools }))
-        .join("\n")
+      some.map((entry) => Json.stringify({ id: entry.id, prompt: promptOf(entry), tools: entry.function })).join("\n")
     )
   write(
     "train.jsonl",
