@@ -44,7 +44,7 @@ const rewardLayer = Layer.unwrap(
       (part: "correct" | "credit") =>
       async (episode: RewardInput): Promise<number> => {
         checker.stdin.write(`${Json.stringify({ id: episode.row.id, calls: callsOf(episode) })}\n`)
-        return JSON.parse((await verdicts.next()).value)[part]
+        return JSON.parse((await verdicts.next()).value ?? "")[part]
       }
     return Reward.layerWeighted({
       correct: { score: score("correct") },

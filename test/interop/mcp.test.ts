@@ -12,12 +12,12 @@ import { createServer } from "node:http"
 import { join } from "node:path"
 import { buffer } from "node:stream/consumers"
 import { vi } from "vitest"
-import { seeded } from "../../../test/support/random.ts"
-import { freePort } from "../../bench/src/freePort.ts"
-import { logsOf, quiet } from "../../train/test/support.ts"
-import { distinctNames } from "../src/toolNames.ts"
-import { makeServer } from "./modernServer.ts"
-import { isRunning, official, own } from "./support.ts"
+import { seeded } from "../support/random.ts"
+import { freePort } from "../../packages/bench/src/freePort.ts"
+import { logsOf, quiet } from "../../packages/train/test/support.ts"
+import { distinctNames } from "../../packages/mcp/src/toolNames.ts"
+import { makeServer } from "../../packages/mcp/test/modernServer.ts"
+import { isRunning, official, own } from "../../packages/mcp/test/support.ts"
 
 const open = Effect.fnUntraced(function* (mcpServers: object, options = {}) {
   const services = yield* Layer.build(McpServers.layer({ mcpServers }, options))

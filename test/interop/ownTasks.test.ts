@@ -2,9 +2,9 @@
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { expect, it, vi } from "vitest"
-import { isRunning, official, own } from "../packages/mcp/test/support.ts"
-import { byLength, chatServer, textOf } from "./support/chatServer.ts"
-import { newPath, readRows, startCli, tinyModel } from "./support/cli.ts"
+import { isRunning, official, own } from "../../packages/mcp/test/support.ts"
+import { byLength, chatServer, textOf } from "../support/chatServer.ts"
+import { newPath, readRows, startCli, tinyModel } from "../support/cli.ts"
 
 const folder = newPath("project")
 const files = {
