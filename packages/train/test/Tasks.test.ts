@@ -102,6 +102,7 @@ it.effect.each([
   ["a.csv", "question,answer\n", "has no tasks"],
   ["a.csv", "question,answer\n,1", "line 2: question: the prompt is empty"],
   ["a.csv", "question,answer\nQ,", "line 2: answer: the answer is empty"],
+  ["a.csv", "question,answer\nQ,#DIV/0!", "line 2: answer: #DIV/0! is a spreadsheet's error"],
   ["a.csv", "question;answer\nQ;1", "only question;answer"],
   ["a.csv", "question,answer\nQ,1,000", "on line 2"],
   ["a.csv", 'question,answer\n"Q,1', "Quote Not Closed"],

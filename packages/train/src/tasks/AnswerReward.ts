@@ -28,6 +28,9 @@ const textsOf = (answer: Field): ReadonlyArray<string> => {
       one.refuse("expected text or a number")
     return tidy(Predicate.isString(one.value) ? one.value : Json.stringify(one.value))
   })
+  // `#DIV/0!` would pass for the number 0.
+  const error = texts.find((text) => /^#(N\/A|DIV\/0!|[A-Z]+[!?])$/.test(text))
+  if (error !== undefined) answer.refuse(`${error} is a spreadsheet's error`)
   return texts.length === 0 || texts.includes("") ? answer.refuse("the answer is empty") : texts
 }
 
