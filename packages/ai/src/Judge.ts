@@ -93,8 +93,10 @@ export const make = Effect.fnUntraced(function* <E, R>(
       { role: "system", content: instructions(rubric) },
       { role: "user", content: quoted(episodes) }
     ])
+    const scores = readScores(first, episodes.length)
+    if (scores) return scores
     const again = `Answer again with only that JSON object, with a score from 0 to 1 for each id from 1 to ${episodes.length}.`
-    const answer = readScores(first, episodes.length) ? first : yield* ask([{ role: "user", content: again }])
+    const answer = yield* ask([{ role: "user", content: again }])
     return (
       readScores(answer, episodes.length) ??
       new NotScorable({ reason: `the judge gave no score from 0 to 1 for each episode, but: ${quote(answer)}` })

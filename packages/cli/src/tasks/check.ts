@@ -3,7 +3,7 @@ import { InputError } from "@effect-grpo/core"
 import { AnswerReward } from "@effect-grpo/train"
 import { Effect } from "effect"
 import type { TaskFlags } from "./flags.ts"
-import { isModule } from "./modules.ts"
+import { hasModuleExtension, isModule } from "./modules.ts"
 import { checkServer } from "./ors.ts"
 
 export const answerKindOf = (reward: string | undefined): AnswerReward.Kind | undefined =>
@@ -53,7 +53,7 @@ const checkReward = Effect.fnUntraced(function* ({
   server
 }: TaskFlags): Effect.fn.Return<void, InputError> {
   const { answerField, judge, judgeKeyVariable, judgeRubric, judgeUrl, reward } = flags
-  if (reward !== undefined && !answerKindOf(reward) && !/\.[cm]?[jt]s$/.test(reward)) {
+  if (reward !== undefined && !answerKindOf(reward) && !hasModuleExtension(reward)) {
     const remedy = `Give one of ${AnswerReward.kinds.join(", ")}, or a .ts, .js or .mjs module.`
     return yield* new InputError({ message: `There is no reward called ${reward}.`, remedy })
   }

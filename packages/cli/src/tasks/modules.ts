@@ -6,9 +6,11 @@ import { existsSync, statSync } from "node:fs"
 import { parse } from "node:path"
 import { pathToFileURL } from "node:url"
 
+export const hasModuleExtension = (name: string): boolean => /\.[cm]?[jt]s$/.test(name)
+
 /** A hosted environment may be called `owner/three.js`. */
 export const isModule = (name: string): boolean =>
-  /\.[cm]?[jt]s$/.test(name) && !name.includes("://") && (!/^\w[\w.-]*\/[\w.-]+\.js$/.test(name) || existsSync(name))
+  hasModuleExtension(name) && !name.includes("://") && (!/^\w[\w.-]*\/[\w.-]+\.js$/.test(name) || existsSync(name))
 
 export const nameOfModule = (path: string): string => parse(path).name.replaceAll(/[^\w-]/g, "_")
 

@@ -1,5 +1,5 @@
 /** What `tools` and `call` look at. */
-import { Environment, type Episode, InputError } from "@effect-grpo/core"
+import { Environment, InputError } from "@effect-grpo/core"
 import { McpServers } from "@effect-grpo/mcp"
 import { Context, Effect, Layer } from "effect"
 import { checkEnvironment, refuseStray, serverOnly } from "./check.ts"
@@ -26,5 +26,5 @@ export const openEpisode = Effect.fnUntraced(function* (flags: Flags, index?: nu
   const [task] = yield* environment.tasks
   if (task === undefined)
     return yield* new InputError({ message: "The environment has no tasks.", remedy: "Choose a split that has some." })
-  return (yield* environment.open(task)) satisfies Pick<Episode, "call" | "tools">
+  return yield* environment.open(task)
 })

@@ -5,7 +5,6 @@ import { Predicate } from "effect"
 import { BadRow, Field } from "../data/layouts/Field.ts"
 import { readCall } from "../data/layouts/tools.ts"
 import { lastNumber } from "./lastNumber.ts"
-import { fieldsOf } from "./row.ts"
 
 /** The ways to compare. `docs/tasks.md` describes each. */
 export const kinds = ["exact", "contains", "number", "calls"] as const
@@ -77,7 +76,7 @@ export const make = (kind: Kind, field = "answer"): AnswerReward => {
   const testFor = (spec: Json.JsonObject): ((episode: RewardInput) => boolean) => {
     const row = new Field(spec)
     if (row.peek(field) === null)
-      row.refuse(`the row has no ${field}, only ${fieldsOf(spec)}. Name its answer with --answer-field`)
+      row.refuse(`the row has no ${field}, only ${row.listKeys() || "no fields"}. Name its answer with --answer-field`)
     return comparisons[kind](row.get(field))
   }
   return {

@@ -1,6 +1,5 @@
 /** A row of a data file as a task: its prompt, its tools and its answer. */
 import { Json, type Message, type ToolSpec } from "@effect-grpo/core"
-import { quote } from "@effect-grpo/core/internal"
 import { Predicate } from "effect"
 import { toConversation } from "../data/layouts/conversation.ts"
 import type { Field } from "../data/layouts/Field.ts"
@@ -27,15 +26,12 @@ const promptFields: ReadonlyMap<string, string | undefined> = new Map(
   })
 )
 
-export const fieldsOf = (row: Json.JsonObject): string =>
-  quote([...row].map(([key, value]) => (value === null ? `${key} (null)` : key)).join(", ")) || "no fields"
-
 const choosePromptField = (row: Field, given: string | undefined): string => {
   const wanted = given === undefined ? [...promptFields.keys()] : [given]
   const names = given === undefined ? "prompt, messages or question" : given
   return (
     wanted.find((name) => row.peek(name) !== null) ??
-    row.refuse(`the row has no ${names}, only ${fieldsOf(row.object())}. Name its prompt with --prompt-field`)
+    row.refuse(`the row has no ${names}, only ${row.listKeys() || "no fields"}. Name its prompt with --prompt-field`)
   )
 }
 
@@ -46,8 +42,8 @@ const holdsMessages = (field: Field): boolean => {
   return Array.isArray(value) && value.every((item) => Json.isObject(item) && (item.has("role") || item.has("from")))
 }
 
-const turnsOf = (role: Turn["role"], field: Field): ReadonlyArray<Turn> =>
-  holdsMessages(field) ? readTurns(field) : [textTurn(role, field)]
+const promptTurns = (field: Field): ReadonlyArray<Turn> =>
+  holdsMessages(field) ? readTurns(field) : [textTurn("user", field)]
 
 const answerOf = (reply: Message | undefined): Json.Json | undefined =>
   reply?.role === "assistant" && reply.toolCalls ? Json.fromPlain(reply.toolCalls) : reply?.content
@@ -59,7 +55,7 @@ export const readTaskRow = (row: Field, promptField: string | undefined): TaskRo
   if (field.isEmpty) field.refuse("the prompt is empty")
   const replyField = promptFields.get(name)
   const reply = replyField === undefined || row.peek(replyField) === null ? undefined : row.get(replyField)
-  const turns = name === "instruction" ? alpacaQuestion(row) : turnsOf("user", field)
+  const turns = name === "instruction" ? alpacaQuestion(row) : promptTurns(field)
   const completion = name === "prompt" && reply && holdsMessages(reply) ? readTurns(reply) : []
   const {
     messages,

@@ -58,6 +58,11 @@ export class Field {
     return this.#child(key, value)
   }
 
+  /** For an error about a key that it lacks. */
+  listKeys(): string {
+    return quote([...this.object()].map(([key, value]) => (value === null ? `${key} (null)` : key)).join(", "))
+  }
+
   /** For keys that are known to mean nothing here. */
   ignore(...keys: ReadonlyArray<string>): void {
     for (const key of keys) this.#child(key, null)

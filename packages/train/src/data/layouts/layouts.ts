@@ -1,5 +1,5 @@
 /** The ways in which a row can hold an example, told apart by their keys. `docs/files.md` shows each. */
-import { JsonCodec, quote } from "@effect-grpo/core/internal"
+import { JsonCodec } from "@effect-grpo/core/internal"
 import { Predicate, Schema } from "effect"
 import type { Conversation, Row } from "../../sft/rows.ts"
 import { toConversation } from "./conversation.ts"
@@ -96,8 +96,7 @@ export const readRow = (row: Field): Row => {
   if (isFilled("tokens") && isFilled("mask")) return readTokens(row)
   const [, read] = layouts.find(([keys]) => keys.every((key) => row.peek(key) !== null)) ?? []
   if (read) return read(row)
-  const keys = [...row.object().keys()].map((key) => (row.peek(key) === null ? `${key} (null)` : key))
   return row.refuse(
-    `the row has ${quote(keys.join(", ")) || "no keys"}, which fits no layout. A row needs one of: ${layoutNames}`
+    `the row has ${row.listKeys() || "no keys"}, which fits no layout. A row needs one of: ${layoutNames}`
   )
 }
