@@ -3,7 +3,8 @@ import { join } from "node:path"
 import { expect, it } from "vitest"
 import { encodeSafetensors } from "../packages/model/src/checkpoint/safetensors.ts"
 import { checkpoint, writeFiles } from "../packages/model/test/support.ts"
-import { cli, newPath } from "./support/cli.ts"
+import { cli, newPath, startCli } from "./support/cli.ts"
+import { hubStandIn } from "./support/hubStandIn.ts"
 
 const model = writeFiles(newPath("model"), Object.entries(checkpoint()))
 
@@ -29,7 +30,7 @@ it("export merges a run into the model that it names, and prints the folder", as
     status: 0,
     stdout: `${to}\n`
   })
-  expect(readdirSync(to)).toEqual(["config.json", "model.safetensors"])
+  expect(readdirSync(to)).toEqual(["README.md", "config.json", "model.safetensors"])
 })
 
 it("export asks for --model when the base has moved, and then names the new one", async () => {
@@ -40,4 +41,20 @@ it("export asks for --model when the base has moved, and then names the new one"
   })
   expect(await cli("export", run, "--to", to, "--model", model)).toMatchObject({ status: 0, stderr: "" })
   expect(JSON.parse(readFileSync(join(to, "adapter_config.json"), "utf8")).base_model_name_or_path).toBe(model)
+})
+
+it("export pushes a GGUF adapter with its card, privately, to a stand-in for the hub", async () => {
+  const { repositories, variables } = await hubStandIn()
+  expect(
+    await startCli(["export", runOn(model), "--format", "gguf", "--push", "me/a"], variables).result
+  ).toMatchObject({
+    status: 0,
+    stdout: `${variables.HF_ENDPOINT}/me/a\n`
+  })
+  expect(repositories["me/a"]).toEqual({
+    private: true,
+    commits: [
+      { "README.md": expect.stringContaining("library_name: gguf"), "adapter.gguf": expect.stringMatching(/^GGUF/) }
+    ]
+  })
 })

@@ -214,6 +214,47 @@ it("plays a mix of a file's tasks with a judge and a conversation, named by rela
   expect(Object.keys(episodes("shared")[0].rewards)).toEqual(["sums/odd", "sums/judge"])
 })
 
+it("plays an agent's command on a worker, in the driver's folder, and trains each of its sequences", async () => {
+  const folder = newPath("project")
+  mkdirSync(folder)
+  const agent = `const { OPENAI_BASE_URL: url, OPENAI_API_KEY: key } = process.env
+    const ask = async (content) => {
+      const request = { method: "POST", headers: { authorization: "Bearer " + key }, body: JSON.stringify({ messages: [{ role: "user", content }] }) }
+      return (await (await fetch(url + "/chat/completions", request)).json()).choices[0].message.content
+    }
+    console.log((await ask(await ask("Hi"))).length)`
+  writeFileSync(join(folder, "agent.mjs"), agent)
+  writeFileSync(join(folder, "tasks.csv"), "id\n1\n2\n")
+  const flags = "--tasks tasks.csv --max-steps 2 --tasks-per-step 2 --num-generations 3 --max-completion-length 4"
+  const train = (...more: Array<string>) =>
+    finished(
+      startCli(
+        [
+          "train",
+          "--model",
+          model,
+          "--adapter",
+          adapter,
+          "--temperature",
+          "3",
+          "--agent-command",
+          "node agent.mjs",
+          ...flags.split(" "),
+          ...more
+        ],
+        {},
+        folder
+      )
+    )
+  const { stop, url } = await cluster(1)
+  await Promise.all([train("--out", "alone"), train("--out", "shared", "--cluster", url)])
+  await stop()
+  expectSameRun(join(folder, "shared"), join(folder, "alone"), adapter)
+  expect(readRows(folder, "shared/trajectories.jsonl").map((row) => row.earlier_sequences.length)).toEqual(
+    Array(12).fill(1)
+  )
+})
+
 it("takes a secret from the worker's own variables", async () => {
   const { train, url } = await cluster(0)
   const lacking = launch("worker", "--cluster", url)

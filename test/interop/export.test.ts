@@ -171,7 +171,7 @@ describe.each(cases)("$name", ({ adapted, forms, path }) => {
 
   it.for(merges)("the %s merge keeps the layout, and rounds as PyTorch does", (dtype) => {
     const { bytes, changed, dtypes: stored, misrounded, stray } = tensors[path(dtype)]!
-    expect(readdirSync(path(dtype))).toEqual(readdirSync(path("base")))
+    expect(readdirSync(path(dtype))).toEqual(["README.md", ...readdirSync(path("base"))])
     expect({ stray, misrounded }).toEqual({ stray: [], misrounded: [] })
     expect(changed).toHaveLength(adapted)
     expect(changed.filter((name) => !name.startsWith("model.") || !name.includes("proj"))).toEqual([])

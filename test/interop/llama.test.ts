@@ -1,5 +1,5 @@
 /** SmolLM2 learns to call a tool here, and then plays through llama.cpp's server and as a `LanguageModel`. */
-import { afterAll, beforeAll, beforeEach, expect, it } from "@effect/vitest"
+import { beforeAll, beforeEach, expect, it } from "@effect/vitest"
 import { Effect, Layer, Option, Schema } from "effect"
 import { ModelFiles } from "effect-grpo"
 import { ChatLanguageModel } from "effect-grpo/ai"
@@ -8,12 +8,10 @@ import { Dawn } from "effect-grpo/compute"
 import { Hub } from "effect-grpo/hub"
 import { Model } from "effect-grpo/model"
 import { LanguageModel, Tool, Toolkit } from "effect/ai"
-import { spawn } from "node:child_process"
 import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
-import { vi } from "vitest"
-import { freePort } from "../../packages/bench/src/freePort.ts"
 import { newPath, readRows, serve, startCli, succeed } from "../support/cli.ts"
+import { llamaServer } from "../support/llamaServer.ts"
 import { oracle } from "../support/oracle.ts"
 import { hasPretrained, needPretrained, pretrained } from "../support/pretrained.ts"
 
@@ -29,8 +27,6 @@ Tools:{% for tool in tools %} {{ tool.function.name }}{% endfor %}<|im_end|>
 
 const [model, warm, merged, gguf] = ["model", "warm", "merged", "model.gguf"].map(newPath)
 const key = "llama-key-for-no-log"
-let server: ReturnType<typeof spawn> | undefined
-afterAll(() => void server?.kill())
 
 beforeEach(needPretrained)
 beforeAll(async () => {
@@ -54,29 +50,13 @@ beforeAll(async () => {
 })
 
 it("eval plays through llama.cpp, and its passing episodes are data for sft", async () => {
-  if (!process.env.LLAMA_SERVER) throw new Error("LLAMA_SERVER is not set. Run this with `./run interop`.")
   await succeed("export", warm, "--to", merged, "--merge", "f32")
   await oracle("gguf_write.py", { folder: merged, to: gguf })
-  const port = await freePort()
-  const flags = [
-    "--model",
-    gguf,
-    "--host",
-    "127.0.0.1",
-    "--port",
-    `${port}`,
-    "--jinja",
-    "--ctx-size",
-    "1024",
-    "--threads",
-    "1"
-  ]
-  server = spawn(process.env.LLAMA_SERVER, [...flags, "--api-key", key], { stdio: "ignore" })
-  await vi.waitUntil(async () => (await fetch(`http://127.0.0.1:${port}/health`).catch(() => {}))?.ok, 120_000)
+  const url = await llamaServer(gguf, "--jinja", "--api-key", key)
 
   const env = await serve("test/support/alice.ts")
   const evaluate = (out: string, OPENAI_API_KEY: string) => {
-    const hosted = ["--base-url", `http://127.0.0.1:${port}/v1`, "--model", "smol", "--max-completion-length", "64"]
+    const hosted = ["--base-url", `${url}/v1`, "--model", "smol", "--max-completion-length", "64"]
     return startCli(["eval", ...hosted, "--env", env.url, "--num-tasks", "3", "--num-generations", "2", "--out", out], {
       OPENAI_API_KEY
     }).result

@@ -33,9 +33,10 @@ def take_step(model, rows, run):
     """Sums the gradient, and gives what the step should have logged."""
     settings, is_grpo = run["settings"], run["method"] == "grpo"
     advantages = advantages_of(rows, settings) if is_grpo else torch.zeros(0)
-    count = sum(sum(row["mask"]) for row in rows)
+    sequences = [(index, one) for index, row in enumerate(rows) for one in [*row.get("earlier_sequences", []), row]]
+    count = sum(sum(row["mask"]) for _, row in sequences)
     total, sampled = 0.0, []
-    for index, row in enumerate(rows):
+    for index, row in sequences:
         scores = logprobs(model, row["tokens"], settings.get("temperature", 1.0))
         mask = torch.tensor(row["mask"])
         loss = ((grpo_loss(scores, advantages[index]) if is_grpo else -scores) * mask).sum() / count

@@ -51,7 +51,7 @@ it("mocks", async () => {
   expect(await run(project, "npx", ["vitest", "run", "examples"])).toContain("3 passed")
 })
 
-it.each(["tasks", "mcp", "conversation"])("%s", async (name) => {
+it.each(["tasks", "mcp", "conversation", "agent"])("%s", async (name) => {
   expect(readFileSync(join(project, `examples/${name}.ts`), "utf8").split("\n").length).toBeLessThan(40)
   expect((await node(`examples/${name}.ts`, "runs/demo/model")).match(/: outcome [01]/g)).toHaveLength(2)
 })

@@ -70,7 +70,7 @@ export const start = (script: string, args: Array<string>, env = {}, cwd?: strin
     process.kill(-child.pid!, signal)
     return result
   }
-  return { result, output, waitFor, interrupt, signalGroup }
+  return { stdin: child.stdin, result, output, waitFor, interrupt, signalGroup }
 }
 
 export const startCli = (args: Array<string>, env = {}, cwd?: string) =>

@@ -1,14 +1,14 @@
 /** The local model, with whatever adapter it has, as an Effect AI `LanguageModel` that calls tools. */
-import { Chat, Json, type Message, Policy, type Sample, type Turn } from "@effect-grpo/core"
-import { toJsonSchema, withoutReasoning } from "@effect-grpo/core/internal"
-import { Effect, Layer, Stream } from "effect"
+import { Chat, Json, type Message, Policy } from "@effect-grpo/core"
+import { type SampledTurn, sampleTurn, toJsonSchema, type TurnOptions } from "@effect-grpo/core/internal"
+import { Effect, Layer, Queue, Stream } from "effect"
 import { AiError, IdGenerator, LanguageModel, type Response } from "effect/ai"
 import { hasFiles, toMessages } from "./prompt.ts"
 import { specOf } from "./tools.ts"
 
 /** How turns are sampled. */
 export interface Options {
-  /** Above 0. Default: 1, as in training. */
+  /** 0 takes the likeliest token. Default: 1, as in training. */
   readonly temperature?: number | undefined
   /** The most tokens in a turn. Default: 4096. */
   readonly maxTokens?: number | undefined
@@ -48,16 +48,10 @@ const messagesOf = ({ prompt, responseFormat }: LanguageModel.ProviderOptions): 
 }
 
 const partsOf = Effect.fnUntraced(function* (
-  { calls, content }: Turn,
-  { stopped, tokens }: Sample,
+  { calls, reasoning, stopped, text, tokens }: SampledTurn,
   promptTokens: number
 ): Effect.fn.Return<Array<Part>, never, IdGenerator.IdGenerator> {
   const ids = yield* IdGenerator.IdGenerator
-  const text = withoutReasoning(content)
-  const reasoning = content
-    .slice(0, content.length - text.length)
-    .replaceAll(/<\/?think>/g, "")
-    .trim()
   const parts: Array<Part> = []
   if (reasoning) parts.push({ type: "reasoning", text: reasoning })
   if (text) parts.push({ type: "text", text })
@@ -94,16 +88,27 @@ const unknownTool = (
     : new AiError.ToolNotFoundError({ toolName, availableTools })
 }
 
-const asStreamed = (part: Part): ReadonlyArray<Response.StreamPartEncoded> =>
-  part.type === "text" || part.type === "reasoning"
-    ? [
-        { type: `${part.type}-start`, id: part.type },
-        { type: `${part.type}-delta`, id: part.type, delta: part.text },
-        { type: `${part.type}-end`, id: part.type }
-      ]
-    : [part]
+type Block = "reasoning" | "text"
 
-/** Requests that are under way together run as one batch. `streamText` gives a turn whole, once it has ended. */
+/** Sends each piece of text as it comes, between the start and the end of its block. */
+const makeBlocks = (send: (part: Response.StreamPartEncoded) => void) => {
+  let open: Block | undefined
+  const end = (): void => {
+    if (open) send({ type: `${open}-end`, id: open })
+    open = undefined
+  }
+  const add = (block: Block, delta: string): void => {
+    if (delta === "") return
+    if (open !== block) {
+      end()
+      send({ type: `${(open = block)}-start`, id: block })
+    }
+    send({ type: `${block}-delta`, id: block, delta })
+  }
+  return { add, end }
+}
+
+/** Requests that are under way together run as one batch. */
 export const layer = ({ maxTokens = 4096, seed = 42, temperature = 1 }: Options = {}): Layer.Layer<
   LanguageModel.LanguageModel,
   never,
@@ -116,25 +121,30 @@ export const layer = ({ maxTokens = 4096, seed = 42, temperature = 1 }: Options 
       const policy = yield* Policy
       let requests = 0
 
-      const sampleTurn = Effect.fnUntraced(function* (request: LanguageModel.ProviderOptions) {
+      const sampleParts = Effect.fnUntraced(function* (
+        request: LanguageModel.ProviderOptions,
+        onDelta: TurnOptions["onDelta"]
+      ) {
         // Step 0 keeps nothing for a learner.
         const sequence = yield* policy.open({ seed, step: 0, group: requests++, episode: 0 })
         const tools = offered(request).map(specOf)
         const prompt = yield* chat.prompt(messagesOf(request), tools)
         yield* sequence.append(prompt)
-        const sample = yield* sequence.sample({ maxTokens, temperature, stopTokens: chat.stopTokens })
-        const turn = chat.parse(sample.tokens, tools)
-        const content = request.responseFormat.type === "json" ? unfenced(turn.content) : turn.content
-        return yield* partsOf({ ...turn, content }, sample, prompt.length)
+        const turn = yield* sampleTurn(chat, sequence, { maxTokens, temperature, tools, onDelta })
+        const text = request.responseFormat.type === "json" ? unfenced(turn.text) : turn.text
+        return yield* partsOf({ ...turn, text }, prompt.length)
       }, Effect.scoped)
 
-      const generateText = Effect.fnUntraced(function* (request: LanguageModel.ProviderOptions) {
+      const generate = Effect.fnUntraced(function* (
+        request: LanguageModel.ProviderOptions,
+        onDelta?: TurnOptions["onDelta"]
+      ) {
         if (hasFiles(request.prompt)) {
           return yield* failure(
             new AiError.InvalidUserInputError({ description: "The model reads text only, and the prompt has a file." })
           )
         }
-        const parts = yield* Effect.mapError(sampleTurn(request), ({ _tag, message, remedy }) => {
+        const parts = yield* Effect.mapError(sampleParts(request, onDelta), ({ _tag, message, remedy }) => {
           const description = `${message} ${remedy}`
           return failure(
             _tag === "ComputeError"
@@ -150,10 +160,23 @@ export const layer = ({ maxTokens = 4096, seed = 42, temperature = 1 }: Options 
         )
       })
 
-      return yield* LanguageModel.make({
-        generateText,
-        streamText: (request) =>
-          Stream.fromIterableEffect(Effect.map(generateText(request), (parts) => parts.flatMap(asStreamed)))
-      })
+      const streamText = (request: LanguageModel.ProviderOptions) =>
+        Stream.callback<Response.StreamPartEncoded, AiError.AiError, IdGenerator.IdGenerator>(
+          Effect.fnUntraced(function* (queue) {
+            const blocks = makeBlocks((part) => Queue.offerUnsafe(queue, part))
+            const parts = yield* generate(request, ({ reasoning, text }) => {
+              blocks.add("reasoning", reasoning)
+              blocks.add("text", text)
+            })
+            blocks.end()
+            yield* Queue.offerAll(
+              queue,
+              parts.filter((part) => part.type === "tool-call" || part.type === "finish")
+            )
+            yield* Queue.end(queue)
+          })
+        )
+
+      return yield* LanguageModel.make({ generateText: (request) => generate(request), streamText })
     })
   )

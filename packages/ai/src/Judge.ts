@@ -44,8 +44,9 @@ const shown = (messages: ReadonlyArray<Message>): ReadonlyArray<unknown> =>
 const quoted = (episodes: ReadonlyArray<RewardInput>): string => {
   const prompts = episodes.map(({ messages, promptMessages = 1 }) => shown(messages.slice(0, promptMessages)))
   const prompt = new Set(prompts.map(Json.stringify)).size === 1 ? prompts[0]! : []
-  const listed = episodes.map(({ clipped, messages }, at) => ({
+  const listed = episodes.map(({ clipped, earlierSequences, messages }, at) => ({
     id: at + 1,
+    earlier_conversations: earlierSequences?.map((sequence) => shown(sequence.messages)),
     messages: shown(messages.slice(prompt.length)),
     cut_short: clipped || undefined
   }))

@@ -36,11 +36,13 @@ it.effect("calls a tool, and reads its result in the next turn", () =>
   }).pipe(saying(({ key }) => [MockChat.call("add", { a: 1, b: 2 }), "<think>Easy.</think>\nIt is 3."][key.group]))
 )
 
-it.effect("streams a turn, and says when it was cut short", () =>
+it.effect("streams a turn token by token, and says when it was cut short", () =>
   Effect.gen(function* () {
     const parts = yield* Stream.runCollect(LanguageModel.streamText({ prompt: "Go." }))
-    expect(parts).toMatchObject([{ type: "text-start" }, { delta: "A lo" }, { type: "text-end" }, { reason: "length" }])
-  }).pipe(saying(["A long answer"], { maxTokens: 4 }))
+    expect(parts.map((part) => part.delta ?? part.reason ?? part.type).join("|")).toBe(
+      "reasoning-start|H|m|reasoning-end|text-start|A|n|text-end|length"
+    )
+  }).pipe(saying(["<think>Hm</think>Answer"], { maxTokens: 19 }))
 )
 
 it.effect("asks for an object by its schema", () =>

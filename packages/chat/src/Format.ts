@@ -3,7 +3,7 @@
  * by rendering small conversations, so a fine-tune's edited template works like the original.
  */
 import { Json, type Message, type ToolCall, type ToolSpec, type Turn } from "@effect-grpo/core"
-import { encodeMessage, encodeTool } from "@effect-grpo/core/internal"
+import { beforeFirst, encodeMessage, encodeTool, withoutPartial } from "@effect-grpo/core/internal"
 import { Result } from "effect"
 import type { Templates } from "./files.ts"
 import { compile } from "./jinja.ts"
@@ -24,11 +24,22 @@ export interface Format {
   readonly afterTurn: (messages: Messages, tools: Tools) => Rendered
   readonly turn: (message: Reply, tools: Tools) => Rendered<WrittenTurn>
   readonly parse: Syntax
+  readonly beforeCalls: (text: string) => string
   /** The prompt ends inside the turn's reasoning. */
   readonly opensReasoning: boolean
 }
 
 const syntaxes: ReadonlyArray<Syntax> = [taggedJson, taggedFunction, bareJson]
+
+const beforeTag = (text: string): string => withoutPartial(beforeFirst(text, ["<tool_call>"]), ["<tool_call>"])
+
+/** Of an unfinished answer, what comes before anything that a syntax may yet read as a call. */
+const beforeCalls: ReadonlyMap<Syntax, (text: string) => string> = new Map([
+  [taggedJson, beforeTag],
+  [taggedFunction, beforeTag],
+  [bareJson, (text) => (/^\s*[{<]/.test(text) ? "" : text)],
+  [jsonLines, (text) => text.split(/^[ \t]*\{/m, 1)[0]!]
+])
 
 const reply = "effect_grpo_reply"
 const probeTool: ToolSpec = {
@@ -123,6 +134,8 @@ export const make = (
       afterTurn: (messages, tools) => afterTurn(render, messages, tools),
       turn: (message, tools) => writeTurn(render, message, tools, !isFormer),
       parse: outsideReasoning(syntax, opensReasoning),
+      // The content before a call has no white space at its end.
+      beforeCalls: (text) => beforeCalls.get(syntax)!(text).trimEnd(),
       opensReasoning
     }
   })

@@ -11,7 +11,7 @@ import type { Reply } from "./turn.ts"
 type Messages = ReadonlyArray<Message>
 type Tools = ReadonlyArray<ToolSpec>
 
-export interface Conversations extends Pick<Chat["Service"], "stopTokens" | "prompt" | "continuation" | "parse"> {
+export interface Conversations extends Omit<Chat["Service"], "demonstration"> {
   /** With a sentence for each part that the template leaves out. */
   readonly demonstration: (
     messages: Messages,
@@ -113,6 +113,9 @@ export const makeConversations = Effect.fnUntraced(function* (
     prompt,
     continuation,
     demonstration,
+    decode: tokenizer.decode,
+    beforeCalls: format.beforeCalls,
+    opensReasoning: format.opensReasoning,
     parse: (tokens, tools) => {
       const text = tokenizer.decode(stopTokens.includes(tokens.at(-1) ?? -1) ? tokens.slice(0, -1) : tokens)
       return tools.length === 0 ? { content: text, calls: [] } : format.parse(text, tools)

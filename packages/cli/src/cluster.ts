@@ -1,13 +1,14 @@
 /** A cluster's flags to the driver's Layers, and what the driver sends to the workers' Layers. */
 import { ClusterGroups, type ClusterWorker } from "@effect-grpo/cluster"
 import { type ClusterError, InputError } from "@effect-grpo/core"
-import { ChatAgent, LocalGroups } from "@effect-grpo/train"
+import { LocalGroups } from "@effect-grpo/train"
 import { Effect, Layer, Record, Redacted } from "effect"
 import { Flag } from "effect/cli"
 import { existsSync } from "node:fs"
 import { resolve } from "node:path"
 import { maybe, text, type Values } from "./flags.ts"
 import { chatModelLayer, type LoadOptions, modelLayer, type Source } from "./layers.ts"
+import { agentLayerOf } from "./tasks/agent.ts"
 import type { TaskFlags } from "./tasks/flags.ts"
 import { membersOf, type Played, playedLayer } from "./tasks/layer.ts"
 import { isModule } from "./tasks/modules.ts"
@@ -52,7 +53,7 @@ const refuseSecrets = ({
 
 /** A worker has a working folder of its own. */
 const withAbsolutePaths = <Flags extends TaskFlags>(flags: Flags): Flags => {
-  const { file, reward, server, trained } = flags
+  const { agent, file, reward, server, trained } = flags
   const ifModule = <A extends string | undefined>(name: A): A | string =>
     name && isModule(name) ? resolve(name) : name
   const absolute = (path: string | undefined): string | undefined => path && resolve(path)
@@ -61,7 +62,8 @@ const withAbsolutePaths = <Flags extends TaskFlags>(flags: Flags): Flags => {
     server: { ...server, urls: server.urls.map(ifModule) },
     file: { ...file, tasks: absolute(file.tasks), mcp: absolute(file.mcp) },
     reward: { ...reward, reward: ifModule(reward.reward), judgeRubric: absolute(reward.judgeRubric) },
-    trained: trained && { ...trained, evalTasks: absolute(trained.evalTasks) }
+    trained: trained && { ...trained, evalTasks: absolute(trained.evalTasks) },
+    agent: agent && { ...agent, module: absolute(agent.module), cwd: process.cwd() }
   }
 }
 
@@ -111,7 +113,7 @@ export const workerLayer = ({ groupsAtOnce, model, ...own }: WorkerFlags) =>
       model === undefined ? { model: run.model, revision: run.revision ?? undefined } : { model, revision: undefined }
     const options = { ...own, lora, contextLength, completionLength, sequences: job.groupSize * groupsAtOnce }
     return LocalGroups.layer.pipe(
-      Layer.provide(ChatAgent.layer),
+      Layer.provide(yield* agentLayerOf(job.played, run.model)),
       Layer.provideMerge(chatModelLayer(source, options, { thinking })),
       Layer.provide(playedLayer(job.played))
     )

@@ -8,12 +8,15 @@ import { clearLine, textProgress } from "./progress.ts"
 /** JSON leaves DEL and the C1 controls as they are, and a terminal obeys some of those. */
 export const harmlessJson = (value: unknown): string => Json.stringify(value).replaceAll(/\p{Cc}/gu, unicodeEscape)
 
-/** Waits until the line is written, so that a pipe receives all of it before the process exits. */
+/** Waits until the text is written, so that a pipe receives all of it before the process exits. */
+export const write = (stream: NodeJS.WriteStream, text: string): Effect.Effect<void> =>
+  Effect.callback((resume) => void stream.write(text, () => resume(Effect.void)))
+
 export const print = (line: string): Effect.Effect<void> =>
-  Effect.callback((resume) => {
+  Effect.suspend(() => {
     // On a terminal, a result would otherwise continue the line of progress.
     if (process.stdout.isTTY && process.stderr.isTTY) process.stderr.write(clearLine)
-    process.stdout.write(`${line}\n`, () => resume(Effect.void))
+    return write(process.stdout, `${line}\n`)
   })
 
 const notify = (line: string): void => {

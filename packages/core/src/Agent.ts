@@ -3,8 +3,9 @@ import type { Turn } from "./Chat.ts"
 import type { Message, ToolSpec } from "./schema/messages.ts"
 import type { ChatError, ComputeError, ContextOverflow, InputError, LanguageModelError } from "./errors.ts"
 import type { SampleKey } from "./Policy.ts"
+import type { Task } from "./schema/plans.ts"
 import type { Sampling } from "./schema/settings.ts"
-import type { Transcript } from "./schema/trajectories.ts"
+import type { Trajectory, Transcript } from "./schema/trajectories.ts"
 
 /** Why an agent could not give a turn. */
 export type AgentError = ChatError | ComputeError | ContextOverflow | InputError | LanguageModelError
@@ -46,5 +47,12 @@ export class Agent extends Context.Service<
     /** The description of the `Chat` that writes its prompts, if one does. */
     readonly chat?: Readonly<Record<string, unknown>> | undefined
     readonly open: (options: ConversationOptions) => Effect.Effect<Conversation, AgentError, Scope.Scope>
+    /** An agent with its own loop and tools plays whole episodes, in place of `open` and `Environment.open`. */
+    readonly play?:
+      | ((
+          task: Task,
+          options: Omit<ConversationOptions, "maxToolResultLength" | "tools">
+        ) => Effect.Effect<Trajectory, AgentError>)
+      | undefined
   }
 >()("effect-grpo/Agent") {}

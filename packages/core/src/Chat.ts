@@ -48,6 +48,12 @@ export class Chat extends Context.Service<
     ) => Effect.Effect<ReadonlyArray<number>, ChatError>
     /** Reads a sampled turn, with or without its end token. It never fails: a bad call is a `MalformedCall`. */
     readonly parse: (tokens: ReadonlyArray<number>, tools: ReadonlyArray<ToolSpec>) => Turn
+    /** Tokens as text, with the template's markers. Without it, a turn's text is streamed only once it has ended. */
+    readonly decode?: ((tokens: ReadonlyArray<number>) => string) | undefined
+    /** As much of an unfinished answer as will be in the turn's `content`, whatever calls follow. */
+    readonly beforeCalls?: ((text: string) => string) | undefined
+    /** A prompt ends inside the turn's reasoning. */
+    readonly opensReasoning?: boolean | undefined
     /** A whole conversation as an episode would have built it, with the assistant's turns as targets. */
     readonly demonstration: (
       messages: ReadonlyArray<Message>,
@@ -58,3 +64,10 @@ export class Chat extends Context.Service<
     readonly plainText?: ((prompt: string, completion: string) => Effect.Effect<TokenRow, ChatError>) | undefined
   }
 >()("effect-grpo/Chat") {}
+
+export const isWellFormed = (call: ToolCall | MalformedCall): call is ToolCall => !("problem" in call)
+
+export const assistantMessage = ({ calls, content }: Turn): Message => {
+  const toolCalls = calls.filter(isWellFormed)
+  return toolCalls.length === 0 ? { role: "assistant", content } : { role: "assistant", content, toolCalls }
+}

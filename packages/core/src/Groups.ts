@@ -47,7 +47,7 @@ export class Groups extends Context.Service<
     readonly prefetch?: ((plans: ReadonlyArray<GroupPlan>) => Effect.Effect<void, never, Scope.Scope>) | undefined
     /**
      * The summed gradient of groups that share their settings, given an advantage for each episode. Its rows are the
-     * episodes that did not fail, in group and then episode order; there must be at least one.
+     * sequences of the episodes that did not fail, in group and then episode order; there must be at least one.
      */
     readonly gradient: (
       groups: ReadonlyArray<Group>,

@@ -11,17 +11,21 @@ export interface SampleKey {
   readonly episode: number
 }
 
-/** How one turn is drawn, and where it ends. */
+/** How one turn is drawn, and where it ends. A temperature of 0 takes the likeliest token. */
 export interface SampleOptions extends Sampling {
   readonly maxTokens: number
   readonly stopTokens: ReadonlyArray<number>
+  /** 32 bits that give the turn other random numbers, for several turns that have one key and one position. */
+  readonly salt?: number | undefined
+  /** Is told of each token as it is drawn. If it gives true, the turn ends there. */
+  readonly until?: ((token: number, logprob: number) => boolean) | undefined
 }
 
 /** One turn's tokens. */
 export interface Sample {
   /** Includes the stop token, if one was drawn. */
   readonly tokens: ReadonlyArray<number>
-  /** log softmax(logits / temperature) of each token. */
+  /** log softmax(logits / temperature) of each token; at a temperature of 0, as at 1. */
   readonly logprobs: ReadonlyArray<number>
   /** False when `maxTokens` or the end of the context cut the turn short. */
   readonly stopped: boolean

@@ -4,7 +4,7 @@ import { InputError } from "./errors.ts"
 import type { GradientOptions, Group } from "./Groups.ts"
 import type { Objective } from "./Learner.ts"
 import { samplingOf } from "./schema/settings.ts"
-import type { GrpoRow } from "./schema/trajectories.ts"
+import { type GrpoRow, transcriptsOf } from "./schema/trajectories.ts"
 
 type Advantages = ReadonlyArray<ReadonlyArray<number>>
 type RowsByGroup = ReadonlyArray<ReadonlyArray<GrpoRow>>
@@ -13,7 +13,7 @@ type Masking = Pick<GradientOptions, "maskTruncatedCompletions">
 export interface RolloutBatch {
   /** How many steps the adapter had taken when it sampled the episodes. */
   readonly policyStep: number
-  /** Tokens, mask, the sampler's log-probabilities and the advantage of each episode that did not fail, in order. */
+  /** Tokens, mask, the sampler's log-probabilities and the advantage of each sequence whose episode did not fail. */
   readonly rows: ReadonlyArray<GrpoRow>
   /** What `Groups` knows it by. A batch from a checkpoint has only its rows. */
   readonly source?: { readonly groups: ReadonlyArray<Group>; readonly advantages: Advantages } | undefined
@@ -21,10 +21,16 @@ export interface RolloutBatch {
 
 const buildRows = (groups: ReadonlyArray<Group>, advantages: Advantages, masking: Masking): RowsByGroup =>
   groups.map(({ trajectories }, group) =>
-    trajectories.flatMap(({ clipped, ending, logprobs, mask, tokens }, episode) => {
-      if (ending === "failed") return []
-      const trained = clipped && masking.maskTruncatedCompletions ? mask.map(() => 0) : mask
-      return { tokens, mask: trained, advantage: advantages[group]![episode]!, sampled: logprobs }
+    trajectories.flatMap((trajectory, episode) => {
+      if (trajectory.ending === "failed") return []
+      const isMasked = trajectory.clipped && masking.maskTruncatedCompletions
+      return transcriptsOf(trajectory).map(({ logprobs, mask, tokens }, at) => ({
+        tokens,
+        mask: isMasked ? mask.map(() => 0) : mask,
+        advantage: advantages[group]![episode]!,
+        sampled: logprobs,
+        ...(at > 0 && { continues: true })
+      }))
     })
   )
 

@@ -64,6 +64,14 @@ export class RunStore extends Context.Service<
     readonly recordStep: (result: StepResult) => Effect.Effect<void, RunStoreError>
     /** Replaces the adapter. A reader sees the old one or the new one, never a part. */
     readonly saveAdapter: (files: ReadonlyMap<string, Uint8Array>) => Effect.Effect<void, RunStoreError>
+    /** Is offered the adapter of each held-out evaluation, before that is recorded. It keeps the first with the highest outcome. */
+    readonly saveIfBest?:
+      | ((
+          name: string,
+          summary: EvaluationSummary,
+          files: ReadonlyMap<string, Uint8Array>
+        ) => Effect.Effect<void, RunStoreError>)
+      | undefined
     /** Stores it whole or not at all, and then keeps only the last `keep`. */
     readonly saveCheckpoint: (checkpoint: Checkpoint, keep: number) => Effect.Effect<void, RunStoreError>
     /** Replaces any summary of the same name, and adds the episodes to the log. It may come before `begin`. */

@@ -39,6 +39,7 @@ export type {
   GrpoRow,
   Score,
   ScoredTrajectory,
+  SequenceRecord,
   TokenRow,
   Trajectory,
   Transcript

@@ -66,27 +66,43 @@ export interface RowScores {
 export const needsWholeRow = ({ advantage, sampled }: GrpoRow, settings: LossSettings): boolean =>
   settings.importanceSamplingLevel === "sequence" && sampled !== undefined && advantage !== 0
 
-/** The loss of each trained token of a row, from its position and ℓ. */
-export const rowLoss = (
-  { advantage, mask, sampled }: GrpoRow,
-  settings: LossSettings,
-  { present, reference }: RowScores
-): ((position: number, logprob: number) => TokenLoss) => {
-  const trained = mask.flatMap((bit, at) => (bit === 1 ? [at] : []))
-  const { term, weight } = losses[settings.lossType]
-  const scale = weight(trained.length)
-  // Each of n tokens has 1/n of the say in it, and all n terms use it, so a token's derivative is as for its own ratio.
-  const rowRatio =
-    present && sampled && Math.exp(trained.reduce((sum, at) => sum + present[at]! - sampled[at]!, 0) / trained.length)
-  return (position, logprob) => {
-    const ratio = sampled ? Math.exp(logprob - sampled[position]!) : 1
-    const own = term({ logprob, advantage, ratio: rowRatio ?? ratio }, settings)
-    const kl = reference ? divergence(reference[position]! - logprob, ratio, settings) : { loss: 0, derivative: 0 }
-    return {
-      loss: scale * (own.loss + settings.beta * kl.loss),
-      derivative: scale * (own.derivative + settings.beta * kl.derivative),
-      kl: kl.loss,
-      clipped: own.clipped
-    }
+/** For each episode, the places of its rows. */
+export const rowsByEpisode = (rows: ReadonlyArray<GrpoRow>): ReadonlyArray<ReadonlyArray<number>> => {
+  const episodes: Array<Array<number>> = []
+  for (const [at, { continues }] of rows.entries()) {
+    if (continues && at > 0) episodes.at(-1)!.push(at)
+    else episodes.push([at])
   }
+  return episodes
 }
+
+/** For each row, the loss of a trained token from its position and ℓ. */
+export const rowLosses = (
+  rows: ReadonlyArray<GrpoRow>,
+  settings: LossSettings,
+  scores: ReadonlyArray<RowScores>
+): ReadonlyArray<(position: number, logprob: number) => TokenLoss> =>
+  rowsByEpisode(rows).flatMap((episode) => {
+    const trained = episode.flatMap((row) => rows[row]!.mask.flatMap((bit, at) => (bit === 1 ? { row, at } : [])))
+    const { term, weight } = losses[settings.lossType]
+    const scale = weight(trained.length)
+    // Each of n tokens has 1/n of the say in it, and all n terms use it, so a token's derivative is as for its own ratio.
+    const episodeRatio = episode.every((row) => scores[row]!.present && rows[row]!.sampled)
+      ? Math.exp(
+          trained.reduce((sum, { at, row }) => sum + scores[row]!.present![at]! - rows[row]!.sampled![at]!, 0) /
+            trained.length
+        )
+      : undefined
+    return episode.map((row) => (position, logprob) => {
+      const [{ advantage, sampled }, { reference }] = [rows[row]!, scores[row]!]
+      const ratio = sampled ? Math.exp(logprob - sampled[position]!) : 1
+      const own = term({ logprob, advantage, ratio: episodeRatio ?? ratio }, settings)
+      const kl = reference ? divergence(reference[position]! - logprob, ratio, settings) : { loss: 0, derivative: 0 }
+      return {
+        loss: scale * (own.loss + settings.beta * kl.loss),
+        derivative: scale * (own.derivative + settings.beta * kl.derivative),
+        kl: kl.loss,
+        clipped: own.clipped
+      }
+    })
+  })

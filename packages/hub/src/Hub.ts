@@ -6,15 +6,15 @@ import { Effect, FileSystem, Layer, Option } from "effect"
 import { FetchHttpClient, type HttpClient } from "effect/http"
 import { dirname, join, resolve } from "node:path"
 import { openFile, stat, staysInside } from "./disk.ts"
-import { openRepository } from "./repository.ts"
+import { isHubId, openRepository } from "./repository.ts"
+
+export * from "./push.ts"
 
 /** Which revision to take. */
 export interface Options {
   /** A branch, tag or full commit hash of a hub model. The default is `main`. */
   readonly revision?: string | undefined
 }
-
-const hubId = /^\w[\w.-]*\/\w[\w.-]*$/
 
 const noFolder = (message: string): ModelFilesError =>
   new ModelFilesError({
@@ -50,7 +50,7 @@ const make = Effect.fnUntraced(function* (
     return { id, revision: null, open }
   }
 
-  if (!hubId.test(id)) return yield* noFolder(`There is no folder ${folder}.`)
+  if (!isHubId(id)) return yield* noFolder(`There is no folder ${folder}.`)
   if (revision !== undefined && !staysInside(revision))
     return yield* new InputError({
       message: `"${revision}" is not a revision.`,

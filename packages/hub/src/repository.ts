@@ -94,3 +94,5 @@ export const openRepository = Effect.fn("Hub.pin")(function* (
 
   return { id, revision: commit, open: (name) => Effect.provideService(open(name), FileSystem.FileSystem, fs) }
 })
+
+export const isHubId = (id: string): boolean => /^\w[\w.-]*\/\w[\w.-]*$/.test(id)

@@ -6,7 +6,8 @@ import {
   milliseconds,
   quote,
   setupTimedOut,
-  within
+  within,
+  startWatchdog
 } from "@effect-grpo/core/internal"
 import { Context, Effect, Layer, type Scope } from "effect"
 import { mkdtemp, realpath, rm } from "node:fs/promises"
@@ -15,7 +16,6 @@ import { join } from "node:path"
 import { type Config, readServers } from "./config.ts"
 import { connect, type Shared } from "./connect.ts"
 import { chosenTools, distinctNames } from "./toolNames.ts"
-import { startWatchdog } from "./watchdog.ts"
 
 /** One episode's servers, and its folder. */
 export interface McpSession extends Pick<Episode, "call" | "tools"> {

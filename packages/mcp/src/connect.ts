@@ -1,12 +1,11 @@
 /** One connection to one server, in whichever era of the protocol it speaks. */
 import { EnvironmentError, Json, type ToolCall, type ToolResult, type ToolSpec } from "@effect-grpo/core"
-import { errorResult, messageOf, quote, type Scrub, timedOut, within } from "@effect-grpo/core/internal"
+import { errorResult, messageOf, quote, type Scrub, timedOut, within, type Watchdog } from "@effect-grpo/core/internal"
 import type * as Sdk from "@modelcontextprotocol/client"
 import { Effect, Exit, Predicate, Scope } from "effect"
 import manifest from "../../../package.json" with { type: "json" }
 import type { Http, Server } from "./config.ts"
 import { type Link, startServer } from "./stdio.ts"
-import type { Watchdog } from "./watchdog.ts"
 
 export interface Shared {
   readonly sdk: typeof Sdk

@@ -1,11 +1,9 @@
 /** A server as a child process. The SDK's transport would leave running whatever that starts, as `npx` does. */
-import { messageOf } from "@effect-grpo/core/internal"
+import { endWithScope, messageOf, type Watchdog } from "@effect-grpo/core/internal"
 import type * as Sdk from "@modelcontextprotocol/client"
 import { Effect, Record, type Scope } from "effect"
 import { spawn } from "node:child_process"
-import { setTimeout as delay } from "node:timers/promises"
 import type { Stdio } from "./config.ts"
-import type { Watchdog } from "./watchdog.ts"
 
 export interface Link {
   readonly transport: Sdk.Transport
@@ -24,7 +22,6 @@ const isInherited = (value: string | undefined, name: string): boolean =>
   toStart.test(name) || (toFetch.test(name) && !/[@?]/.test(value ?? ""))
 
 const mostMessageBytes = 2 ** 26
-const graceMilliseconds = 1000
 
 /** The server leads a process group, all of which ends with the scope. */
 export const startServer = Effect.fnUntraced(function* (
@@ -43,24 +40,7 @@ export const startServer = Effect.fnUntraced(function* (
       }),
     catch: messageOf
   })
-  const { pid } = child
-  const exited = new Promise((resolve) => child.once("exit", resolve))
-  const signal = (name: NodeJS.Signals): Effect.Effect<void> =>
-    Effect.ignore(Effect.try(() => process.kill(-pid!, name)))
-  const waitBriefly = Effect.promise(() => Promise.race([exited, delay(graceMilliseconds, undefined, { ref: false })]))
-  if (pid !== undefined) {
-    watchdog.watch(pid)
-    yield* Effect.addFinalizer(
-      Effect.fnUntraced(function* () {
-        child.stdin.end()
-        yield* signal("SIGTERM")
-        yield* waitBriefly
-        yield* signal("SIGKILL")
-        yield* waitBriefly
-        watchdog.forget(pid)
-      })
-    )
-  }
+  yield* endWithScope(child, watchdog)
 
   let [ending, lastWords] = [undefined as string | undefined, ""]
   const buffer = new sdk.ReadBuffer({ maxBufferSize: mostMessageBytes })

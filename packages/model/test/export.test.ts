@@ -6,6 +6,7 @@ import { MockModelFiles } from "effect-grpo/testing"
 import { readdirSync, readFileSync } from "node:fs"
 import { join } from "node:path"
 import { seeded } from "../../../test/support/random.ts"
+import { withWarnings } from "../../../test/support/warnings.ts"
 import { encodeSafetensors, readHeader, readTensor } from "../src/checkpoint/safetensors.ts"
 import { fromFloats, toFloats } from "../src/export/values.ts"
 import {
@@ -178,7 +179,7 @@ describe("a merge", () => {
       yield* Fiber.interrupt(fiber)
       expect(readdirSync(to)).toEqual([])
       yield* merge
-      expect(readdirSync(to)).toEqual(["config.json", "model.safetensors"])
+      expect(readdirSync(to)).toEqual(["README.md", "config.json", "model.safetensors"])
     })
   )
 })
@@ -216,3 +217,59 @@ describe("an adapter's export", () => {
     })
   )
 })
+
+it.effect("the model card has the base model, the settings, and only this adapter's own held-out result", () =>
+  Effect.gen(function* () {
+    const { from, root } = yield* runFolder()
+    const endings = { finished: 8, replied: 0, turn_limit: 0, token_limit: 0, failed: 0 }
+    const result = (step: number, outcome: number) => ({
+      step,
+      outcome,
+      interval: [0.1, 0.9],
+      episodes: 8,
+      tasks: 4,
+      pass_at_k: {},
+      mixed_groups: 0,
+      endings,
+      by_task: []
+    })
+    const run = {
+      format: 1,
+      method: "grpo",
+      model: "m",
+      revision: null,
+      settings: { learning_rate: 0.5 },
+      versions: {}
+    }
+    let exports = 0
+    const card = Effect.fnUntraced(function* (files: Record<string, string>, revision: string | null = "abc") {
+      writeFiles(from, Object.entries(files))
+      const to = join(root, `export-${exports++}`)
+      yield* Effect.updateService(Export.gguf({ from, to }), ModelFiles, (own) => ({
+        ...own,
+        id: "owner/name",
+        revision
+      })).pipe(on())
+      expect(readdirSync(to)).toEqual(["README.md", "adapter.gguf"])
+      return readFileSync(join(to, "README.md"), "utf8")
+    })
+    expect(yield* card({})).toMatch(
+      /^---\nbase_model: "owner\/name"\n.*`owner\/name` at `abc`, with rank 5 and alpha 10/s
+    )
+    expect(yield* card({}, null)).not.toContain("owner")
+    const evaluated = {
+      "run.json": JSON.stringify(run),
+      "eval.json": JSON.stringify({ before: result(0, 0.25), "step-1": result(1, 0.75) })
+    }
+    expect(yield* card({ ...evaluated, "metrics.jsonl": '{"step":1}\n{"st' })).toMatch(
+      /Before training \| 0.250 .*After step 1 \| 0.750 \| 0.100 to 0.900 \| 4 \| 8 \|.*"learning_rate": 0.5/s
+    )
+    expect(yield* card({ "metrics.jsonl": '{"step":1}\n{"step":2}\n' })).toContain("has not been evaluated")
+    expect(yield* card({ "metrics.jsonl": '{"step":1,"eval_loss_before":2}\n{"step":2,"eval_loss":1}\n' })).toContain(
+      "loss is 1.0000, and was 2.0000"
+    )
+    expect(yield* withWarnings(card({ "run.json": "{" }))).toMatchObject({
+      warnings: [expect.stringContaining("leaves out the run")]
+    })
+  })
+)

@@ -206,6 +206,32 @@ layer(gpu, { excludeTestServices: true })((it) => {
     })
   )
 
+  it.effect("temperature 0 takes the likeliest token, a salt gives other draws, and until ends a turn", () =>
+    Effect.gen(function* () {
+      const { learner, policy } = yield* load()
+      const draw = (options: object) =>
+        Effect.scoped(Effect.flatMap(start(policy), (one) => one.sample({ ...turn, ...options })))
+      const seen: Array<number> = []
+      const [greedy, plain, salted, cut] = yield* Effect.all(
+        [
+          draw({ temperature: 0, maxTokens: 1 }),
+          draw({}),
+          draw({ salt: 7 }),
+          draw({ until: (token) => seen.push(token) === 2 })
+        ],
+        together
+      )
+      const scores = yield* Effect.forEach(Arr.range(0, tiny.vocab_size - 1), (token) =>
+        Effect.map(learner.score([...prompt, token]), (all) => all.at(-1))
+      )
+      expect(greedy.tokens).toEqual([scores.indexOf(Math.max(...scores))])
+      expect(greedy.logprobs[0]).toBeCloseTo(Math.max(...scores), 3)
+      expect(plain).toEqual(yield* draw({}))
+      expect(salted.tokens).not.toEqual(plain.tokens)
+      expect([cut.tokens, cut.stopped, seen]).toEqual([plain.tokens.slice(0, 2), true, plain.tokens.slice(0, 2)])
+    })
+  )
+
   it.effect("a sequence that is empty, closed or sampling is refused", () =>
     Effect.gen(function* () {
       const { policy } = yield* load()
@@ -216,7 +242,7 @@ layer(gpu, { excludeTestServices: true })((it) => {
         Effect.flip(busy.append(result)),
         Effect.flip((yield* policy.open(key)).sample(turn)),
         Effect.flip((yield* Effect.scoped(start(policy))).sample(turn)),
-        Effect.flip((yield* start(policy)).sample({ ...turn, temperature: 0 }))
+        Effect.flip((yield* start(policy)).sample({ ...turn, temperature: -1 }))
       ])
       expect(refusals.map(({ _tag }) => _tag)).toEqual(refusals.map(() => "InputError"))
     })

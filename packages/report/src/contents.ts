@@ -15,7 +15,14 @@ export interface Stretch {
   readonly logprob?: number
 }
 
-export interface EpisodeView {
+export interface SequenceView {
+  readonly messages: ReadonlyArray<MessageView>
+  /** An assistant's turn among so many of the first was not sampled. */
+  readonly promptMessages?: number | undefined
+  readonly stretches: ReadonlyArray<Stretch>
+}
+
+export interface EpisodeView extends SequenceView {
   readonly ending: string
   readonly outcome: number | null
   readonly reward: number | null
@@ -24,10 +31,7 @@ export interface EpisodeView {
   readonly error?: string | undefined
   /** Why its sampled tokens gave no gradient, if they did not. */
   readonly untrained?: string | undefined
-  readonly messages: ReadonlyArray<MessageView>
-  /** An assistant's turn among so many of the first was not sampled. */
-  readonly promptMessages?: number | undefined
-  readonly stretches: ReadonlyArray<Stretch>
+  readonly earlierSequences?: ReadonlyArray<SequenceView> | undefined
 }
 
 export interface GroupView {

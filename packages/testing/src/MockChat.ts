@@ -1,5 +1,6 @@
 /** A `Chat` whose tokens are code points, with a template that can be read at a glance. */
 import { Chat, Json, type MalformedCall, type Message, type ToolCall, type ToolSpec } from "@effect-grpo/core"
+import { beforeFirst, withoutPartial } from "@effect-grpo/core/internal"
 import { Context, Effect, type Layer, Result } from "effect"
 import type { Calls } from "./Calls.ts"
 import { type Script, scripted } from "./script.ts"
@@ -62,6 +63,11 @@ export const layer = <E = never>({ words = [], ...script }: Options<E> = {}): La
     prompt: (messages, tools) => Effect.succeed(tokenize(header(tools) + render(messages))),
     continuation: (messages) => Effect.succeed(tokenize(`\n${render(messages)}`)),
 
+    decode: (tokens) => tokens.map(spell).join(""),
+    beforeCalls: (text) =>
+      withoutPartial(beforeFirst(`\n${text}`, ["\nCALL "]), ["\nCALL "])
+        .slice(1)
+        .trimEnd(),
     parse: (tokens) => {
       const lines = (tokens.at(-1) === endToken ? tokens.slice(0, -1) : tokens).map(spell).join("").split("\n")
       return {

@@ -8,7 +8,7 @@ import {
   type RewardScaling,
   type Update
 } from "@effect-grpo/core"
-import { defaultLoss, deviation, mean, rowLoss, sumTokens } from "@effect-grpo/core/internal"
+import { defaultLoss, deviation, mean, rowLosses, sumTokens } from "@effect-grpo/core/internal"
 import { Context, Effect, type Layer, Predicate } from "effect"
 import { mockDevice } from "./device.ts"
 import * as MockPolicy from "./MockPolicy.ts"
@@ -55,10 +55,14 @@ const advantages = (
   })
 
 /** The mock's log-probabilities never change, so it is its own reference. */
-const lossOf = (objective: Objective, row: number, logprobs: ReadonlyArray<number>): ReturnType<typeof rowLoss> =>
+const lossesOf = (objective: Objective, logprobs: ReadonlyArray<ReadonlyArray<number>>): ReturnType<typeof rowLosses> =>
   objective._tag === "Grpo"
-    ? rowLoss(objective.rows[row]!, objective.loss ?? defaultLoss, { reference: logprobs })
-    : (_, logprob) => ({ loss: -logprob, derivative: -1 })
+    ? rowLosses(
+        objective.rows,
+        objective.loss ?? defaultLoss,
+        logprobs.map((reference) => ({ reference }))
+      )
+    : objective.rows.map(() => (_, logprob) => ({ loss: -logprob, derivative: -1 }))
 
 const adapterFile = "adapter.json"
 
@@ -78,13 +82,15 @@ export const layer = <E = never>({
       Effect.sync(() => {
         calls.objectives.push(objective)
         const temperature = objective._tag === "Grpo" ? objective.temperature : 1
-        const scored = objective.rows.flatMap(({ mask, tokens }, index) => {
-          const own = tokens.map((token) => logprob(token, temperature))
-          const lossAt = lossOf(objective, index, own)
-          return own.flatMap((value, position) =>
-            mask[position] === 1 ? { index, position, logprob: value, entropy: -value, ...lossAt(position, value) } : []
+        const logprobs = objective.rows.map(({ tokens }) => tokens.map((token) => logprob(token, temperature)))
+        const losses = lossesOf(objective, logprobs)
+        const scored = objective.rows.flatMap(({ mask }, index) =>
+          logprobs[index]!.flatMap((value, position) =>
+            mask[position] === 1
+              ? { index, position, logprob: value, entropy: -value, ...losses[index]!(position, value) }
+              : []
           )
-        })
+        )
         const sums = sumTokens(objective.rows, scored)
         return { ...sums, handle: sums.loss }
       })

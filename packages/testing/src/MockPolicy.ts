@@ -75,10 +75,12 @@ export const layer = <E = never>({ contextLength = 8192, turns = alternate, ...s
           const cue = { key, turn: turn++, context: MockChat.decode(sequence) }
           calls.samples.push({ ...cue, ...options })
           const whole = [...MockChat.encode(say(cue)), ...options.stopTokens.slice(0, 1)]
-          const tokens = whole.slice(0, Math.min(options.maxTokens, contextLength - sequence.length))
+          const fitting = whole.slice(0, Math.min(options.maxTokens, contextLength - sequence.length))
+          const logprobOf = (token: number): number => logprob(token, options.temperature || 1)
+          const last = fitting.findIndex((token) => options.until?.(token, logprobOf(token)))
+          const tokens = last < 0 ? fitting : fitting.slice(0, last + 1)
           sequence = sequence.concat(tokens)
-          const logprobs = tokens.map((token) => logprob(token, options.temperature))
-          return { tokens, logprobs, stopped: tokens.length === whole.length }
+          return { tokens, logprobs: tokens.map(logprobOf), stopped: last >= 0 || tokens.length === whole.length }
         })
 
       return observe({ append, sample })

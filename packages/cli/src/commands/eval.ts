@@ -2,7 +2,7 @@ import { OpenAiAgent } from "@effect-grpo/ai"
 import type { ClusterGroups } from "@effect-grpo/cluster"
 import type { InputError } from "@effect-grpo/core"
 import { evalSettings } from "@effect-grpo/core/internal"
-import { ChatAgent, Evaluation, RunFolder } from "@effect-grpo/train"
+import { Evaluation, RunFolder } from "@effect-grpo/train"
 import { Effect, Layer } from "effect"
 import { Command, Flag } from "effect/cli"
 import { cluster, clusterOptions, driverLayer } from "../cluster.ts"
@@ -11,8 +11,9 @@ import { chatModelLayer, checkMemory, type LoadOptions } from "../layers.ts"
 import { print } from "../output.ts"
 import { reply, toOnReply } from "../replyFlags.ts"
 import { flagsFor } from "../settingFlags.ts"
-import { refuseStray } from "../tasks/check.ts"
-import { mix, played } from "../tasks/flags.ts"
+import { agentLayerOf, refuseLoopSettings } from "../tasks/agent.ts"
+import { agentFlagsOf, refuseStray } from "../tasks/check.ts"
+import { agent, mix, played } from "../tasks/flags.ts"
 import { membersOf, type Played, playedLayer } from "../tasks/layer.ts"
 import { resolvePlayed } from "../tasks/mix.ts"
 import { secretVariable } from "../tasks/ors.ts"
@@ -25,6 +26,7 @@ export const evalFlags = {
   out,
   resume: toggle("resume", "Finish the evaluation in --out, with its settings"),
   played,
+  agent,
   mix,
   adapter: maybe(text("adapter", "DIR"), "Evaluate this adapter, and compare it with the base model"),
   compare: maybe(Flag.Boolean("compare"), "--no-compare leaves out the base model"),
@@ -40,7 +42,7 @@ export const evalFlags = {
   numGenerations: flagsFor({ numGenerations: evalSettings.numGenerations }).numGenerations,
   concurrency: maybe(
     Flag.Int("concurrency"),
-    "The most episodes open at once (default: 64; 16 with --mcp; 8 with --base-url; no limit on a cluster)"
+    "The most episodes open at once (default: 64; 16 with --mcp or --agent-command; 8 with --base-url; no limit on a cluster)"
   ),
   compute,
   memory,
@@ -55,6 +57,7 @@ type Settings = Effect.Success<ReturnType<typeof Evaluation.validate>>
 
 const refuseConflicts = ({
   adapter,
+  agent,
   baseUrl,
   body,
   cluster,
@@ -68,6 +71,7 @@ const refuseConflicts = ({
     adapter,
     thinking,
     ...compute,
+    ...agentFlagsOf({ agent }),
     cluster: cluster.url,
     revision: source.revision,
     "context-length": memory.contextLength,
@@ -83,7 +87,7 @@ const usualConcurrency = ({ baseUrl, cluster }: Flags, played: Played): number |
   if (baseUrl) return 8
   if (cluster.url) return Number.MAX_SAFE_INTEGER
   // Each episode has processes of its own.
-  return membersOf(played).some(({ file }) => file.mcp !== undefined) ? 16 : undefined
+  return membersOf(played).some(({ agent, file }) => (file.mcp ?? agent?.command) !== undefined) ? 16 : undefined
 }
 
 /** The adapter and then the base model, one after the other, so that only one is ever in memory. */
@@ -103,10 +107,11 @@ const locally = Effect.fnUntraced(function* (flags: Flags, played: Played, setti
   const options = { ...load, sequences: settings.concurrency }
   if (membersOf(played).some(({ server }) => server.container.image !== undefined))
     yield* checkMemory(source, { ...options, adapter: flags.adapter })
+  const agentLayer = yield* agentLayerOf(played, source.model)
   return yield* withBaseline(flags, settings, (own, adapter) =>
     Effect.provide(
       Evaluation.run(own),
-      Layer.provideMerge(ChatAgent.layer, chatModelLayer(source, { ...options, adapter }, { thinking }))
+      Layer.provideMerge(agentLayer, chatModelLayer(source, { ...options, adapter }, { thinking }))
     )
   ).pipe(Effect.provide(playedLayer(played)))
 })
@@ -123,8 +128,8 @@ const throughServer = Effect.fnUntraced(function* (
   baseUrl: string
 ) {
   const apiKey = keyVariable === undefined ? undefined : yield* secretVariable(keyVariable)
-  const agent = OpenAiAgent.layer({ baseUrl, model: source.model, apiKey, body })
-  return [yield* Effect.provide(Evaluation.run(settings), Layer.provideMerge(playedLayer(played), agent))]
+  const hosted = OpenAiAgent.layer({ baseUrl, model: source.model, apiKey, body })
+  return [yield* Effect.provide(Evaluation.run(settings), Layer.provideMerge(playedLayer(played), hosted))]
 })
 
 export const evalCommand = Command.make(
@@ -133,7 +138,7 @@ export const evalCommand = Command.make(
   Effect.fnUntraced(function* (flags) {
     const { baseUrl, thinking } = flags
     yield* refuseConflicts(flags)
-    const played = yield* resolvePlayed(flags.played, flags.mix)
+    const played = yield* resolvePlayed({ ...flags.played, agent: flags.agent }, flags.mix)
     const settings = yield* Evaluation.validate({
       ...flags.play,
       name: flags.adapter === undefined ? "base" : "adapter",
@@ -144,6 +149,7 @@ export const evalCommand = Command.make(
       keepEpisodes: false,
       beginsRun: true
     })
+    yield* refuseLoopSettings(played, settings)
     const driving = yield* clusterOptions(flags.cluster, {
       played,
       thinking,

@@ -1,4 +1,5 @@
 import { call } from "./call.ts"
+import { chat } from "./chat.ts"
 import { demo } from "./demo.ts"
 import { doctor } from "./doctor.ts"
 import { evalCommand, evalFlags } from "./eval.ts"
@@ -18,6 +19,7 @@ export const commands = [
   evalCommand,
   sft,
   score,
+  chat,
   exportCommand,
   report,
   tools,

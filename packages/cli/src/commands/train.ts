@@ -1,6 +1,6 @@
 import { type ContainerError, type RunStore, Trainer, type TrainerError } from "@effect-grpo/core"
 import type { Model } from "@effect-grpo/model"
-import { Grpo, RunFolder } from "@effect-grpo/train"
+import { Grpo, LocalGroups, RunFolder } from "@effect-grpo/train"
 import { Effect, Layer, Option, Stream } from "effect"
 import { Command } from "effect/cli"
 import { join } from "node:path"
@@ -10,7 +10,8 @@ import { chatModelLayer, checkMemory } from "../layers.ts"
 import { print } from "../output.ts"
 import { reply, toOnReply } from "../replyFlags.ts"
 import { failIfUpdatesSkipped } from "../skippedUpdates.ts"
-import { mix, played, trained } from "../tasks/flags.ts"
+import { agentLayerOf, refuseLoopSettings } from "../tasks/agent.ts"
+import { agent, mix, played, trained } from "../tasks/flags.ts"
 import { membersOf, playedLayer } from "../tasks/layer.ts"
 import { resolvePlayed } from "../tasks/mix.ts"
 import { trackers, trackersLayer } from "../trackerFlags.ts"
@@ -22,6 +23,7 @@ export const trainFlags = {
   out,
   resume,
   played,
+  agent,
   mix,
   adapter,
   lora,
@@ -41,8 +43,10 @@ export const train = Command.make(
   trainFlags,
   Effect.fnUntraced(function* ({ adapter, grpo, holdout, lora, memory, out, source, thinking, ...flags }) {
     const settings = { ...grpo, ...holdout, onReply: yield* toOnReply(flags.reply) }
-    const { maxCompletionLength: completionLength, numGenerations, seed, tasksPerStep } = yield* Grpo.validate(settings)
-    const played = yield* resolvePlayed({ ...flags.played, trained: flags.trained }, flags.mix)
+    const resolved = yield* Grpo.validate(settings)
+    const { maxCompletionLength: completionLength, numGenerations, seed, tasksPerStep } = resolved
+    const played = yield* resolvePlayed({ ...flags.played, trained: flags.trained, agent: flags.agent }, flags.mix)
+    yield* refuseLoopSettings(played, resolved)
     const options = { adapter, lora, seed, ...flags.compute, ...memory, completionLength }
     const job = {
       played,
@@ -58,7 +62,9 @@ export const train = Command.make(
     // Built from the bottom up, so that a taken folder or a wrong URL fails before the model is fetched.
     const trainer: Layer.Layer<Trainer, ContainerError | Model.LoadError | TrainerError, RunStore> = driving
       ? Layer.provide(Grpo.layerLoop(settings), driverLayer(driving, source, options))
-      : Grpo.layer(settings).pipe(
+      : Grpo.layerLoop(settings).pipe(
+          Layer.provide(LocalGroups.layer),
+          Layer.provide(yield* agentLayerOf(played, source.model)),
           Layer.provide(chatModelLayer(source, alone, { thinking })),
           Layer.provide(playedLayer(played))
         )

@@ -15,6 +15,8 @@ const displaced: Readonly<Record<string, RegExp>> = {
   image: /^(env|tasks|mix)$/,
   tasks: /^(env|image|mix)$/,
   mix: /^(env|image|tasks)$/,
+  agent: /^agent-command$/,
+  "agent-command": /^agent$/,
   "num-tasks": /^indices$/,
   indices: /^num-tasks$/,
   "eval-split": /^eval-holdout$/,

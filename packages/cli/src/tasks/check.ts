@@ -2,7 +2,7 @@
 import { InputError } from "@effect-grpo/core"
 import { AnswerReward } from "@effect-grpo/train"
 import { Effect } from "effect"
-import type { TaskFlags } from "./flags.ts"
+import { hasAgent, type TaskFlags } from "./flags.ts"
 import { hasModuleExtension, isModule } from "./modules.ts"
 import { checkServer } from "./ors.ts"
 
@@ -70,8 +70,24 @@ const checkReward = Effect.fnUntraced(function* ({
   })
 })
 
+export const agentFlagsOf = ({ agent }: Pick<TaskFlags, "agent">): Readonly<Record<string, unknown>> => ({
+  agent: agent?.module,
+  "agent-command": agent?.command,
+  "agent-timeout": agent?.timeout
+})
+
+const checkAgent = Effect.fnUntraced(function* (flags: TaskFlags): Effect.fn.Return<void, InputError> {
+  const { agent, file } = flags
+  if (!hasAgent(flags)) return yield* refuseStray(agentFlagsOf(flags), "without --agent or --agent-command")
+  if (agent?.module !== undefined) yield* refuseStray({ "agent-command": agent.command }, "with --agent")
+  if (file.tasks === undefined)
+    yield* refuseStray(agentFlagsOf(flags), "without --tasks", "Give its tasks with --tasks FILE.")
+  yield* refuseStray({ mcp: file.mcp, "prompt-field": file.promptField }, "with an agent that has its own loop")
+})
+
 export const checkTaskFlags = Effect.fnUntraced(function* (flags: TaskFlags): Effect.fn.Return<void, InputError> {
   const { discovery, file, reward, server, trained } = flags
+  yield* checkAgent(flags)
   if (file.tasks === undefined) {
     yield* refuseStray(
       { "prompt-field": file.promptField, mcp: file.mcp, "eval-tasks": trained?.evalTasks },
@@ -94,9 +110,9 @@ export const checkTaskFlags = Effect.fnUntraced(function* (flags: TaskFlags): Ef
       "with --tasks, unless with --mcp"
     )
   yield* checkReward(flags)
-  if (reward.reward !== undefined || reward.judge !== undefined) return
+  if (reward.reward !== undefined || reward.judge !== undefined || hasAgent(flags)) return
   return yield* new InputError({
     message: "The tasks have no reward.",
-    remedy: `Add --reward with one of ${AnswerReward.kinds.join(", ")} or a module, or add --judge.`
+    remedy: `Add --reward with one of ${AnswerReward.kinds.join(", ")} or a module, or add --judge or --agent.`
   })
 })

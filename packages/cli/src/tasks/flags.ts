@@ -1,7 +1,7 @@
 /** The flags that say what is played, and how it is rewarded. */
 import { expandHome } from "@effect-grpo/core/internal"
 import { Flag } from "effect/cli"
-import { discovery, maybe, text, type Values } from "../flags.ts"
+import { discovery, maybe, seconds, text, type Values } from "../flags.ts"
 import { server } from "../serverFlags.ts"
 import type { ServerFlags } from "./ors.ts"
 
@@ -44,6 +44,12 @@ export const trained = {
   callBonus: maybe(Flag.Finite("call-bonus"), "Add this to the reward for each of an episode's first 30 calls")
 }
 
+export const agent = {
+  module: maybe(text("agent", "FILE"), "Have this module's function play each of --tasks, through OpenAI's API"),
+  command: maybe(text("agent-command", "COMMAND"), "Have this shell command do so, and print its reward last"),
+  timeout: maybe(seconds("agent-timeout"), "How long that agent has for an episode (default: 1800)")
+}
+
 export const mix = maybe(
   text("mix", "FILE"),
   "Play several environments: a YAML or JSON file with each one's flags and weight"
@@ -55,4 +61,8 @@ export interface TaskFlags {
   readonly file: Values<typeof file>
   readonly reward: Values<typeof reward>
   readonly trained?: Values<typeof trained> | undefined
+  readonly agent?: (Values<typeof agent> & { readonly cwd?: string }) | undefined
 }
+
+export const hasAgent = (flags: Pick<TaskFlags, "agent">): boolean =>
+  (flags.agent?.module ?? flags.agent?.command) !== undefined

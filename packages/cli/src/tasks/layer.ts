@@ -11,7 +11,7 @@ import {
 import { McpServers } from "@effect-grpo/mcp"
 import { Mix, Tasks } from "@effect-grpo/train"
 import { Effect, Layer, Record } from "effect"
-import type { TaskFlags } from "./flags.ts"
+import { hasAgent, type TaskFlags } from "./flags.ts"
 import { isModule, loadDefinition } from "./modules.ts"
 import { orsLayer, type ServerFlags } from "./ors.ts"
 import { answerRewardOf, rewardLayer } from "./reward.ts"
@@ -28,10 +28,10 @@ export const mcpLayer = (path: string, server: ServerFlags): Layer.Layer<McpServ
   McpServers.layer(path, { deadlines: { call: server.toolTimeout, setup: server.setupTimeout } })
 
 const fileLayer = (
-  { discovery, file, reward, server, trained }: TaskFlags,
+  { agent, discovery, file, reward, server, trained }: TaskFlags,
   path: string
 ): Layer.Layer<Environment, Failure> => {
-  const options = { promptField: file.promptField, check: answerRewardOf(reward)?.check }
+  const options = { promptField: file.promptField, forAgent: hasAgent({ agent }), check: answerRewardOf(reward)?.check }
   const own = Tasks.layer(path, { ...options, numTasks: discovery.numTasks, indices: discovery.indices })
   const apart =
     trained?.evalTasks === undefined ? undefined : Tasks.layer(trained.evalTasks, { ...options, split: "eval" })

@@ -6,7 +6,7 @@ import { Command, Flag } from "effect/cli"
 import { flagsOf } from "../config/flagTable.ts"
 import { entriesOf } from "../config/keys.ts"
 import { wordsOf } from "../config/values.ts"
-import { checkTaskFlags } from "./check.ts"
+import { agentFlagsOf, checkTaskFlags, refuseStray } from "./check.ts"
 import { played, type TaskFlags, trained } from "./flags.ts"
 import type { Played } from "./layer.ts"
 
@@ -43,6 +43,7 @@ export const resolvePlayed = Effect.fnUntraced(function* (
   path: string | undefined
 ): Effect.fn.Return<Played, InputError, Command.Environment> {
   if (path === undefined) return yield* Effect.as(checkTaskFlags(flags), flags)
+  yield* refuseStray(agentFlagsOf(flags), "with --mix", "Give the agent's tasks with --tasks FILE.")
   if (isGiven(flags))
     return yield* new InputError({
       message: "An environment's or a reward's flag was given with --mix.",

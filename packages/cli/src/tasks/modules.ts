@@ -1,6 +1,7 @@
-/** A user's own module: an environment, or a reward. */
+/** A user's own module: an environment, a reward or an agent. */
 import { Definition, type EpisodeReward, type GroupReward, InputError } from "@effect-grpo/core"
 import { expandHome } from "@effect-grpo/core/internal"
+import type { OwnAgent } from "@effect-grpo/serve"
 import { Effect, Predicate } from "effect"
 import { existsSync, statSync } from "node:fs"
 import { parse } from "node:path"
@@ -63,4 +64,13 @@ export const loadReward = Effect.fnUntraced(function* (module: string): Effect.f
   const given = [score, scoreGroup].filter(Predicate.isNotUndefined)
   if (given.length > 0 && given.every(Predicate.isFunction)) return { score, scoreGroup } as RewardModule
   return yield* new InputError({ message: `${module} exports no function, as its default or as scoreGroup.`, remedy })
+})
+
+export const loadAgent = Effect.fnUntraced(function* (
+  module: string
+): Effect.fn.Return<OwnAgent.AgentFunction, InputError> {
+  const remedy = "Give a module like: export default async ({ task, baseURL, apiKey, model, signal }) => reward"
+  const { default: agent } = yield* load(module, remedy)
+  if (Predicate.isFunction(agent)) return agent as OwnAgent.AgentFunction
+  return yield* new InputError({ message: `The default export of ${module} is not a function.`, remedy })
 })

@@ -6,7 +6,7 @@ import { Discovery, OpenReward } from "@effect-grpo/ors"
 import { AnswerReward } from "@effect-grpo/train"
 import { Effect, Layer, type Scope } from "effect"
 import { answerKindOf } from "./check.ts"
-import type { TaskFlags } from "./flags.ts"
+import { hasAgent, type TaskFlags } from "./flags.ts"
 import { loadReward, nameOfModule } from "./modules.ts"
 import { secretVariable } from "./ors.ts"
 
@@ -62,9 +62,9 @@ const judgeOf = Effect.fnUntraced(function* (
 })
 
 /** `--reward` takes the place of the outcome. A judge and a bonus for calls are added to either. */
-export const rewardLayer = Effect.fnUntraced(function* ({ file, reward: flags, trained }: TaskFlags) {
+export const rewardLayer = Effect.fnUntraced(function* ({ agent, file, reward: flags, trained }: TaskFlags) {
   const { judge, reward } = flags
-  const unrewarded = file.tasks === undefined ? outcome : {}
+  const unrewarded = file.tasks === undefined || hasAgent({ agent }) ? outcome : {}
   const parts: Parts = {
     ...(reward === undefined ? unrewarded : yield* ownParts(flags, reward)),
     ...(judge !== undefined && { judge: { scoreGroup: yield* judgeOf(flags, judge), shaping: reward !== undefined } }),

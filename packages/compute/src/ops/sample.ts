@@ -1,6 +1,7 @@
 /**
  * Draws a token from softmax(z) as argmax(z − log E), where each token's E is exponential and is a hash of the draw's
  * key and the token. No state is carried, and no sum is formed, so a draw depends on nothing but its row and its key.
+ * A greedy draw is argmax(z).
  */
 import type { Arena } from "../device/Device.ts"
 import { variants } from "../Kernel.ts"
@@ -27,7 +28,7 @@ const drawWords = 6
 const kernel = variants((lanes: number) => ({
   name: "sample",
   lanes,
-  params: { cols: "u32", temperature: "f32" },
+  params: { cols: "u32", temperature: "f32", noise: "f32" },
   bindings: { draws: "read u32", logits: "read f32", statistics: "read vec2f", drawn: "write vec4f" },
   reductions: { best: ["vec2f", "select(a, b, b.x > a.x)"] },
   declarations: /* wgsl */ `
@@ -44,7 +45,7 @@ const kernel = variants((lanes: number) => ({
 
     var own = vec2f(${lowest}, 0.0);
     for (var token = lane; token < p.cols; token += LANES) {
-      let score = logits[row * p.cols + token] / p.temperature - log(exponential(fold(key, token).x));
+      let score = logits[row * p.cols + token] / p.temperature - p.noise * log(exponential(fold(key, token).x));
       own = select(own, vec2f(score, f32(token)), score > own.x);
     }
     let token = best(lane, own).y;
@@ -64,13 +65,14 @@ export const uploadDraws = (arena: Arena, draws: ReadonlyArray<Draw>): Tensor =>
 export const sample = async (
   arena: Arena,
   { logits, statistics, temperature }: Distribution,
-  draws: Tensor
+  draws: Tensor,
+  isGreedy = false
 ): Promise<ReadonlyArray<Drawn>> => {
   const drawn = arena.empty(draws.rows, 4)
   arena.device.dispatch(kernel(arena.device.tuning.vocabularyLanes), {
     split: { draws, drawn },
     whole: { logits, statistics },
-    params: { cols: logits.cols, temperature },
+    params: { cols: logits.cols, temperature, noise: isGreedy ? 0 : 1 },
     groups: (rows) => rows
   })
   const values = await arena.device.read(drawn)

@@ -5,7 +5,7 @@ import type { TrainedTrajectory } from "../StepResult.ts"
 import * as JsonCodec from "./JsonCodec.ts"
 import { encodeMessage, encodeTool } from "./messages.ts"
 import { nullish } from "./nullish.ts"
-import { PlayedSchema } from "./trajectories.ts"
+import { Numbers, PlayedSchema, type SequenceRecord } from "./trajectories.ts"
 
 /** Files spell their keys as TRL does. */
 export const snakeKeys = (record: object): Record<string, unknown> =>
@@ -29,8 +29,25 @@ const verbatim = Struct.omit(PlayedSchema.fields, [
   "tools",
   "calls",
   "automaticCalls",
-  "clipped"
+  "clipped",
+  "earlierSequences"
 ])
+
+const conversationRow = {
+  messages: Schema.Array(MessageRow),
+  prompt_messages: Schema.optional(Schema.Int),
+  tools: Schema.Array(Schema.Struct({ function: Schema.Struct({ name: Schema.String }) }))
+}
+
+const encodeConversation = ({
+  messages,
+  promptMessages,
+  tools
+}: SequenceRecord): Record<keyof typeof conversationRow, unknown> => ({
+  messages: messages.map(encodeMessage),
+  prompt_messages: promptMessages,
+  tools: tools.map(encodeTool)
+})
 
 /** A line of `trajectories.jsonl`. */
 export const TrajectoryRow = Schema.Struct({
@@ -48,11 +65,12 @@ export const TrajectoryRow = Schema.Struct({
   advantage: Schema.Finite,
   dropped: Schema.optional(Schema.Boolean),
   clipped: Schema.optional(Schema.Boolean),
-  messages: Schema.Array(MessageRow),
-  prompt_messages: Schema.optional(Schema.Int),
-  tools: Schema.Array(Schema.Struct({ function: Schema.Struct({ name: Schema.String }) })),
+  ...conversationRow,
   automatic_calls: Schema.optional(Schema.Array(Schema.Struct({ name: Schema.String, text: Schema.String }))),
-  ...verbatim
+  ...verbatim,
+  earlier_sequences: Schema.optional(
+    Schema.Array(Schema.Struct({ ...conversationRow, tokens: Numbers, mask: Numbers, logprobs: Numbers }))
+  )
 })
 
 export const encodeTrajectory = (
@@ -77,14 +95,16 @@ export const encodeTrajectory = (
   advantage: trajectory.advantage,
   dropped: trajectory.dropped,
   clipped: trajectory.clipped || undefined,
-  messages: trajectory.messages.map(encodeMessage),
-  prompt_messages: trajectory.promptMessages,
-  tools: trajectory.tools.map(encodeTool),
+  ...encodeConversation(trajectory),
   automatic_calls:
     trajectory.automaticCalls.length === 0
       ? undefined
       : trajectory.automaticCalls.map(({ name, reward, text }) => ({ name, text, reward })),
-  ...snakeKeys(Struct.pick(trajectory, Struct.keys(verbatim)))
+  ...snakeKeys(Struct.pick(trajectory, Struct.keys(verbatim))),
+  earlier_sequences: trajectory.earlierSequences?.map((sequence) => ({
+    ...encodeConversation(sequence),
+    ...Struct.pick(sequence, ["tokens", "mask", "logprobs"])
+  }))
 })
 
 /** `run.json`, as `Json.parse` gives it. */

@@ -24,7 +24,9 @@ export const GrpoRowSchema = Schema.Struct({
   ...TokenRowSchema.fields,
   advantage: Schema.Number,
   /** The sampler's log-probabilities, if the adapter has changed since. Without them ρ is 1. */
-  sampled: Schema.optional(Numbers)
+  sampled: Schema.optional(Numbers),
+  /** It is a further sequence of the episode that the row before it belongs to. */
+  continues: Schema.optional(Schema.Boolean)
 })
 /** An episode's tokens, with how much better it did than its group. */
 export interface GrpoRow extends Schema.Schema.Type<typeof GrpoRowSchema> {}
@@ -36,22 +38,37 @@ export type Ending = (typeof endings)[number]
 
 const Calls = Schema.Array(Schema.Struct({ ...ToolResultSchema.fields, name: Schema.String }))
 
-export const PlayedSchema = Schema.Struct({
-  task: TaskSchema,
+const conversation = {
   /** Long results are cut, as the model saw them. It ends with the last results, although the tokens stop at the model's last turn. */
   messages: Schema.Array(MessageSchema),
   /** How many of the messages are the prompt, if not 1. */
   promptMessages: Schema.optional(Schema.Int),
-  tools: Schema.Array(ToolSpecSchema),
+  tools: Schema.Array(ToolSpecSchema)
+}
+
+const SequenceRecordSchema = Schema.Struct({ ...conversation, ...TranscriptSchema.fields })
+/** One of an episode's sequences of tokens, with its messages. */
+export interface SequenceRecord extends Schema.Schema.Type<typeof SequenceRecordSchema> {}
+
+export const PlayedSchema = Schema.Struct({
+  task: TaskSchema,
+  ...conversation,
   /** Each of the model's calls that was answered, in order, with its whole text. A malformed one has `isError`. */
   calls: Calls,
   /** The calls that a reply caused, which are in neither the messages nor the tokens. A graded reply has no name. */
   automaticCalls: Calls,
   /** The last turn was cut short. */
   clipped: Schema.Boolean,
-  ...TranscriptSchema.fields
+  ...TranscriptSchema.fields,
+  /** Those that ended before this one, where an agent rewrote its history or started a sub-agent. */
+  earlierSequences: Schema.optional(Schema.Array(SequenceRecordSchema))
 })
 export interface Played extends Schema.Schema.Type<typeof PlayedSchema> {}
+
+export const transcriptsOf = (episode: Played): ReadonlyArray<Transcript> => [
+  ...(episode.earlierSequences ?? []),
+  episode
+]
 
 const completed = {
   ending: Schema.Literals(endings.filter((ending) => ending !== "failed")),

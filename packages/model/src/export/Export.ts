@@ -1,4 +1,4 @@
-/** A trained adapter for use elsewhere: under the keys that its reader expects, or merged into the model. */
+/** A trained adapter for use elsewhere: under the keys that its reader expects, as GGUF, or merged. Each has a model card. */
 import {
   AdapterError,
   type ModelFormatError,
@@ -20,13 +20,18 @@ import {
   type SavedAdapter
 } from "../adapter/peft.ts"
 import { chooseArchitecture } from "../architectures/choose.ts"
+import type { Decoder } from "../architectures/decoder.ts"
 import { checkOptions } from "../checkOptions.ts"
 import { readConfig } from "../checkpoint/config.ts"
 import { writeFolder } from "./destination.ts"
+import { encodeGgufAdapter } from "./ggufAdapter.ts"
 import { mergedFiles } from "./merge.ts"
+import { modelCard } from "./modelCard.ts"
 
 export type { BaseModel, KeyForm }
-interface Folders {
+
+/** Which adapter to write, and where. */
+export interface Folders {
   /** A run folder, or an adapter's. */
   readonly from: string
   /** A folder that is new or empty. */
@@ -80,8 +85,13 @@ export const baseModel = Effect.fnUntraced(function* (from: string): Effect.fn.R
   })
 })
 
+interface Fitted extends SavedAdapter {
+  readonly folder: string
+  readonly decoder: Decoder
+}
+
 /** The adapter, checked against the model's config. No weights are fetched. */
-const fittedAdapter = Effect.fnUntraced(function* (from: string): Effect.fn.Return<SavedAdapter, Failure, ModelFiles> {
+const fittedAdapter = Effect.fnUntraced(function* (from: string): Effect.fn.Return<Fitted, Failure, ModelFiles> {
   const folder = yield* adapterFolder(from)
   const base = yield* readBaseModel(folder)
   const { id, revision } = yield* ModelFiles
@@ -90,7 +100,8 @@ const fittedAdapter = Effect.fnUntraced(function* (from: string): Effect.fn.Retu
     yield* Effect.logWarning(`The adapter was trained on ${id} at ${base.revision}, and this is ${revision}.`)
   }
   yield* warnOfAdapterBesideModel(folder)
-  return yield* readAdapter(folder, (yield* chooseArchitecture).manifest.projections)
+  const decoder = yield* chooseArchitecture
+  return { folder, decoder, ...(yield* readAdapter(folder, decoder.manifest.projections)) }
 })
 
 /** Only a model whose config nests its text model has modules under `language_model`. */
@@ -114,10 +125,24 @@ export const adapter = Effect.fn("Export.adapter")(function* (
   const saved = yield* fittedAdapter(from)
   yield* checkKeyForm(keyForm)
   const { id: model, revision } = yield* ModelFiles
-  const files = Effect.map(encodeSavedAdapter(saved, keyForm, { model, revision }), (files) =>
-    [...files].map(([name, bytes]) => [name, Stream.succeed(bytes)] as const)
-  )
+  const card = yield* modelCard("peft", saved.folder, saved.shape)
+  const files = Effect.map(encodeSavedAdapter(saved, keyForm, { model, revision }), (files) => [
+    card,
+    ...[...files].map(([name, bytes]) => [name, Stream.succeed(bytes)] as const)
+  ])
   yield* writeFolder(to, files)
+})
+
+/** Writes `adapter.gguf`, in f32, which llama.cpp applies to a GGUF file of the model of `ModelFiles`. */
+export const gguf = Effect.fn("Export.gguf")(function* (options: Folders): Effect.fn.Return<void, Failure, ModelFiles> {
+  yield* checkOptions("An export setting", Schema.Struct(folders), options)
+  const saved = yield* fittedAdapter(options.from)
+  const card = yield* modelCard("gguf", saved.folder, saved.shape)
+  const pieces = encodeGgufAdapter(saved, saved.decoder)
+  yield* writeFolder(
+    options.to,
+    Effect.map(pieces, (bytes) => [card, ["adapter.gguf", Stream.fromIterable(bytes)] as const])
+  )
 })
 
 /** Writes the model of `ModelFiles`, in its own layout, with the adapter added to its weights. It needs no GPU. */
@@ -127,7 +152,12 @@ export const merged = Effect.fn("Export.merged")(function* (
   yield* checkOptions("An export setting", MergeOptions, options)
   const { dtype, from, to } = options
   const rounding = { update: 0, error: 0 }
-  yield* writeFolder(to, mergedFiles(yield* fittedAdapter(from), storedAs[dtype], rounding))
+  const saved = yield* fittedAdapter(from)
+  const card = yield* modelCard("merged", saved.folder, saved.shape)
+  yield* writeFolder(
+    to,
+    Effect.map(mergedFiles(saved, storedAs[dtype], rounding), (files) => [card, ...files])
+  )
 
   const share = Math.sqrt(rounding.error / rounding.update)
   if (rounding.update > 0 && share > tolerableRounding) {

@@ -4,7 +4,7 @@ import {
   defaultLoss,
   defaultsOf,
   needsWholeRow,
-  rowLoss,
+  rowLosses,
   type Sampling,
   SamplingSchema,
   samplingOf,
@@ -52,7 +52,11 @@ export const prepareObjective = async (
   const whole = rows.filter((row) => needsWholeRow(row, settings))
   const scores = await logprobsOf(network, whole, sampling)
   const present = new Map(whole.map((row, at) => [row, scores[at]]))
-  const losses = rows.map((row, at) => rowLoss(row, settings, { reference: referenced[at], present: present.get(row) }))
+  const losses = rowLosses(
+    rows,
+    settings,
+    rows.map((row, at) => ({ reference: referenced[at], present: present.get(row) }))
+  )
   const hasGradient = ({ index }: IndexedRow): boolean => settings.beta > 0 || rows[index]!.advantage !== 0
   return {
     scoring: { sampling, loss: (logprob, { index, position }) => losses[index]!(position, logprob) },

@@ -8,7 +8,6 @@ import {
   type SampleOptions,
   type Sequence
 } from "@effect-grpo/core"
-import { isSameSampling, samplingOf } from "@effect-grpo/core/internal"
 import { Deferred, Effect, Exit, Latch, type Scope } from "effect"
 import { checkSampling, checkTokens, type Network, notANumber } from "../Network.ts"
 import { admit } from "./admission.ts"
@@ -50,19 +49,24 @@ export const makePolicy = Effect.fnUntraced(function* (
     if (request) Deferred.doneUnsafe(request.result, outcome)
   }
 
-  /** A round serves one `Sampling`, that at the front of the queue, so going to the back lets the others have a turn. */
+  /** A round may draw for only the front of the queue, so going to the back lets the others have a turn. */
   const requeue = (sequence: SequenceState, request: Request): void => {
     waiting.delete(sequence)
     waiting.set(sequence, request)
   }
 
   const accept = (sequence: SequenceState, request: Request, next: Drawn): void => {
-    const { drawn, maxTokens, stopTokens } = request
+    const { drawn, maxTokens, stopTokens, until } = request
     if (!Number.isFinite(next.logprob)) return settle(sequence, Exit.fail(notANumber()))
     sequence.tokens.push(next.token)
     sequence.isPrompt = false
     drawn.push(next)
-    const stopped = stopTokens.includes(next.token)
+    let stopped: boolean
+    try {
+      stopped = until?.(next.token, next.logprob) === true || stopTokens.includes(next.token)
+    } catch (defect) {
+      return settle(sequence, Exit.die(defect))
+    }
     if (!stopped && drawn.length < maxTokens) return requeue(sequence, request)
     const sample = { tokens: drawn.map(({ token }) => token), logprobs: drawn.map(({ logprob }) => logprob), stopped }
     settle(sequence, Exit.succeed(sample))
@@ -76,16 +80,15 @@ export const makePolicy = Effect.fnUntraced(function* (
     const admitted = new Set(admit(cache, plan, [...open], (sequence) => requests.has(sequence)))
     const first = queue.find((sequence) => admitted.has(sequence))
     if (first === undefined) return undefined
-    const sampling = samplingOf(requests.get(first)!)
     // A step that made no update leaves its activation cache behind, in the way of the next.
     const step = `${first.key.seed} ${first.key.step}`
     if (step !== cachedStep && cache.isEmpty) activationCache.clear()
     cachedStep = step
     // Neighbours in a batch read the keys that they share together.
     const sequences = queue
-      .filter((one) => admitted.has(one) && isSameSampling(requests.get(one)!, sampling))
+      .filter((one) => admitted.has(one))
       .sort((a, b) => a.bank - b.bank || a.key.group - b.key.group)
-    const drawn = await playRound(sampler, arena, sequences, queue, sampling)
+    const drawn = await playRound(sampler, arena, sequences, requests)
     return [...drawn].map(([sequence, next]) => ({ sequence, request: requests.get(sequence)!, next }))
   }
 
@@ -143,7 +146,7 @@ export const makePolicy = Effect.fnUntraced(function* (
     sequence: SequenceState,
     options: SampleOptions
   ): Effect.fn.Return<Sample, ComputeError | InputError> {
-    yield* checkSampling(options)
+    if (options.temperature !== 0) yield* checkSampling(options)
     yield* checkIdle(sequence)
     const { length } = sequence.tokens
     if (length === 0) {

@@ -2,6 +2,7 @@
 import {
   activate,
   type Arena,
+  type Draw,
   type Drawn,
   gatherInto,
   logitChunkRows,
@@ -13,8 +14,9 @@ import {
   scatterRows,
   uploadDraws
 } from "@effect-grpo/compute/internal"
-import type { SampleKey } from "@effect-grpo/core"
-import type { Sampling } from "@effect-grpo/core/internal"
+import type { SampleKey, SampleOptions } from "@effect-grpo/core"
+import { isSameSampling, type Sampling, samplingOf } from "@effect-grpo/core/internal"
+import { Array as Arr } from "effect"
 import type { Memory } from "../blocks/Block.ts"
 import { begin, infer, type Network } from "../Network.ts"
 import { type CacheWriter, notCached } from "../reuse/ActivationCache.ts"
@@ -78,15 +80,14 @@ export const playRound = async (
   sampler: Sampler,
   arena: Arena,
   sequences: ReadonlyArray<SequenceState>,
-  waiting: ReadonlyArray<SequenceState>,
-  sampling: Sampling
+  waiting: ReadonlyMap<SequenceState, SampleOptions>
 ): Promise<ReadonlyMap<SequenceState, Drawn>> => {
   const { cache, network } = sampler
   const { decoder, device, plan, activationCache } = network
   if (cache.isRecurrent) for (const sequence of sequences) cache.advanceTip(sequence)
   // Sequences that trail another need only the output head. Serving them first lets them catch up and share its rows.
   const someTrail = sequences.some((sequence) => cache.follow(sequence))
-  const batch = someTrail ? undefined : planBatch(cache, sequences, waiting, plan.batchRows)
+  const batch = someTrail ? undefined : planBatch(cache, sequences, [...waiting.keys()], plan.batchRows)
   const ready = sequences
     .filter((sequence) => cache.follow(sequence))
     .slice(0, logitChunkRows(device, decoder.vocabulary))
@@ -95,13 +96,16 @@ export const playRound = async (
   const tipSlots = ready.map(({ bank }, at) => cache.banks[bank]!.firstSlot + tips[at]!.slot)
   const distinct = [...new Set(tipSlots)]
   const [banks, slots] = [banksOf(cache, ready), arena.indices(distinct)]
-  const draws = uploadDraws(
-    arena,
-    ready.map(({ key, path }, at) => ({
-      row: distinct.indexOf(tipSlots[at]!),
-      key: [key.seed, key.step, key.group, key.episode, path.length]
-    }))
-  )
+  const options = ready.map((sequence) => waiting.get(sequence)!)
+  const drawOf = (at: number): Draw => {
+    const { key, path } = ready[at]!
+    const episode = (key.episode + (options[at]!.salt ?? 0)) >>> 0
+    return { row: distinct.indexOf(tipSlots[at]!), key: [key.seed, key.step, key.group, episode, path.length] }
+  }
+  const bySampling = Arr.dedupeWith<Sampling>(options.map(samplingOf), isSameSampling).map((sampling) => {
+    const members = [...options.keys()].filter((at) => isSameSampling(options[at]!, sampling))
+    return { sampling, members, draws: uploadDraws(arena, members.map(drawOf)) }
+  })
 
   activationCache.beginRound(cache.rows, sequences.length, Math.max(...sequences.map(({ tokens }) => tokens.length)))
   // Step 0 is an evaluation's, which no learner follows.
@@ -111,11 +115,15 @@ export const playRound = async (
 
   const final = arena.empty(slots.rows, decoder.hidden)
   for (const bank of banks) gatherInto(device, bank.slots.tables.get(finalStates), slots, final, bank.firstSlot)
-  const drawn = await sample(
-    arena,
-    logSoftmax(arena, matmul(arena, final, decoder.head()), sampling.temperature),
-    draws
-  )
-  if (isTraining) drawn.forEach((next, index) => activationCache.writeDraw(tips[index]!, next, sampling))
-  return new Map(ready.map((sequence, index) => [sequence, drawn[index]!]))
+  const logits = matmul(arena, final, decoder.head())
+  const drawn = new Map<SequenceState, Drawn>()
+  for (const { draws, members, sampling } of bySampling) {
+    const { temperature } = sampling
+    const own = await sample(arena, logSoftmax(arena, logits, temperature || 1), draws, temperature === 0)
+    for (const [at, next] of Arr.zip(members, own)) {
+      if (isTraining) activationCache.writeDraw(tips[at]!, next, sampling)
+      drawn.set(ready[at]!, next)
+    }
+  }
+  return drawn
 }

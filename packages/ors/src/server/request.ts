@@ -1,8 +1,8 @@
 /** What a request carries: its body, its session, its key and its secrets. */
 import { type Definition, Json } from "@effect-grpo/core"
-import { Data, Effect, Record, Redacted, Schema, Stream } from "effect"
+import { bodyText, isKey } from "@effect-grpo/core/httpServer"
+import { Data, Effect, Record, Redacted, Schema } from "effect"
 import { HttpServerRequest } from "effect/http"
-import { createHash, timingSafeEqual } from "node:crypto"
 import { defaultRequestBytes } from "../client/settings.ts"
 
 /** A request that is answered with an error status. */
@@ -16,21 +16,11 @@ export const reject = (status: number, detail: string): Effect.Effect<never, Rej
 const header = (name: string): Handler<string | undefined> =>
   HttpServerRequest.HttpServerRequest.useSync(({ headers }) => headers[name])
 
-const bodyText: Handler<string> = HttpServerRequest.HttpServerRequest.use(({ headers, stream }) => {
-  const tooLarge = reject(413, `The request has more than ${defaultRequestBytes} bytes`)
-  if (Number(headers["content-length"]) > defaultRequestBytes) return tooLarge
-  let received = 0
-  return stream.pipe(
-    Stream.mapError(() => new Rejection({ status: 400, detail: "The request was cut short" })),
-    Stream.tap((bytes) => ((received += bytes.length) > defaultRequestBytes ? tooLarge : Effect.void)),
-    Stream.runCollect,
-    Effect.map((parts) => Buffer.concat(parts).toString())
-  )
-})
+const requestText = bodyText(defaultRequestBytes, (status, detail) => new Rejection({ status, detail }))
 
 /** Neither parser's message quotes the input, which may hold a secret. */
 export const body = <A>(schema: Schema.ConstraintDecoder<A>): Handler<A> =>
-  Effect.flatMap(bodyText, (text) =>
+  Effect.flatMap(requestText, (text) =>
     Effect.fromResult(Json.parse(text)).pipe(
       Effect.flatMap(Schema.decodeEffect(schema)),
       Effect.catch((error) => reject(422, error.message))
@@ -43,12 +33,9 @@ export const sessionId: Handler<string> = Effect.filterOrElse(
   () => reject(400, "X-Session-ID header is required")
 )
 
-/** Digests have one length, so the comparison's time says nothing about the key. */
-const digest = (text: string): Buffer => createHash("sha256").update(text).digest()
-
 export const checkKey = (key: Redacted.Redacted): Handler<void> =>
   Effect.flatMap(header("x-api-key"), (given = "") =>
-    timingSafeEqual(digest(given), digest(Redacted.value(key))) ? Effect.void : reject(401, "Missing or wrong API key")
+    isKey(key, given) ? Effect.void : reject(401, "Missing or wrong API key")
   )
 
 const HeaderSecrets = Schema.fromJsonString(Schema.Record(Schema.String, Schema.Struct({ value: Schema.String })))

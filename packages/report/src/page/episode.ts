@@ -1,32 +1,47 @@
-import type { EpisodeView, MessageView } from "../contents.ts"
+import type { EpisodeView, MessageView, SequenceView } from "../contents.ts"
 import type { Dom } from "./dom.ts"
 
 export const episodeColumn = ({ count, figure, h, signed }: Dom, episode: EpisodeView, number: number): HTMLElement => {
-  const { advantage, ending, error, messages, outcome, reward, rewards, stretches, untrained } = episode
+  const { advantage, ending, error, outcome, reward, rewards, untrained } = episode
   const kind = untrained ? "sampled" : "trained"
-  // The model's turns are the sampled stretches, in the same order.
-  const turns = stretches.filter(({ logprob }) => logprob !== undefined)
-  const all = stretches.reduce((total, { tokens }) => total + tokens, 0)
-  const sampled = turns.reduce((total, { tokens }) => total + tokens, 0)
+  const sequences = [...(episode.earlierSequences ?? []), episode]
 
-  const strip = stretches.map(({ logprob, tokens }) => {
-    const part = h(logprob === undefined ? "i" : `i.${kind}`)
-    part.style.flexGrow = String(tokens)
-    return Object.assign(part, { title: `${count(tokens, "token")} ${logprob === undefined ? "of context" : kind}` })
-  })
+  const sequenceParts = ({ messages, promptMessages = 0, stretches }: SequenceView, place: number) => {
+    // The model's turns are the sampled stretches, in the same order.
+    const turns = stretches.filter(({ logprob }) => logprob !== undefined)
+    const all = stretches.reduce((total, { tokens }) => total + tokens, 0)
+    const sampled = turns.reduce((total, { tokens }) => total + tokens, 0)
 
-  const message = ({ calls = [], name, reasoning, role, text }: MessageView, at: number): HTMLElement => {
-    const turn = role === "assistant" && at >= (episode.promptMessages ?? 0) ? turns.shift() : undefined
-    const label = [role, name, turn && `${count(turn.tokens, "token")} ${kind}`]
-    return h(
-      turn ? `div.message.${kind}` : "div.message",
-      Object.assign(h("div.role", label.filter(Boolean).join(" · ")), {
-        title: turn ? `Mean log-probability ${figure(turn.logprob)}` : ""
-      }),
-      reasoning && h("pre.muted", reasoning),
-      text && h("pre", text),
-      ...calls.map((call) => h("pre.call", call))
-    )
+    const strip = stretches.map(({ logprob, tokens }) => {
+      const part = h(logprob === undefined ? "i" : `i.${kind}`)
+      part.style.flexGrow = String(tokens)
+      return Object.assign(part, { title: `${count(tokens, "token")} ${logprob === undefined ? "of context" : kind}` })
+    })
+
+    const message = ({ calls = [], name, reasoning, role, text }: MessageView, at: number): HTMLElement => {
+      const turn = role === "assistant" && at >= promptMessages ? turns.shift() : undefined
+      const label = [role, name, turn && `${count(turn.tokens, "token")} ${kind}`]
+      return h(
+        turn ? `div.message.${kind}` : "div.message",
+        Object.assign(h("div.role", label.filter(Boolean).join(" · ")), {
+          title: turn ? `Mean log-probability ${figure(turn.logprob)}` : ""
+        }),
+        reasoning && h("pre.muted", reasoning),
+        text && h("pre", text),
+        ...calls.map((call) => h("pre.call", call))
+      )
+    }
+
+    return [
+      sequences.length > 1 && h("b", `Sequence ${place + 1} of ${sequences.length}`),
+      all > 0 && h("div.strip", ...strip),
+      all > 0 &&
+        h(
+          "p.muted",
+          `${sampled} of ${count(all, "token")} ${kind}${untrained ? `; not trained, as ${untrained}` : ""}`
+        ),
+      ...messages.map(message)
+    ]
   }
 
   const parts = Object.entries(rewards).map(([name, value]) => `${name} ${figure(value)}`)
@@ -43,9 +58,6 @@ export const episodeColumn = ({ count, figure, h, signed }: Dom, episode: Episod
     ),
     parts.length > 1 && h("p.muted", parts.join(", ")),
     error && h("p.bad", error),
-    all > 0 && h("div.strip", ...strip),
-    all > 0 &&
-      h("p.muted", `${sampled} of ${count(all, "token")} ${kind}${untrained ? `; not trained, as ${untrained}` : ""}`),
-    ...messages.map(message)
+    ...sequences.flatMap(sequenceParts)
   )
 }

@@ -35,7 +35,7 @@ const messageView = ({
   calls: calls?.map(({ function: call }) => cut(`${call.name}(${JSON.stringify(call.arguments)})`))
 })
 
-const stretchesOf = ({ logprobs, mask }: Row): ReadonlyArray<Stretch> => {
+const stretchesOf = ({ logprobs, mask }: Pick<Row, "logprobs" | "mask">): ReadonlyArray<Stretch> => {
   const stretches: Array<Stretch> = []
   for (let start = 0, end = 0; start < mask.length; start = end) {
     let sum = 0
@@ -68,5 +68,10 @@ export const episodeView = (row: Row, training: Training): EpisodeView => ({
     ...row.messages.map(messageView),
     ...(row.automatic_calls ?? []).map(({ name, text }) => ({ role: "automatic call", name, text: cut(text) }))
   ],
-  stretches: stretchesOf(row)
+  stretches: stretchesOf(row),
+  earlierSequences: row.earlier_sequences?.map((sequence) => ({
+    promptMessages: sequence.prompt_messages,
+    messages: sequence.messages.map(messageView),
+    stretches: stretchesOf(sequence)
+  }))
 })

@@ -1,7 +1,7 @@
 /** Reads data files a row at a time. `docs/files.md` lists the formats and the layouts. */
 import { InputError } from "@effect-grpo/core"
 import { JsonCodec } from "@effect-grpo/core/internal"
-import { Effect, Predicate, Stream } from "effect"
+import { Effect, Stream } from "effect"
 import type { Row } from "../sft/rows.ts"
 import type { FileRecord } from "./files/record.ts"
 import { Field } from "./layouts/Field.ts"
@@ -30,13 +30,18 @@ export const sftRows = (
     const warn = makeWarner()
     const read = Effect.fnUntraced(function* ({ fields, source }: FileRecord) {
       const field = new Field(fields)
-      if (!(yield* attempt(source, "Give the trajectories.jsonl of a run.", () => passes(field)))) return undefined
-      const row = { ...(yield* attempt(source, "Correct the row, or leave it out.", () => readRow(field))), source }
+      if (!(yield* attempt(source, "Give the trajectories.jsonl of a run.", () => passes(field)))) return []
+      const found = yield* attempt(source, "Correct the row, or leave it out.", () =>
+        [...(isEpisode(field) ? field.get("earlier_sequences").items() : []), field].map((part) => ({
+          ...readRow(part),
+          source
+        }))
+      )
       if (!isEpisode(field)) yield* warn(source, field.remarks())
-      rememberFormer(row, fields)
-      return row
+      rememberFormer(found.at(-1)!, fields)
+      return found
     })
-    return Stream.filter(Stream.mapEffect(records(path, split), read), Predicate.isNotUndefined)
+    return Stream.flattenIterable(Stream.mapEffect(records(path, split), read))
   })
   if (minOutcome === undefined) return rows
   const none = new InputError({

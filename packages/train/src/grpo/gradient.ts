@@ -1,5 +1,5 @@
 import { Groups, type GrpoRow, Learner, type TrainerError } from "@effect-grpo/core"
-import { losses, lossOf, type RolloutBatch, samplingOf } from "@effect-grpo/core/internal"
+import { losses, lossOf, type RolloutBatch, rowsByEpisode, samplingOf } from "@effect-grpo/core/internal"
 import { Effect, type Scope } from "effect"
 import { type StepGradient, timed } from "../run/update.ts"
 import type { Resolved } from "./settings.ts"
@@ -26,6 +26,6 @@ export const batchGradient = Effect.fnUntraced(function* (
       ? (yield* Groups).gradient(source.groups, source.advantages, { loss, maskTruncatedCompletions, stale })
       : (yield* Learner).gradient({ _tag: "Grpo", rows, ...samplingOf(settings), loss })
   )
-  const sizes = { tokens: gradient.tokens, episodes: rows.length, maxCompletionLength }
+  const sizes = { tokens: gradient.tokens, episodes: rowsByEpisode(rows).length, maxCompletionLength }
   return { ...gradient, normaliser: losses[loss.lossType].normaliser(sizes), rows, stale, seconds }
 })

@@ -1,5 +1,13 @@
 /** Evaluation during training. */
-import { type EvaluationSummary, Groups, type PlayError, RunStore, type RunStoreError } from "@effect-grpo/core"
+import {
+  type ComputeError,
+  type EvaluationSummary,
+  Groups,
+  Learner,
+  type PlayError,
+  RunStore,
+  type RunStoreError
+} from "@effect-grpo/core"
 import { Effect } from "effect"
 import { byGroups, playEvaluation } from "../eval/play.ts"
 import { compare, describe, summarise } from "../eval/summary.ts"
@@ -20,7 +28,11 @@ export const evaluateHeldOut = Effect.fnUntraced(function* (
   step: number,
   tasks: TaskSets,
   settings: Resolved
-): Effect.fn.Return<ReadonlyArray<EvaluationSummary>, PlayError | RunStoreError, Groups | RunStore> {
+): Effect.fn.Return<
+  ReadonlyArray<EvaluationSummary>,
+  ComputeError | PlayError | RunStoreError,
+  Groups | Learner | RunStore
+> {
   const name = evaluationAfter(step, tasks, settings)
   if (name === undefined) return []
   const store = yield* RunStore
@@ -40,6 +52,7 @@ export const evaluateHeldOut = Effect.fnUntraced(function* (
   const own = { ...summarise(trajectories, settings.passThreshold), step }
   const before = recorded.get("before")
   const summary = before && step > 0 ? compare("before", before, own) : own
+  if (store.saveIfBest) yield* store.saveIfBest(name, summary, yield* (yield* Learner).adapterFiles)
   yield* store.recordEvaluation(name, summary)
   yield* Effect.logInfo(describe(name, summary))
   return [summary]

@@ -7,9 +7,9 @@ import type {
   Metrics,
   RewardScaling,
   Score,
-  Transcript
+  Trajectory
 } from "@effect-grpo/core"
-import { deviation, lossOf, mean } from "@effect-grpo/core/internal"
+import { deviation, lossOf, mean, rowsByEpisode, transcriptsOf } from "@effect-grpo/core/internal"
 import { Number, Record } from "effect"
 import { countEndings, hasMixedOutcomes, isCompleted } from "../rollout/outcomes.ts"
 import type { BatchGradient } from "./gradient.ts"
@@ -30,7 +30,7 @@ const lengths = (name: string, values: Values): Metrics =>
         [`completions/max_${name}`]: Math.max(...values)
       }
 
-const sampledLength = ({ mask }: Pick<Transcript, "mask">): number => Number.sumAll(mask)
+const sampledLength = (episode: Trajectory): number => Number.sumAll(transcriptsOf(episode).flatMap(({ mask }) => mask))
 
 /** Each named reward, over the episodes that it applies to. */
 const rewardMetrics = (scores: ReadonlyArray<Score>): Metrics =>
@@ -45,9 +45,10 @@ const rewardMetrics = (scores: ReadonlyArray<Score>): Metrics =>
   )
 
 export const countTokens = (groups: ReadonlyArray<Group>): Record<"prompt" | "sampled" | "tool", number> => {
-  const rows = groups.flatMap(({ trajectories }) => trajectories).filter(isCompleted)
+  const episodes = groups.flatMap(({ trajectories }) => trajectories).filter(isCompleted)
+  const rows = episodes.flatMap(transcriptsOf)
   const prompt = Number.sumAll(rows.map((row) => Math.max(0, row.mask.indexOf(1))))
-  const sampled = Number.sumAll(rows.map(sampledLength))
+  const sampled = Number.sumAll(episodes.map(sampledLength))
   return { prompt, sampled, tool: Number.sumAll(rows.map((row) => row.tokens.length)) - prompt - sampled }
 }
 
@@ -109,12 +110,15 @@ const logprobGap = (rows: ReadonlyArray<GrpoRow>, gradient: Gradient): number =>
 
 /** Shares of the trained tokens or, where a ratio is the whole episode's, of the episodes. */
 const clipMetrics = (rows: ReadonlyArray<GrpoRow>, { clipped, tokens }: Gradient, loss: LossSettings): Metrics => {
-  const counts = rows.map(sampledLength)
+  const episodes = rowsByEpisode(rows)
   const shares = (side: "low" | "high"): Values =>
-    counts.flatMap((count, row) => (count > 0 ? clipped[row]![side] / count : []))
+    episodes.flatMap((own) => {
+      const count = Number.sumAll(own.flatMap((row) => rows[row]!.mask))
+      return count > 0 ? Number.sumAll(own.map((row) => clipped[row]![side])) / count : []
+    })
   const overall = (side: "low" | "high"): number =>
     loss.importanceSamplingLevel === "sequence"
-      ? Number.sumAll(shares(side)) / rows.length
+      ? Number.sumAll(shares(side)) / episodes.length
       : Number.sumAll(clipped.map((own) => own[side])) / tokens
   if (loss.lossType === "cispo") return { cispo_clip_ratio: overall("high") }
   return prefixed("clip_ratio", {

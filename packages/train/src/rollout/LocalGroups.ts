@@ -42,7 +42,7 @@ export const layer: Layer.Layer<Groups, never, Agent | Environment | Learner | R
       tasks: environment.tasks,
       heldOutTasks: heldOut?.tasks,
       play,
-      prefetch: prefetcher.start,
+      prefetch: agent.play ? undefined : prefetcher.start,
       gradient
     })
   })

@@ -1,9 +1,17 @@
 /** One episode: sample, parse, call, append. */
-import { checkReward, errorResult, messagesOf, quote, samplingOf, shortenResults } from "@effect-grpo/core/internal"
+import {
+  assistantMessage,
+  checkReward,
+  errorResult,
+  isWellFormed,
+  messagesOf,
+  quote,
+  samplingOf,
+  shortenResults
+} from "@effect-grpo/core/internal"
 import {
   Agent,
   type AgentError,
-  type AgentTurn,
   type CompletedTrajectory,
   Environment,
   EnvironmentError,
@@ -51,13 +59,6 @@ interface Log {
   tools: ReadonlyArray<ToolSpec>
   transcript: Transcript
   clipped: boolean
-}
-
-const isWellFormed = (call: ToolCall | MalformedCall): call is ToolCall => !("problem" in call)
-
-const assistantMessage = ({ calls, content }: AgentTurn): Message => {
-  const toolCalls = calls.filter(isWellFormed)
-  return toolCalls.length === 0 ? { role: "assistant", content } : { role: "assistant", content, toolCalls }
 }
 
 const notRun = (call: ToolCall | MalformedCall): Answered =>

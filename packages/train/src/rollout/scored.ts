@@ -1,6 +1,6 @@
 /** Plays a group's episodes, and gives them their rewards. */
 import {
-  type Agent,
+  Agent,
   type AgentError,
   type CompletedTrajectory,
   Environment,
@@ -12,7 +12,7 @@ import {
   type ScoredTrajectory,
   type Trajectory
 } from "@effect-grpo/core"
-import { addScores, isEvaluation, noScore, notScorable } from "@effect-grpo/core/internal"
+import { addScores, isEvaluation, noScore, notScorable, samplingOf } from "@effect-grpo/core/internal"
 import { Effect, Number, Record, type Scope } from "effect"
 import { asFailed, type EarlySession, type PlayedEpisode, playEpisode } from "./episode.ts"
 import { waitingFor, warnOnce } from "./monitor.ts"
@@ -56,6 +56,22 @@ const settle = Effect.fnUntraced(function* (
   return { ...trajectory, ...noScore, reward: trajectory.outcome }
 })
 
+/** An agent with its own loop takes only the task from the environment. */
+const playByAgent = Effect.fn("playEpisode")(function* (
+  play: NonNullable<Agent["Service"]["play"]>,
+  { group, settings, step, task }: GroupPlan,
+  episode: number
+): Effect.fn.Return<PlayedEpisode, AgentError> {
+  yield* Effect.annotateCurrentSpan({ step, group, episode })
+  const { maxCompletionLength, seed } = settings
+  const played = yield* play(task, {
+    key: { seed, step, group, episode },
+    ...samplingOf(settings),
+    maxCompletionLength
+  })
+  return { ungraded: false, trajectory: isCompleted(played) ? played : yield* asFailed(played, played.error) }
+})
+
 /**
  * Plays these episodes of the group at once. Without a `reward`, each has its outcome. A reward that scores groups must
  * be given all of them.
@@ -67,11 +83,14 @@ export const playScored = Effect.fnUntraced(function* (
   early: ReadonlyArray<EarlySession> = []
 ): Effect.fn.Return<ReadonlyArray<ScoredTrajectory>, AgentError | RewardError, Agent | Environment | Scope.Scope> {
   const { group, settings, step, task } = plan
+  const { play } = yield* Agent
   const inputOf = ({ dir, trajectory }: PlayedEpisode): CompletedTrajectory =>
     ({ ...trajectory, ...(dir !== undefined && { dir }) }) as CompletedTrajectory
 
   const playOne = Effect.fnUntraced(function* (episode: number) {
-    const played = yield* playEpisode(task, { step, group, episode }, settings, early[episode])
+    const played = yield* play
+      ? playByAgent(play, plan, episode)
+      : playEpisode(task, { step, group, episode }, settings, early[episode])
     if (!reward || !isCompleted(played.trajectory)) return { played, verdict: undefined }
     const scoring = waitingFor("a reward function")(reward.score(inputOf(played)))
     const verdict: Verdict = yield* needsReward(plan, played) ? scoring : Effect.catch(scoring, Effect.succeed)

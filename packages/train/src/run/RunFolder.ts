@@ -22,6 +22,12 @@ export interface Options {
 
 const versions = { [manifest.name]: manifest.version, node: process.versions.node }
 
+const encodeJson = (value: unknown): Uint8Array =>
+  new TextEncoder().encode(`${JSON.stringify(JSON.parse(Json.stringify(value)), null, 2)}\n`)
+
+const encodeEvaluations = (summaries: typeof EvalFile.Type): Effect.Effect<unknown> =>
+  Effect.orDie(Schema.encodeEffect(EvalFile)(summaries))
+
 const refuseChanges = Effect.fnUntraced(function* (
   folder: string,
   saved: Json.JsonObject,
@@ -85,13 +91,22 @@ const make = Effect.fnUntraced(function* (folder: string, { resume = false }: Op
   )
 
   const replaceJson = Effect.fnUntraced(function* (name: string, value: unknown) {
-    const text = JSON.stringify(JSON.parse(Json.stringify(value)), null, 2)
-    yield* writeDurably(stage, new TextEncoder().encode(`${text}\n`))
+    yield* writeDurably(stage, encodeJson(value))
     yield* fs.rename(stage, join(folder, name))
   })
 
+  const replaceFolder = Effect.fnUntraced(function* (name: string, files: ReadonlyMap<string, Uint8Array>) {
+    const target = join(folder, name)
+    yield* fs.makeDirectory(stage, { recursive: true })
+    for (const [file, contents] of files) yield* writeDurably(join(stage, file), contents)
+    if (!(yield* fs.exists(target))) return yield* fs.rename(stage, target)
+    // No rename replaces a full folder. An adapter's config stays the same within a run, so one for each file is as good.
+    for (const file of files.keys()) yield* fs.rename(join(stage, file), join(target, file))
+    yield* fs.remove(stage, { recursive: true })
+  })
+
   const writeEvaluations = Effect.gen(function* () {
-    yield* replaceJson("eval.json", yield* Effect.orDie(Schema.encodeEffect(EvalFile)(Object.fromEntries(evaluations))))
+    yield* replaceJson("eval.json", yield* encodeEvaluations(Object.fromEntries(evaluations)))
   })
 
   const rewind = Effect.gen(function* () {
@@ -141,14 +156,16 @@ const make = Effect.fnUntraced(function* (folder: string, { resume = false }: Op
       yield* appendRows(metricsLog, [{ step, ...metrics }])
     }, guarded),
 
-    saveAdapter: Effect.fnUntraced(function* (files) {
-      const adapter = join(folder, "adapter")
-      yield* fs.makeDirectory(stage, { recursive: true })
-      for (const [name, contents] of files) yield* writeDurably(join(stage, name), contents)
-      if (!(yield* fs.exists(adapter))) return yield* fs.rename(stage, adapter)
-      // No rename replaces a full folder. Only the weights change within a run, so one for each file is as good.
-      for (const name of files.keys()) yield* fs.rename(join(stage, name), join(adapter, name))
-      yield* fs.remove(stage, { recursive: true })
+    saveAdapter: (files) => guarded(replaceFolder("adapter", files)),
+
+    saveIfBest: Effect.fnUntraced(function* (name, summary, files) {
+      // A resume may have trimmed the best from the evaluations, and a run of an earlier release has only those.
+      const rivals = [...(yield* readEvaluations(join(folder, "best"))), ...evaluations]
+      if (rivals.some(([, { outcome, step }]) => step !== undefined && outcome >= summary.outcome)) return
+      yield* replaceFolder(
+        "best",
+        new Map([...files, ["eval.json", encodeJson(yield* encodeEvaluations({ [name]: summary }))]])
+      )
     }, guarded),
 
     saveCheckpoint: Effect.fnUntraced(function* (checkpoint, keep) {

@@ -1,8 +1,8 @@
 /** Checks a run's settings. They are declared in `core`. */
 import { InputError } from "@effect-grpo/core"
 import type { optimizerSettings } from "@effect-grpo/core/internal"
+import { describeIssue } from "@effect-grpo/core/internal"
 import { Effect, Schema } from "effect"
-import { describeIssue } from "../data/issue.ts"
 
 export const defaultEpochs = 3
 

@@ -5,12 +5,14 @@ import { Effect, Layer, Stream } from "effect"
 import type { FileRecord } from "../data/files/record.ts"
 import { Field } from "../data/layouts/Field.ts"
 import { attempt, makeWarner, records } from "../data/records.ts"
-import { readTaskRow } from "./row.ts"
+import { readTaskRow, type TaskRow } from "./row.ts"
 
 /** Which rows are tasks, and where their prompt is. */
 export interface Options extends Pick<TaskSelection, "indices" | "numTasks"> {
   /** It holds text or messages. By default `prompt`, `messages` or `question`, or that of another layout. */
   readonly promptField?: string | undefined
+  /** The rows go as they are to an agent with its own loop, so they need no prompt. */
+  readonly forAgent?: boolean | undefined
   /** Which files to read of a folder that has several splits; by default `train`. */
   readonly split?: "train" | "eval" | undefined
   /** Says what is wrong with a row, if anything, as an `AnswerReward`'s `check` does. */
@@ -20,14 +22,14 @@ export interface Options extends Pick<TaskSelection, "indices" | "numTasks"> {
 const make = Effect.fnUntraced(function* (
   load: Stream.Stream<FileRecord, InputError>,
   file: string | undefined,
-  { check, indices, numTasks, promptField }: Options
+  { check, forAgent, indices, numTasks, promptField }: Options
 ): Effect.fn.Return<Environment["Service"], EnvironmentError | InputError> {
   yield* checkSelection({ indices, numTasks })
   const warn = makeWarner()
   const read = Effect.fnUntraced(function* ({ fields, source }: FileRecord) {
     const row = new Field(fields)
     const spec = yield* attempt(source, "Correct the row, or leave it out.", () => {
-      const { answer } = readTaskRow(row, promptField)
+      const answer = forAgent ? undefined : readTaskRow(row, promptField).answer
       const whole = answer === undefined || row.peek("answer") !== null ? fields : new Map(fields).set("answer", answer)
       const problem = check?.(whole)
       return problem === undefined ? whole : row.refuse(problem)
@@ -47,11 +49,15 @@ const make = Effect.fnUntraced(function* (
   const tasks = (indices ?? [...specs.keys()]).map((index): Task => ({ index, spec: specs[index]! }))
 
   return {
-    description: { tasks: file, promptField, numTasks, indices },
+    description: { tasks: file, promptField, numTasks, indices, ...(forAgent && { forAgent }) },
     tasks: Effect.succeed(tasks),
     open: ({ spec }) =>
       Effect.sync(() => {
-        const { messages, tools } = readTaskRow(new Field(spec), promptField)
+        const asText = (): Omit<TaskRow, "answer"> => ({
+          messages: [{ role: "user", content: Json.stringify(spec) }],
+          tools: []
+        })
+        const { messages, tools } = forAgent ? asText() : readTaskRow(new Field(spec), promptField)
         const { call } = guardCalls(tools, () =>
           Effect.succeed({ text: "", reward: null, finished: true, isError: false })
         )

@@ -3,9 +3,8 @@
  * one in silence: whatever it neither reads nor ignores by name is reported.
  */
 import { Json } from "@effect-grpo/core"
-import { quote } from "@effect-grpo/core/internal"
+import { describeIssue, quote } from "@effect-grpo/core/internal"
 import { Predicate, Result, Schema } from "effect"
-import { describeIssue } from "../issue.ts"
 
 /** Thrown while a row is read, and caught by its reader. */
 export class BadRow extends Error {}

@@ -1,10 +1,9 @@
 /** Reads back what a run wrote about itself. */
 import { type EvaluationSummary, Json, RunStoreError } from "@effect-grpo/core"
-import { EvalFile, RunFile } from "@effect-grpo/core/internal"
+import { describeIssue, EvalFile, RunFile } from "@effect-grpo/core/internal"
 import { Effect, FileSystem, Result, Schema } from "effect"
 import { join } from "node:path"
 import { describeFailure } from "../files.ts"
-import { describeIssue } from "../../data/issue.ts"
 import { damaged } from "./errors.ts"
 
 type Read<A> = Effect.Effect<A, RunStoreError, FileSystem.FileSystem>

@@ -1,0 +1,95 @@
+/** An export's `README.md`, as the hub shows one: the base model and, if the adapter is a run's, what that recorded. */
+import { type EvaluationSummary, Json, ModelFiles } from "@effect-grpo/core"
+import { EvalFile, messageOf, RunFile, runFolderOf } from "@effect-grpo/core/internal"
+import { Effect, Predicate, Result, Schema, Stream } from "effect"
+import { existsSync, readFileSync } from "node:fs"
+import { basename, join, resolve } from "node:path"
+import type { AdapterShape } from "../adapter/Adapter.ts"
+import type { OutputFile } from "./destination.ts"
+
+const formats = {
+  peft: { what: "A LoRA adapter for", library: "peft", use: "Load it with peft's `PeftModel.from_pretrained`." },
+  gguf: {
+    what: "A LoRA adapter for",
+    library: "gguf",
+    use: "Give `adapter.gguf` to llama.cpp's `--lora`, or to `ADAPTER` in an Ollama Modelfile, with a GGUF file of the base model."
+  },
+  merged: { what: "A LoRA adapter, merged into", library: "transformers", use: "Load it as you would the base model." }
+}
+
+const textOf = (path: string): string => (existsSync(path) ? readFileSync(path, "utf8") : "")
+
+const evaluationsIn = (folder: string): ReadonlyArray<EvaluationSummary> =>
+  Object.values(Schema.decodeSync(Schema.fromJsonString(EvalFile))(textOf(join(folder, "eval.json")) || "{}"))
+
+const resultRow = (name: string, { episodes, interval, outcome, tasks }: EvaluationSummary): string =>
+  `| ${name} | ${outcome.toFixed(3)} | ${interval?.map((end) => end.toFixed(3)).join(" to ") ?? ""} | ${tasks} | ${episodes} |`
+
+/** Only a result of this very adapter is given. It throws if a file is damaged. */
+const aboutRun = (run: string, adapter: string): ReadonlyArray<string> => {
+  const { chat, method, rewards, settings } = Schema.decodeSync(RunFile)(
+    Result.getOrThrow(Json.parse(textOf(join(run, "run.json"))))
+  )
+  // A line without its end was cut short.
+  const metrics = textOf(join(run, "metrics.jsonl"))
+    .split("\n")
+    .slice(0, -1)
+    .map((line) => JSON.parse(line) as Record<string, number>)
+  const [best] = evaluationsIn(adapter)
+  const step = best?.step ?? Number(/^step-(\d+)$/.exec(basename(adapter))?.[1] ?? metrics.at(-1)?.step ?? 0)
+  const evaluations = evaluationsIn(run)
+  const [before, own = best] = [0, step].map((at) =>
+    at === best?.step ? best : evaluations.find((one) => one.step === at)
+  )
+  const loss = metrics.find((row) => row.step === step)?.eval_loss
+
+  const table = own && [
+    "| | Mean outcome | 95% interval | Tasks | Episodes |",
+    "|---|--:|--:|--:|--:|",
+    ...(before && step > 0 ? [resultRow("Before training", before)] : []),
+    resultRow(`After step ${step}`, own)
+  ]
+  const lossBefore = metrics[0]?.eval_loss_before
+  const losses =
+    loss !== undefined &&
+    `The held-out loss is ${loss.toFixed(4)}${lossBefore ? `, and was ${lossBefore.toFixed(4)} before training` : ""}.`
+  return [
+    "## Held-out result",
+    table?.join("\n") ?? (losses || "This adapter has not been evaluated on held-out data."),
+    ...(best ? ["It was chosen as the run's best on these same tasks, so expect a lower figure on others."] : []),
+    "## Training",
+    `${method.toUpperCase()}, up to step ${step}, with these settings:`,
+    `\`\`\`json\n${JSON.stringify(JSON.parse(Json.stringify({ settings, chat, rewards })), null, 2)}\n\`\`\``
+  ]
+}
+
+export const modelCard = Effect.fnUntraced(function* (
+  format: keyof typeof formats,
+  adapter: string,
+  { alpha, r, targets }: AdapterShape
+): Effect.fn.Return<OutputFile<never>, never, ModelFiles> {
+  const { id, revision } = yield* ModelFiles
+  const { library, use, what } = formats[format]
+  const run = runFolderOf(adapter)
+  const recorded = yield* Effect.catch(
+    Effect.try({ try: () => (run === undefined ? [] : aboutRun(run, resolve(adapter))), catch: messageOf }),
+    (why) => Effect.as(Effect.logWarning(`The model card leaves out the run, whose files cannot be read: ${why}`), [])
+  )
+  // A folder's path means nothing on the hub, which refuses it as a base model.
+  const isOnHub = revision !== null
+  const front = [
+    isOnHub && `base_model: ${JSON.stringify(id)}`,
+    isOnHub && `base_model_relation: ${format === "merged" ? "finetune" : "adapter"}`,
+    `library_name: ${library}`,
+    "pipeline_tag: text-generation",
+    "tags: [effect-grpo, lora]"
+  ].filter(Predicate.isString)
+  const name = isOnHub ? id : basename(resolve(id))
+  const parts = [
+    ["---", ...front, "---"].join("\n"),
+    `# ${name} with LoRA`,
+    `${what} \`${name}\`${isOnHub ? ` at \`${revision}\`` : ""}, with rank ${r} and alpha ${alpha}, on ${targets.map((target) => `\`${target}\``).join(", ")}. ${use}`,
+    ...recorded
+  ]
+  return ["README.md", Stream.succeed(Buffer.from(`${parts.join("\n\n")}\n`))]
+})
