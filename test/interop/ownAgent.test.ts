@@ -14,7 +14,7 @@ const script = inRepository("test/oracle/openai_agent.py")
 const command = `${process.env.ORACLE_PYTHON} ${script}`
 let model: string
 
-/** The warm start teaches the calls, and notifies either person whatever the ticket says. */
+/** The warm start teaches the calls, and notifies the ticket's owner a third of the time. */
 beforeAll(async () => {
   model = await tinyModel()
   writeFileSync(tasks, owners.map((owner) => `${JSON.stringify({ owner })}\n`).join(""))
@@ -23,19 +23,20 @@ beforeAll(async () => {
     tool_calls: [{ function: { name, arguments: values } }]
   })
   const tools = ["notify", "read"].map((name) => ({ function: { name } }))
+  const system = { role: "system", content: "ticket" }
   const rows = owners.flatMap((owner) =>
-    owners.flatMap((person) => {
+    [owner, "Tom", "Sarah"].flatMap((person) => {
       const rest = [calling("read", {}), { role: "tool", content: `owner: ${owner}` }]
       const completion = [calling("notify", { person })]
       return [
-        { tools, messages: [{ role: "user", content: "notify" }, ...rest, ...completion] },
-        { tools, prompt: rest, completion }
+        { tools, messages: [system, { role: "user", content: "notify" }, ...rest, ...completion] },
+        { tools, prompt: [system, ...rest], completion }
       ]
     })
   )
   const data = newPath("data.json")
   writeFileSync(data, JSON.stringify(rows))
-  await succeed("sft", "--model", model, "--data", data, "--max-steps", "80", "--learning-rate", "1e-2", "--out", warm)
+  await succeed("sft", "--model", model, "--data", data, "--max-steps", "100", "--learning-rate", "1e-2", "--out", warm)
 })
 
 it.for([
@@ -44,13 +45,13 @@ it.for([
 ])("one that $name learns, and PyTorch repeats its steps", async ({ flag, sequences }, { annotate }) => {
   const [out, board] = [newPath("run"), newPath("board")]
   const settings =
-    "--max-steps 10 --tasks-per-step 2 --num-generations 6 --learning-rate 3e-3 --max-completion-length 16"
+    "--max-steps 11 --tasks-per-step 2 --num-generations 4 --learning-rate 1e-3 --max-completion-length 16"
   await succeed(
     "train",
     "--model",
     model,
     "--adapter",
-    warm,
+    join(warm, "adapter"),
     "--tasks",
     tasks,
     "--agent-command",
@@ -64,7 +65,7 @@ it.for([
   const [metrics, rows] = [readRows(out, "metrics.jsonl"), readRows(out, "trajectories.jsonl")]
   const outcomes = metrics.map(({ outcome }) => outcome)
   await annotate(JSON.stringify({ outcomes }))
-  expect(rows).toHaveLength(120)
+  expect(rows).toHaveLength(88)
   expect(rows.filter(({ ending }) => ending !== "finished")).toEqual([])
   expect(outcomes[0]).toBeLessThan(0.7)
   expect(outcomes.slice(-3).reduce((sum, one) => sum + one) / 3).toBeGreaterThan(0.9)
@@ -105,7 +106,7 @@ it("completes its streamed tool loop against serve", async () => {
       stdio: "pipe",
       env: { ...process.env, OPENAI_BASE_URL, OPENAI_API_KEY }
     })
-  // It notifies the owner half of the time.
+  // It notifies the owner a third of the time.
   expect(Array.from({ length: 30 }).some(() => play("a-key").endsWith("\n1\n"))).toBe(true)
   expect(() => play("wrong")).toThrow(/AuthenticationError/)
   expect(await server.interrupt()).toMatchObject({ status: 130 })
@@ -120,7 +121,7 @@ it("a module is evaluated and trained, its best adapter survives a resume, and T
   )
 
   const more = ["--eval-tasks", tasks, "--tensorboard", join(out, "board"), "--out", out]
-  const settings = "--max-steps 4 --tasks-per-step 2 --learning-rate 3e-3 --lr-scheduler-type constant --eval-steps 2"
+  const settings = "--max-steps 3 --tasks-per-step 2 --learning-rate 1e-4 --lr-scheduler-type constant --eval-steps 2"
   await succeed("train", ...common, ...more, ...settings.split(" "))
   const read = (...path: Array<string>) => JSON.parse(readFileSync(join(out, ...path, "eval.json"), "utf8"))
   const highest = () => Object.entries(read()).reduce((best, one) => (one[1].outcome > best[1].outcome ? one : best))
@@ -135,7 +136,7 @@ it("a module is evaluated and trained, its best adapter survives a resume, and T
   const scalars = await oracle("tensorboard_read.py", join(out, "board"))
   expect([scalars.outcome, scalars["eval/outcome"]].map((points) => points.map(([step]) => step))).toEqual([
     [1, 2, 3, 4, 5, 6],
-    [0, 2, 4, 6]
+    [0, 2, 3, 4, 6]
   ])
 
   const exported = newPath("exported")
@@ -147,7 +148,7 @@ it("a module is evaluated and trained, its best adapter survives a resume, and T
 
 it("chat reads piped lines, runs the tools and shows each call", async () => {
   const environment = inRepository("test/support/ticket.ts")
-  const chat = startCli(["chat", warm, "--env", environment, "--temperature", "0"])
+  const chat = startCli(["chat", warm, "--env", environment, "--system", "ticket", "--temperature", "0"])
   chat.stdin.end("notify\r\n\nnotify")
   const { status, stderr } = await chat.result
   expect(status).toBe(0)

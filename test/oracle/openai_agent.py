@@ -1,6 +1,6 @@
 """An agent written with OpenAI's client alone: it lets the model read a ticket and notify someone, and prints the reward.
 
-With "forgetful" it keeps only its last two messages.
+With "forgetful" it keeps only its system message and its last two messages.
 """
 
 import json
@@ -11,7 +11,7 @@ from openai import OpenAI
 
 task, client = json.load(sys.stdin), OpenAI()
 tools = [{"type": "function", "function": {"name": name}} for name in ("notify", "read")]
-messages = [{"role": "user", "content": "notify"}]
+messages = [{"role": "system", "content": "ticket"}, {"role": "user", "content": "notify"}]
 reward = 0
 for _ in range(2):
     with client.chat.completions.stream(model=os.environ.get("OPENAI_MODEL", ""), messages=messages, tools=tools) as stream:
@@ -21,12 +21,12 @@ for _ in range(2):
         break
     arguments = json.loads(calls[0].arguments)
     if calls[0].name != "read":
-        reward = int(len(messages) > 1 and arguments.get("person") == task["owner"])
+        reward = int(messages[-1]["role"] == "tool" and arguments.get("person") == task["owner"])
         break
     call = {"id": message.tool_calls[0].id, "type": "function", "function": {"name": "read", "arguments": json.dumps(arguments, indent=1)}}
     messages.append({"role": "assistant", "content": message.content, "tool_calls": [call]})
     messages.append({"role": "tool", "tool_call_id": call["id"], "content": f"owner: {task['owner']}"})
     if "forgetful" in sys.argv:
-        messages = messages[-2:]
+        del messages[1:-2]
 print("The episode is over.")
 print(reward)

@@ -5,7 +5,10 @@ const tools = ["notify", "read"].map((name) => ({ type: "function", function: { 
 
 export default async ({ apiKey, baseURL, model, signal, task }) => {
   const client = new OpenAI({ apiKey, baseURL })
-  const messages: Array<object> = [{ role: "user", content: "notify" }]
+  const messages: Array<object> = [
+    { role: "system", content: "ticket" },
+    { role: "user", content: "notify" }
+  ]
   const ask = async () => {
     const { message } = (await client.chat.completions.create({ model, messages, tools }, { signal })).choices[0]
     messages.push(message)
