@@ -33,7 +33,7 @@ it.effect.each(Object.entries({ tagged, bare, functions, chatMl }))(
     Effect.gen(function* () {
       const [chat, random] = [yield* chatWith(template), seeded(1)]
       let [withCalls, inPieces] = [0, 0]
-      for (let round = 0; round < 600; round++) {
+      for (let round = 0; round < 1500; round++) {
         const written = Array.from({ length: random.int(0, 6) }, () => random.pick(pieces)).join("")
         const tokens = [...spell(written), end]
         const sequence = {

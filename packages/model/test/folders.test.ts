@@ -89,7 +89,12 @@ layer(gpu, { excludeTestServices: true })((it) => {
       const to = join(yield* temporaryFolder, "merged")
       const { files } = loading["transformers_weights naming an index"]!
       yield* Effect.provide(Export.merged({ from, to, dtype: "f32" }), MockModelFiles.layer(files))
-      expect(readdirSync(to).sort()).toEqual(["config.json", "mine.safetensors.index.json", "part-0.safetensors"])
+      expect(readdirSync(to).sort()).toEqual([
+        "README.md",
+        "config.json",
+        "mine.safetensors.index.json",
+        "part-0.safetensors"
+      ])
     })
   )
 })
