@@ -153,3 +153,20 @@ it("a report of 50,000 episodes opens, and says that it shows a sample", async (
   expect(await page.locator(".episode").count()).toBe(8)
   expect(faults).toEqual([])
 })
+
+it("shows each of an episode's sequences, with its own trained turns", async () => {
+  const folder = newPath("agent")
+  cpSync(demo, folder, { recursive: true, filter: (path) => !path.endsWith("trajectories.jsonl") })
+  const [row] = readRows(demo, "trajectories.jsonl").filter(({ advantage }) => advantage !== 0)
+  const messages = [
+    { role: "user", content: "A sub-task" },
+    { role: "assistant", content: "Its answer" }
+  ]
+  const earlier = { messages, tools: [], tokens: [1, 2, 3], mask: [0, 1, 1], logprobs: [0, -1, -1] }
+  appendFileSync(join(folder, "trajectories.jsonl"), `${JSON.stringify({ ...row, earlier_sequences: [earlier] })}\n`)
+  const { faults, page } = await open(await succeed("report", folder))
+  expect(await page.textContent(".episode")).toMatch(
+    /Sequence 1 of 2.*2 of 3 tokens trained.*Its answer.*Sequence 2 of 2.*Read the ticket/s
+  )
+  expect(faults).toEqual([])
+})

@@ -1,9 +1,9 @@
 /** Writes a run's metrics as TensorBoard's event files. */
 import { InputError, Trainer } from "@effect-grpo/core"
-import { messageOf, systemWords } from "@effect-grpo/core/internal"
-import { Clock, Effect, Layer } from "effect"
-import { appendFile, mkdir, rmdir } from "node:fs/promises"
-import { dirname, join, resolve } from "node:path"
+import { messageOf, removeCreated, systemWords } from "@effect-grpo/core/internal"
+import { Clock, Effect, Layer, type Scope } from "effect"
+import { appendFile, mkdir } from "node:fs/promises"
+import { join, resolve } from "node:path"
 import { consumedBy, type OnStep } from "./consume.ts"
 import { openingEvents, scalarsEvent } from "./trackers/events.ts"
 import { measurements } from "./trackers/metrics.ts"
@@ -15,19 +15,13 @@ const cannotWrite = (folder: string, error: unknown): InputError =>
   })
 
 /** A folder that was made for nothing is removed again, since it may be inside the run's. */
-const makeFolder = (folder: string) =>
+const makeFolder = (folder: string): Effect.Effect<unknown, InputError, Scope.Scope> =>
   Effect.acquireRelease(
     Effect.tryPromise({
       try: () => mkdir(resolve(folder), { recursive: true }),
       catch: (error) => cannotWrite(folder, error)
     }),
-    (outermost) =>
-      Effect.ignore(
-        Effect.tryPromise(async () => {
-          for (let path = resolve(folder); outermost && path !== dirname(outermost); path = dirname(path))
-            await rmdir(path)
-        })
-      )
+    (outermost) => Effect.ignore(Effect.tryPromise(() => removeCreated(folder, outermost)))
   )
 
 const startFile = (folder: string): OnStep => {

@@ -1,9 +1,11 @@
 import { expect, it } from "@effect/vitest"
 import { ConfigProvider, Effect, Layer, Stream } from "effect"
 import { Trainer } from "effect-grpo"
-import { Mlflow, Otlp } from "effect-grpo/report"
+import { Mlflow, Otlp, TensorBoard } from "effect-grpo/report"
 import { MockTrainer } from "effect-grpo/testing"
-import { logsOf, outage } from "../../train/test/support.ts"
+import { readdirSync, rmSync, writeFileSync } from "node:fs"
+import { join } from "node:path"
+import { logsOf, outage, temporaryFolder } from "../../train/test/support.ts"
 import { listen } from "./support.ts"
 
 const serving = (answer?: Parameters<typeof listen>[0]) =>
@@ -100,4 +102,19 @@ it.live.each(["localhost:5000", "http://me:hunter22@127.0.0.1:1", "http://127.0.
         expect(JSON.stringify(error)).not.toContain("hunter22")
       }
     })
+)
+
+it.live("TensorBoard refuses a folder that it cannot make, leaves no empty one, and never ends a run", () =>
+  Effect.gen(function* () {
+    const root = yield* temporaryFolder
+    yield* watch(TensorBoard.layer(join(root, "a/b")), { metrics: [] })
+    expect(readdirSync(root)).toEqual([])
+
+    const removing = () => (rmSync(join(root, "a"), { recursive: true, force: true }), true)
+    const [steps, logs] = yield* logsOf(watch(TensorBoard.layer(join(root, "a")), {}, {}, removing))
+    expect([steps.length, logs]).toEqual([3, [expect.stringContaining("Training goes on")]])
+
+    writeFileSync(join(root, "file"), "")
+    expect(yield* Effect.flip(watch(TensorBoard.layer(join(root, "file/a"))))).toMatchObject({ _tag: "InputError" })
+  })
 )

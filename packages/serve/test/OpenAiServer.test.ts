@@ -1,9 +1,11 @@
 import { createOpenAICompatible } from "@ai-sdk/openai-compatible"
 import { expect, it } from "@effect/vitest"
 import { jsonSchema, stepCountIs, streamText } from "ai"
-import { Effect, Redacted } from "effect"
+import { Effect, Logger, Redacted } from "effect"
 import { ComputeError } from "effect-grpo"
-import { MockPolicy } from "effect-grpo/testing"
+import { OpenAiAgent } from "effect-grpo/ai"
+import { MockEnvironment, MockPolicy, MockRunStore } from "effect-grpo/testing"
+import { Evaluation } from "effect-grpo/train"
 import { vi } from "vitest"
 import { seeded } from "../../../test/support/random.ts"
 import { readRequest } from "../src/api/request.ts"
@@ -37,6 +39,21 @@ it.live("Vercel's AI SDK completes a streamed tool loop", () =>
       { reasoningText: "Hm.", text: "Let me see.", toolResults: [{ output: 3 }] },
       { text: "It is 3.", finishReason: "stop", usage: { outputTokens: 9 } }
     ])
+  })
+)
+
+it.live("Effect AI's client plays an episode through it", () =>
+  served({}, async ({ url }) => {
+    const services = [
+      OpenAiAgent.layer({ baseUrl: url, model: "any", apiKey: null }),
+      MockEnvironment.layer(),
+      MockRunStore.layer(),
+      Logger.layer([])
+    ]
+    const { summary } = await Effect.runPromise(
+      Effect.provide(Evaluation.run({ name: "served", numGenerations: 2 }), services)
+    )
+    expect([summary.outcome, summary.endings.failed]).toEqual([1, 0])
   })
 )
 

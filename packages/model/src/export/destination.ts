@@ -1,5 +1,6 @@
 /** A folder that receives all of an export or none of it. */
 import { ExportError } from "@effect-grpo/core"
+import { removeCreated } from "@effect-grpo/core/internal"
 import { Effect, Exit, type Scope, Stream } from "effect"
 import { mkdir, open, readdir, rename, rm, rmdir } from "node:fs/promises"
 import { dirname, join, resolve } from "node:path"
@@ -30,12 +31,7 @@ const reserve = Effect.fnUntraced(function* (folder: string): Effect.fn.Return<v
     Effect.addFinalizer((exit) => (Exit.isFailure(exit) ? Effect.ignore(onDisk(folder, action)) : Effect.void))
 
   const outermost = yield* onDisk(folder, () => mkdir(resolve(folder), { recursive: true }))
-  if (outermost !== undefined) {
-    // `rmdir` refuses a folder into which someone else has put something since.
-    yield* undo(async () => {
-      for (let path = resolve(folder); path !== dirname(outermost); path = dirname(path)) await rmdir(path)
-    })
-  }
+  yield* undo(() => removeCreated(folder, outermost))
   const contents = yield* onDisk(folder, () => readdir(folder))
   if (contents.length > 0) {
     const isClaimed = contents.includes(staging)

@@ -1,6 +1,6 @@
 /** An export's `README.md`, as the hub shows one: the base model and, if the adapter is a run's, what that recorded. */
-import { type EvaluationSummary, Json, ModelFiles } from "@effect-grpo/core"
-import { EvalFile, messageOf, RunFile, runFolderOf } from "@effect-grpo/core/internal"
+import { Json, ModelFiles } from "@effect-grpo/core"
+import { EvalFile, type Figures, messageOf, RunFile, runFolderOf } from "@effect-grpo/core/internal"
 import { Effect, Predicate, Result, Schema, Stream } from "effect"
 import { existsSync, readFileSync } from "node:fs"
 import { basename, join, resolve } from "node:path"
@@ -19,10 +19,10 @@ const formats = {
 
 const textOf = (path: string): string => (existsSync(path) ? readFileSync(path, "utf8") : "")
 
-const evaluationsIn = (folder: string): ReadonlyArray<EvaluationSummary> =>
-  Object.values(Schema.decodeSync(Schema.fromJsonString(EvalFile))(textOf(join(folder, "eval.json")) || "{}"))
+const evaluationsIn = (folder: string): typeof EvalFile.Type =>
+  Schema.decodeSync(Schema.fromJsonString(EvalFile))(textOf(join(folder, "eval.json")) || "{}")
 
-const resultRow = (name: string, { episodes, interval, outcome, tasks }: EvaluationSummary): string =>
+const resultRow = (name: string, { episodes, interval, outcome, tasks }: Figures): string =>
   `| ${name} | ${outcome.toFixed(3)} | ${interval?.map((end) => end.toFixed(3)).join(" to ") ?? ""} | ${tasks} | ${episodes} |`
 
 /** Only a result of this very adapter is given. It throws if a file is damaged. */
@@ -35,12 +35,13 @@ const aboutRun = (run: string, adapter: string): ReadonlyArray<string> => {
     .split("\n")
     .slice(0, -1)
     .map((line) => JSON.parse(line) as Record<string, number>)
-  const [best] = evaluationsIn(adapter)
+  const [best] = Object.values(evaluationsIn(adapter))
   const step = best?.step ?? Number(/^step-(\d+)$/.exec(basename(adapter))?.[1] ?? metrics.at(-1)?.step ?? 0)
-  const evaluations = evaluationsIn(run)
-  const [before, own = best] = [0, step].map((at) =>
-    at === best?.step ? best : evaluations.find((one) => one.step === at)
-  )
+  const { after, before, ...between } = evaluationsIn(run)
+  // A program that evaluates around its trainer, as the demo does, records no step.
+  const first = before && { step: 0, ...before }
+  const last = after && { step: settings.get("max_steps"), ...after }
+  const own = best ?? [first, last, ...Object.values(between)].find((one) => one?.step === step)
   const loss = metrics.find((row) => row.step === step)?.eval_loss
 
   const table = own && [
