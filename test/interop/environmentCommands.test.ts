@@ -1,5 +1,5 @@
 import { beforeAll, expect, it } from "vitest"
-import { cli, serve, succeed } from "./support/cli.ts"
+import { cli, serve, succeed } from "../support/cli.ts"
 
 let url: string
 beforeAll(async () => void ({ url } = await serve()))
