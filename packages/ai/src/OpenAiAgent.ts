@@ -1,6 +1,6 @@
 /** A model behind an OpenAI-compatible server as the `Agent`. */
 import { type Agent, InputError } from "@effect-grpo/core"
-import { proxyEnv, resolveApiKey, sha256 } from "@effect-grpo/core/internal"
+import { proxyEnv, resolveApiKey, hash32 } from "@effect-grpo/core/internal"
 import { OpenAiClient, OpenAiLanguageModel } from "@effect/ai-openai-compat"
 import * as NodeHttpClient from "@effect/platform-node/NodeHttpClient"
 import { Effect, flow, Layer, Record, type Redacted } from "effect"
@@ -22,7 +22,7 @@ export interface Options {
 
 /** A seed of 31 bits for each episode, or a server that honours seeds would play one episode over and over. */
 const seedOf = ({ key }: LanguageModelAgent.Sampling): number =>
-  Number.parseInt(sha256(JSON.stringify([key.seed, key.step, key.group, key.episode])).slice(0, 8), 16) >>> 1
+  hash32(JSON.stringify([key.seed, key.step, key.group, key.episode])) >>> 1
 
 /** Each request carries the episode's temperature, a seed, and the tokens that it has left. */
 export const layer = ({ apiKey: given, baseUrl, body, model }: Options): Layer.Layer<Agent, InputError> =>

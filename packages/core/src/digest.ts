@@ -8,3 +8,5 @@ export const digest = <A>(parts: Iterable<A>, encode: (part: A) => string | Uint
 }
 
 export const sha256 = (contents: string | Uint8Array): string => digest([contents], (whole) => whole)
+
+export const hash32 = (text: string): number => Number.parseInt(sha256(text).slice(0, 8), 16)

@@ -1,7 +1,7 @@
 /** What our HTTP servers share. It is an entry point of its own, so that only they load Node's server. */
 import * as NodeHttpServer from "@effect/platform-node/NodeHttpServer"
 import { Effect, Predicate, Redacted, type Scope, Stream } from "effect"
-import { HttpMiddleware, HttpServerRequest, type HttpServerResponse } from "effect/http"
+import { HttpMiddleware, HttpServerRequest, HttpServerResponse } from "effect/http"
 import { timingSafeEqual } from "node:crypto"
 import { createServer } from "node:http"
 import { type AddressInfo, isIPv6 } from "node:net"
@@ -76,4 +76,11 @@ export const bodyText = <E>(
       Stream.runCollect,
       Effect.map((parts) => Buffer.concat(parts).toString())
     )
+  })
+
+/** Server-sent events, which no cache or proxy may hold back. */
+export const eventStream = (events: Stream.Stream<string>): HttpServerResponse.HttpServerResponse =>
+  HttpServerResponse.stream(Stream.encodeText(events), {
+    contentType: "text/event-stream; charset=utf-8",
+    headers: { "cache-control": "no-cache", "x-accel-buffering": "no" }
   })

@@ -1,11 +1,11 @@
 /** The local model behind OpenAI's chat completions API. `docs/serving.md` lists what it honours. */
 import { Chat, type InputError, Policy } from "@effect-grpo/core"
 import { checkServerKey, isKey, listen } from "@effect-grpo/core/httpServer"
-import { sampleTurn } from "@effect-grpo/core/internal"
+import { hash32, sampleTurn } from "@effect-grpo/core/internal"
 import { Effect, type Redacted, type Scope } from "effect"
 import { randomUUID } from "node:crypto"
 import { toApiError, tooLong } from "./api/ApiError.ts"
-import { type Completer, type Completion, hash32, toChoice } from "./api/Completer.ts"
+import { type Completer, type Completion, toChoice } from "./api/Completer.ts"
 import { cannotHonour } from "./api/request.ts"
 import { makeRoutes } from "./api/routes.ts"
 

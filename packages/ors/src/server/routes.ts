@@ -1,5 +1,6 @@
 /** The routes of the Open Reward Standard, for one definition. */
 import { type Definition, Json, type ToolResult, type ToolSpec } from "@effect-grpo/core"
+import { eventStream } from "@effect-grpo/core/httpServer"
 import { JsonCodec, messagesOf, nullish } from "@effect-grpo/core/internal"
 import { Effect, Exit, Fiber, Formatter, Predicate, type Redacted, Schema, Stream } from "effect"
 import { HttpServerRequest, HttpServerResponse } from "effect/http"
@@ -29,12 +30,6 @@ const CreateBody = JsonCodec.Struct({
 
 const json = (value: unknown, status = 200): Response =>
   HttpServerResponse.text(Json.stringify(value), { status, contentType: "application/json" })
-
-const events = (stream: Stream.Stream<string>): Response =>
-  HttpServerResponse.stream(Stream.encodeText(stream), {
-    contentType: "text/event-stream; charset=utf-8",
-    headers: { "cache-control": "no-cache", "x-accel-buffering": "no" }
-  })
 
 /** Clients give up on a stream that is silent for 30 seconds. */
 const heartbeats = Stream.fromEffectRepeat(Effect.as(Effect.sleep("10 seconds"), heartbeat))
@@ -113,13 +108,13 @@ export const makeRoutes = (
     const session = yield* ready
     const id = request.task_id ?? (yield* session.start({ name: request.name, arguments: request.input }))
     const running = session.calls.get(id)
-    if (running === undefined) return events(Stream.make(event("error", "unknown task_id")))
+    if (running === undefined) return eventStream(Stream.make(event("error", "unknown task_id")))
     // When the session is deleted under a call, the stream just stops: an `error` would be read as the tool's.
     const outcome = Effect.map(Fiber.await(running), (exit) =>
       Exit.isSuccess(exit) ? resultEvents(Json.stringify(encodeResult(exit.value))) : []
     )
     const rest = Stream.merge(Stream.fromIterableEffect(outcome), heartbeats, { haltStrategy: "left" })
-    return events(Stream.concat(Stream.make(event("task_id", id)), rest))
+    return eventStream(Stream.concat(Stream.make(event("task_id", id)), rest))
   })
 
   const routes: Readonly<Record<string, Handler<Response>>> = {
@@ -140,7 +135,9 @@ export const makeRoutes = (
       Effect.map((task) => json({ task, env_name: name }))
     ),
     "POST task_range": taskRange,
-    "POST create_session": Effect.sync(() => events(Stream.make(event("task_id", randomUUID()), event("end", "")))),
+    "POST create_session": Effect.sync(() =>
+      eventStream(Stream.make(event("task_id", randomUUID()), event("end", "")))
+    ),
     "POST create": create,
     "GET prompt": Effect.map(ready, ({ episode }) => json(encodeText(episode.prompt))),
     "GET messages": Effect.map(ready, ({ episode }) => json(encodeMessages(messagesOf(episode)))),

@@ -1,9 +1,9 @@
 /** Answers one episode's requests, with the run's random numbers, and keeps every exchange. */
 import { type Agent, Chat, type ComputeError, Policy, type Sequence } from "@effect-grpo/core"
-import { sampleTurn, samplingOf } from "@effect-grpo/core/internal"
+import { hash32, sampleTurn, samplingOf } from "@effect-grpo/core/internal"
 import { Effect, Exit, Scope } from "effect"
 import { toApiError, tooLong } from "../api/ApiError.ts"
-import { type Completer, type Completion, hash32, toChoice } from "../api/Completer.ts"
+import { type Completer, type Completion, toChoice } from "../api/Completer.ts"
 import { type Exchange, type History, tokensOf } from "./History.ts"
 
 export type PlayOptions = Parameters<NonNullable<Agent["Service"]["play"]>>[1]

@@ -26,5 +26,3 @@ export const toChoice = (turn: SampledTurn, { parallelCalls }: ChatRequest, name
     .slice(0, parallelCalls ? undefined : 1)
     .map((call, at) => ({ ...call, id: `call_${sha256(`${name} ${at}`).slice(0, 24)}` }))
 })
-
-export const hash32 = (text: string): number => Number.parseInt(sha256(text).slice(0, 8), 16)

@@ -1,8 +1,8 @@
 /** The routes of OpenAI's API that an agent needs. */
 import { Json, Policy } from "@effect-grpo/core"
-import { bodyText } from "@effect-grpo/core/httpServer"
+import { bodyText, eventStream } from "@effect-grpo/core/httpServer"
 import { quote } from "@effect-grpo/core/internal"
-import { Clock, Effect, type Scope, Stream } from "effect"
+import { Clock, Effect, type Scope } from "effect"
 import { HttpServerRequest, HttpServerResponse } from "effect/http"
 import { randomUUID } from "node:crypto"
 import { ApiError, encodeError, tooLong } from "./ApiError.ts"
@@ -78,10 +78,7 @@ export const makeRoutes = Effect.fnUntraced(function* (
     const completion = yield* completer(request)
     const heading = { id: `chatcmpl-${randomUUID()}`, created: yield* seconds, model }
     if (!request.stream) return json(yield* wholeResponse(heading, request, completion))
-    return HttpServerResponse.stream(Stream.encodeText(streamedResponse(heading, request, completion)), {
-      contentType: "text/event-stream; charset=utf-8",
-      headers: { "cache-control": "no-cache", "x-accel-buffering": "no" }
-    })
+    return eventStream(streamedResponse(heading, request, completion))
   })
 
   const routes = HttpServerRequest.HttpServerRequest.use(({ headers, method, url }): Routes<ApiError> => {
