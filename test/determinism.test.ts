@@ -53,11 +53,11 @@ const echo = (wait: (text: string) => Effect.Effect<void>) =>
     ]
   })
 
-const run = Effect.fnUntraced(function* (model: string, seed: number, delay: () => number) {
+const run = Effect.fnUntraced(function* (model: string, seed: number, delay: () => number, settings: Grpo.Settings) {
   const out = newPath("run")
   const answered: Array<string> = []
   const wait = (text: string) => Effect.map(Effect.sleep(delay()), () => void answered.push(text))
-  const Training = Grpo.layer({ seed, maxSteps: 2, tasksPerStep: 2, numGenerations: 3, learningRate: 1e-2 }).pipe(
+  const Training = Grpo.layer({ seed, tasksPerStep: 2, numGenerations: 3, learningRate: 1e-2, ...settings }).pipe(
     Layer.provide([Model.layer({ seed, precision }), AlwaysCalling]),
     Layer.provide([Hub.layer(model), Definition.layer(echo(wait)), Reward.layerOutcome, RunFolder.layer(out)])
   )
@@ -73,24 +73,26 @@ const run = Effect.fnUntraced(function* (model: string, seed: number, delay: () 
   }
 })
 
-it.live("one seed gives the same tokens and adapter whatever the tools' delays, and another seed does not", () =>
-  Effect.gen(function* () {
-    const model = yield* Effect.promise(randomModel)
-    const random = seeded(1)
-    const prompt = yield* run(model, 1, () => 0)
-    const delayed = yield* run(model, 1, () => random.pick([0, 30, 300]))
-    const other = yield* run(model, 2, () => 0)
+it.live.each([{ maxSteps: 2 }, { maxSteps: 4, maxStaleness: 2, topP: 0.9 }])(
+  "one seed gives the same tokens and adapter whatever the tools' delays, and another seed does not: %j",
+  (settings) =>
+    Effect.gen(function* () {
+      const model = yield* Effect.promise(randomModel)
+      const random = seeded(1)
+      const prompt = yield* run(model, 1, () => 0, settings)
+      const delayed = yield* run(model, 1, () => random.pick([0, 30, 300]), settings)
+      const other = yield* run(model, 2, () => 0, settings)
 
-    for (const { advantage, ending, messages } of prompt.episodes) {
-      expect([ending, messages.length]).toEqual(["finished", 7])
-      expect(advantage).not.toBe(0)
-    }
-    expect(Math.min(...prompt.gradNorms)).toBeGreaterThan(0)
-    expect(delayed.answered).not.toEqual(prompt.answered)
+      for (const { advantage, ending, messages } of prompt.episodes) {
+        expect([ending, messages.length]).toEqual(["finished", 7])
+        expect(advantage).not.toBe(0)
+      }
+      expect(Math.min(...prompt.gradNorms)).toBeGreaterThan(0)
+      expect(delayed.answered).not.toEqual(prompt.answered)
 
-    expect(delayed.episodes).toEqual(prompt.episodes)
-    expect(delayed.adapter.equals(prompt.adapter)).toBe(true)
-    expect(other.answered.toSorted()).not.toEqual(prompt.answered.toSorted())
-    expect(other.adapter.equals(prompt.adapter)).toBe(false)
-  }).pipe(Effect.provide(Layer.provideMerge(Dawn.layer, Logger.layer([]))))
+      expect(delayed.episodes).toEqual(prompt.episodes)
+      expect(delayed.adapter.equals(prompt.adapter)).toBe(true)
+      expect(other.answered.toSorted()).not.toEqual(prompt.answered.toSorted())
+      expect(other.adapter.equals(prompt.adapter)).toBe(false)
+    }).pipe(Effect.provide(Layer.provideMerge(Dawn.layer, Logger.layer([]))))
 )

@@ -56,6 +56,45 @@ const finished = async (driver: ReturnType<typeof startCli>) => {
 const playing = (workers: typeof processes, step: number) =>
   Promise.any(workers.map((worker) => worker.waitFor("stderr", `of step ${step}.`).then(() => worker)))
 
+describe("with a lag", () => {
+  const lag = ["--max-staleness", "2", "--num-iterations", "1", "--scale-rewards", "group", "--top-p", "0.95"]
+  const reference = newPath("lagged")
+  beforeAll(() => succeed("train", config, "--out", reference, ...lag))
+
+  it.for([1, 3])(
+    "%i workers give one process's run, to the bit, and play on while the driver updates",
+    async (count) => {
+      const { stop, train, workers } = await cluster(count)
+      const out = newPath("run")
+      expect(await finished(train(out, ...lag))).not.toContain("queued again")
+      expect(bitsOf(out)).toEqual(bitsOf(reference))
+      expect(readRows(out, "trajectories.jsonl").at(-1).policy_step).toBe(3)
+      for (const row of readRows(out, "metrics.jsonl")) {
+        expect(row.logprob_gap).toBeLessThan(1e-4)
+        expect(row["time/idle"]).toBeLessThanOrEqual(row.step_time)
+      }
+      // No group was stopped by an update, and begun again.
+      expect(workers.flatMap(({ output }) => output.stderr.match(/Playing group \d of step/g) ?? [])).toHaveLength(
+        6 * 3
+      )
+      await stop()
+    }
+  )
+
+  it("when a worker is killed, and then the driver", async () => {
+    const { stop, train, url, workers } = await cluster(2)
+    const out = newPath("run")
+    const driver = train(out, ...lag)
+    await (await playing(workers, 3)).signalGroup("SIGKILL")
+    workers.push(launch("worker", "--cluster", url))
+    await playing(workers, 6)
+    await driver.signalGroup("SIGKILL")
+    expect(await finished(train(out, ...lag, "--resume"))).toMatch(/Resuming after step [24]/)
+    expect(bitsOf(out)).toEqual(bitsOf(reference))
+    await stop()
+  })
+})
+
 describe("one seed gives one run", () => {
   it("on one worker, which may come after the driver", async () => {
     const { train, url } = await cluster(0)

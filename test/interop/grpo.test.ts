@@ -73,6 +73,16 @@ const setups = {
     config: { ...qwen35Text, vocab_size: sizes.vocab_size },
     settings: {},
     model: {}
+  },
+  "llama with a lag of 2 and narrow bounds": {
+    config: { model_type: "llama", ...sizes },
+    settings: { maxSteps: 6, maxStaleness: 2, importanceBounds: [0.9, 1.1] } as const,
+    model: {}
+  },
+  "qwen3.5 with a lag of 1, two iterations, top-k, top-p and min-p": {
+    config: { ...qwen35Text, vocab_size: sizes.vocab_size },
+    settings: { maxSteps: 6, maxStaleness: 1, numIterations: 2, epsilon: 0.03, topK: 6, topP: 0.95, minP: 0.01 },
+    model: {}
   }
 }
 
@@ -125,7 +135,13 @@ const runs: Record<string, { folder: string; logprobs: ReadonlyArray<number> }> 
 let replays: Record<
   string,
   {
-    steps: Array<{ advantages: Array<number>; logprobs: Array<number>; loss: number; gradNorm: number }>
+    steps: Array<{
+      advantages: Array<number>
+      logprobs: Array<number>
+      loss: number
+      gradNorm: number
+      lag?: Record<string, number>
+    }>
     update: number
     difference: number
     strayKeys: Array<string>
@@ -137,8 +153,8 @@ beforeAll(async () => {
   const trainAll = Effect.gen(function* () {
     const { url } = yield* OrsServer.serve(echo)
     const environment = Layer.provide(OpenReward.layer(), Endpoint.layerUrl(url))
-    for (const [name, setup] of Object.entries(setups)) {
-      const { grpo, sft } = yield* Effect.provide(train(join(root, setup.config.model_type), setup), environment)
+    for (const [at, [name, setup]] of Object.entries(setups).entries()) {
+      const { grpo, sft } = yield* Effect.provide(train(join(root, String(at)), setup), environment)
       Object.assign(runs, { [`SFT ${name}`]: sft, [`GRPO ${name}`]: grpo })
     }
   })
@@ -153,13 +169,13 @@ const readRows = (run: string, file: string) =>
     .map((line) => JSON.parse(line))
 
 describe.each(Object.keys(setups))("%s", (name) => {
-  it.for(["SFT", "GRPO"])("three %s steps give PyTorch's norms and adapter", async (method, { annotate }) => {
+  it.for(["SFT", "GRPO"])("%s steps give PyTorch's norms and adapter", async (method, { annotate }) => {
     const metrics = readRows(`${method} ${name}`, "metrics.jsonl")
     const { difference, steps, update } = replays[`${method} ${name}`]!
     const norm = Math.max(...steps.map(({ gradNorm }, at) => Math.abs(metrics[at].grad_norm / gradNorm - 1)))
     const loss = Math.max(...steps.map(({ loss }, at) => Math.abs(metrics[at].loss - loss)))
     await annotate(JSON.stringify({ norm, loss, adapter: difference / update }))
-    expect(steps).toHaveLength(3)
+    expect(steps).toHaveLength(method === "GRPO" ? (setups[name].settings.maxSteps ?? 3) : 3)
     expect(norm).toBeLessThan(1e-3)
     expect(loss).toBeLessThan(1e-3)
     expect(difference).toBeLessThan(0.01 * update)
@@ -170,6 +186,10 @@ describe.each(Object.keys(setups))("%s", (name) => {
     const trajectories = readRows(`GRPO ${name}`, "trajectories.jsonl")
     for (const [at, expected] of replays[`GRPO ${name}`]!.steps.entries()) {
       const rows = trajectories.filter(({ step }) => step === at + 1)
+      // A further iteration has no episodes.
+      if (at % (setups[name].settings.numIterations ?? 1) > 0) continue
+      for (const [metric, value] of Object.entries(expected.lag ?? {}))
+        expect(metrics[at][metric]).toBeCloseTo(value, 3)
       const instructive = rows.filter(({ advantage, mask }) => advantage !== 0 && /10+1/.test(mask.join("")))
       const advantages = largestDifference(
         rows.map((row) => row.advantage),
@@ -195,4 +215,12 @@ describe.each(Object.keys(setups))("%s", (name) => {
     expect(strayKeys).toEqual([])
     expect(scored).toBeLessThan(1e-3)
   })
+})
+
+it("the lagged runs masked some tokens and clipped others", () => {
+  const [masked, clipped] = Object.keys(setups)
+    .slice(-2)
+    .map((name) => readRows(`GRPO ${name}`, "metrics.jsonl"))
+  expect(masked.some((row) => row["sampling/masked_ratio"] > 0)).toBe(true)
+  expect(clipped.slice(2).some((row) => row["clip_ratio/region_mean"] > 0)).toBe(true)
 })

@@ -1,6 +1,7 @@
 """Repeats runs in PyTorch from their folders, and loads the adapter that each one saved.
 
-A GRPO run is repeated from trajectories.jsonl, with TRL's formulas. An SFT run has all its rows in every step.
+A GRPO run is repeated from trajectories.jsonl, with TRL's formulas and transformers' truncation. Each episode's
+log-probabilities are taken under the adapter of its `policy_step`. An SFT run has all its rows in every step.
 """
 
 import json
@@ -11,7 +12,7 @@ from pathlib import Path
 import torch
 from model_reference import load_base, logprobs, trainable
 from peft import PeftModel, get_peft_model_state_dict
-from transformers import get_linear_schedule_with_warmup
+from transformers import MinPLogitsWarper, TopKLogitsWarper, TopPLogitsWarper, get_linear_schedule_with_warmup
 
 
 def read_rows(path):
@@ -24,27 +25,66 @@ def advantages_of(rows, settings):
     return ((rewards - rewards.mean(1, keepdim=True)) / (deviation + 1e-4)).flatten()
 
 
-def grpo_loss(scores, advantage):
-    ratio = torch.exp(scores - scores.detach())
-    return -torch.min(ratio * advantage, ratio.clamp(0.8, 1.2) * advantage)
+def truncated_logprobs(model, tokens, settings):
+    """The values are the whole distribution's, and the gradient is that of the truncated one."""
+    ids = torch.tensor([tokens])
+    logits = model(ids).logits[0, :-1].float() / settings["temperature"]
+    kept = logits.detach()
+    for name, warper in [("top_k", TopKLogitsWarper), ("top_p", TopPLogitsWarper), ("min_p", MinPLogitsWarper)]:
+        if name in settings:
+            kept = warper(settings[name])(ids, kept)
+    chosen = logits.gather(1, ids[0, 1:, None])[:, 0]
+    truncated = chosen - logits.masked_fill(kept.isinf(), -torch.inf).logsumexp(1)
+    whole = (chosen - logits.logsumexp(1)).detach()
+    return torch.cat([torch.zeros(1), whole + (truncated - truncated.detach())])
+
+
+def grpo_loss(model, row, advantage, settings):
+    """The row keeps its log-probabilities of the first iteration."""
+    scores = truncated_logprobs(model, row["tokens"], settings)
+    first = row.setdefault("first", scores.detach())
+    importance = torch.exp(first - torch.tensor(row["logprobs"]))
+    low, high = settings["importance_bounds"]
+    weight = importance * ((importance >= low) & (importance <= high)) if settings["max_staleness"] > 0 else 1
+    ratio = torch.exp(scores - first)
+    clipped = ratio.clamp(1 - settings["epsilon"], 1 + settings["epsilon"])
+    return -weight * torch.min(ratio * advantage, clipped * advantage)
+
+
+def sequences_of(rows):
+    return [(index, one) for index, row in enumerate(rows) for one in [*row.get("earlier_sequences", []), row]]
+
+
+def lag_metrics(rows, settings):
+    parts = [(row["first"] - torch.tensor(row["logprobs"]))[torch.tensor(row["mask"]) == 1] for _, row in sequences_of(rows)]
+    ratio, (low, high) = torch.cat(parts).exp(), settings["importance_bounds"]
+    return {
+        "sampling/importance_sampling_ratio/mean": ratio.mean().item(),
+        "sampling/masked_ratio": ((ratio < low) | (ratio > high)).float().mean().item(),
+        "sampling/kl": (ratio - 1 - ratio.log()).mean().item(),
+    }
 
 
 def take_step(model, rows, run):
     """Sums the gradient, and gives what the step should have logged."""
     settings, is_grpo = run["settings"], run["method"] == "grpo"
     advantages = advantages_of(rows, settings) if is_grpo else torch.zeros(0)
-    sequences = [(index, one) for index, row in enumerate(rows) for one in [*row.get("earlier_sequences", []), row]]
-    count = sum(sum(row["mask"]) for _, row in sequences)
-    total, sampled = 0.0, []
-    for index, row in sequences:
-        scores = logprobs(model, row["tokens"], settings.get("temperature", 1.0))
-        mask = torch.tensor(row["mask"])
-        loss = ((grpo_loss(scores, advantages[index]) if is_grpo else -scores) * mask).sum() / count
+    count = sum(sum(row["mask"]) for _, row in sequences_of(rows))
+    total = 0.0
+    for index, row in sequences_of(rows):
+        losses = grpo_loss(model, row, advantages[index], settings) if is_grpo else -logprobs(model, row["tokens"])
+        loss = (losses * torch.tensor(row["mask"])).sum() / count
         loss.backward()
         total += loss.item()
-        sampled += (scores * mask).tolist()
     norm = torch.nn.utils.clip_grad_norm_(trainable(model), settings["max_grad_norm"])
-    return {"advantages": advantages.tolist(), "logprobs": sampled, "loss": total, "gradNorm": norm.item()}
+    lag = lag_metrics(rows, settings) if settings.get("max_staleness") else None
+    return {"advantages": advantages.tolist(), "loss": total, "gradNorm": norm.item(), "lag": lag}
+
+
+@torch.no_grad()
+def as_sampled(model, rows, settings):
+    scores = [logprobs(model, row["tokens"], settings["temperature"]) * torch.tensor(row["mask"]) for _, row in sequences_of(rows)]
+    return torch.cat(scores).tolist()
 
 
 def flat(model, adapter):
@@ -58,6 +98,7 @@ def replay(request):
     settings = run["settings"]
     if run["method"] == "grpo":
         batches = [list(rows) for _, rows in groupby(read_rows(folder / "trajectories.jsonl"), lambda row: row["step"])]
+        batches = [rows for rows in batches for _ in range(settings["num_iterations"])]
     else:
         batches = [request["rows"]] * settings["max_steps"]
 
@@ -71,9 +112,12 @@ def replay(request):
         weight_decay=settings["weight_decay"],
     )
     schedule = get_linear_schedule_with_warmup(optimizer, 0, settings["max_steps"])
-    steps = []
-    for rows in batches:
-        steps.append(take_step(model, rows, run))
+    steps, sampled = [], {}
+    for taken, rows in enumerate(batches):
+        for at, later in enumerate(batches):
+            if later[0].get("policy_step") == taken:
+                sampled[at] = as_sampled(model, later, settings)
+        steps.append({**take_step(model, rows, run), "logprobs": sampled.get(taken)})
         optimizer.step()
         schedule.step()
         optimizer.zero_grad()

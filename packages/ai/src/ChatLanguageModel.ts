@@ -1,5 +1,5 @@
 /** The local model, with whatever adapter it has, as an Effect AI `LanguageModel` that calls tools. */
-import { Chat, Json, type Message, Policy } from "@effect-grpo/core"
+import { Chat, Json, type Message, Policy, type Truncation } from "@effect-grpo/core"
 import { type SampledTurn, sampleTurn, toJsonSchema, type TurnOptions } from "@effect-grpo/core/internal"
 import { Effect, Layer, Queue, Stream } from "effect"
 import { AiError, IdGenerator, LanguageModel, type Response } from "effect/ai"
@@ -7,7 +7,7 @@ import { hasFiles, toMessages } from "./prompt.ts"
 import { specOf } from "./tools.ts"
 
 /** How turns are sampled. */
-export interface Options {
+export interface Options extends Truncation {
   /** 0 takes the likeliest token. Default: 1, as in training. */
   readonly temperature?: number | undefined
   /** The most tokens in a turn. Default: 4096. */
@@ -109,7 +109,7 @@ const makeBlocks = (send: (part: Response.StreamPartEncoded) => void) => {
 }
 
 /** Requests that are under way together run as one batch. */
-export const layer = ({ maxTokens = 4096, seed = 42, temperature = 1 }: Options = {}): Layer.Layer<
+export const layer = ({ maxTokens = 4096, seed = 42, temperature = 1, ...truncation }: Options = {}): Layer.Layer<
   LanguageModel.LanguageModel,
   never,
   Chat | Policy
@@ -130,7 +130,7 @@ export const layer = ({ maxTokens = 4096, seed = 42, temperature = 1 }: Options 
         const tools = offered(request).map(specOf)
         const prompt = yield* chat.prompt(messagesOf(request), tools)
         yield* sequence.append(prompt)
-        const turn = yield* sampleTurn(chat, sequence, { maxTokens, temperature, tools, onDelta })
+        const turn = yield* sampleTurn(chat, sequence, { ...truncation, maxTokens, temperature, tools, onDelta })
         const text = request.responseFormat.type === "json" ? unfenced(turn.text) : turn.text
         return yield* partsOf({ ...turn, text }, prompt.length)
       }, Effect.scoped)

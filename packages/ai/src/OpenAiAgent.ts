@@ -3,7 +3,7 @@ import { type Agent, InputError } from "@effect-grpo/core"
 import { proxyEnv, resolveApiKey, hash32 } from "@effect-grpo/core/internal"
 import { OpenAiClient, OpenAiLanguageModel } from "@effect/ai-openai-compat"
 import * as NodeHttpClient from "@effect/platform-node/NodeHttpClient"
-import { Effect, flow, Layer, Record, type Redacted } from "effect"
+import { Effect, flow, Layer, Predicate, Record, type Redacted } from "effect"
 import { regularising } from "./completions.ts"
 import * as LanguageModelAgent from "./LanguageModelAgent.ts"
 import { withEitherTokenLimit } from "./tokenLimit.ts"
@@ -16,7 +16,7 @@ export interface Options {
   readonly model: string
   /** The default is `OPENAI_API_KEY`; null sends none. */
   readonly apiKey?: Redacted.Redacted | null | undefined
-  /** More fields for each request, such as `{ top_p: 0.9 }`. Those here win, and a null one is left out. */
+  /** More fields for each request, such as `{ presence_penalty: 1 }`. Those here win, and a null one is left out. */
   readonly body?: Readonly<Record<string, unknown>> | undefined
 }
 
@@ -24,7 +24,7 @@ export interface Options {
 const seedOf = ({ key }: LanguageModelAgent.Sampling): number =>
   hash32(JSON.stringify([key.seed, key.step, key.group, key.episode])) >>> 1
 
-/** Each request carries the episode's temperature, a seed, and the tokens that it has left. */
+/** Each request carries the episode's sampling settings, a seed, and the tokens that it has left. */
 export const layer = ({ apiKey: given, baseUrl, body, model }: Options): Layer.Layer<Agent, InputError> =>
   Effect.gen(function* () {
     const url = URL.parse(baseUrl)
@@ -47,6 +47,10 @@ export const layer = ({ apiKey: given, baseUrl, body, model }: Options): Layer.L
       configure: (request, sampling) =>
         OpenAiLanguageModel.withConfigOverride(request, {
           temperature: sampling.temperature,
+          ...Record.filter(
+            { top_p: sampling.topP, top_k: sampling.topK, min_p: sampling.minP },
+            Predicate.isNotUndefined
+          ),
           max_output_tokens: sampling.maxTokens,
           seed: seedOf(sampling),
           ...fields

@@ -1,4 +1,4 @@
-"""Two steps of TRL's own GRPOTrainer: one to warm up, and one that is timed."""
+"""Steps of TRL's own GRPOTrainer: one to warm up, and the rest timed."""
 
 from common import CHECKPOINTING, load_model, lora, now, peak_bytes, read_job, reply
 
@@ -14,10 +14,11 @@ from transformers import LogitsProcessorList, TrainerCallback
 from trl import GRPOConfig, GRPOTrainer
 
 job = read_job()
-scripts = [job["warmUp"], job["script"]]
+scripts = [job["warmUp"], job["script"], *job.get("further", [])]
 group = len(job["script"]["prompts"])
 director = Director()
 marks: dict[str, float] = {}
+step_seconds: list[float] = []
 
 
 def completion_length(script: dict) -> int:
@@ -43,6 +44,7 @@ class Watcher(TrainerCallback):
 
     def on_step_end(self, args, state, control, **_) -> None:
         marks["ended"] = now(job)
+        step_seconds.append(marks["ended"] - marks["begun"])
 
 
 def verify(script: dict, log: dict) -> None:
@@ -96,7 +98,7 @@ reply(
     # Without fla's kernels, transformers runs a far slower DeltaNet.
     ["trl", "transformers", "peft", "torch", *(["fla-core"] if find_spec("fla") else [])],
     trainer.accelerator.device,
-    seconds=marks["ended"] - marks["begun"],
+    seconds=sum(step_seconds[1:]) / len(step_seconds[1:]),
     play=marks["played"] - marks["begun"],
     gradient=marks["differentiated"] - marks["played"],
     update=marks["ended"] - marks["differentiated"],

@@ -16,7 +16,7 @@ import { measureMemory } from "./memory/ours.ts"
 import { profilePass, timePass } from "./pass/ours.ts"
 import { writeLanguageModel } from "./pooledCheckpoint.ts"
 import { trainDemo } from "./scaling/trainDemo.ts"
-import { profileStep, timeStep } from "./step/ours.ts"
+import { profileStep, timeStep, timeSteps } from "./step/ours.ts"
 
 const jobs = {
   device: () => Gpu.useSync(({ info }) => info),
@@ -26,6 +26,7 @@ const jobs = {
   writeLanguageModel,
   measureMemory,
   timeStep,
+  timeSteps,
   profileStep,
   timePass,
   profilePass,

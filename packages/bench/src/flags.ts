@@ -41,7 +41,10 @@ export const comparisonFlags = {
 }
 
 export const stepFlags = {
-  workloads: repeated(Flag.Literals("workload", workloads), "Repeat it for each (default: all, or hybrid at 4b)"),
+  workloads: repeated(
+    Flag.Literals("workload", [...workloads, "long-tail"]),
+    "Repeat it for each (default: all but long-tail, or hybrid at 4b)"
+  ),
   ...comparisonFlags,
   size: usually(Flag.Literals("size", stepSizes), "full", `4b needs a GPU, ${sizeHelp}`),
   precision: usually(Flag.Literals("precision", ["auto", "f32", "mixed"]), "auto", "Our precision"),

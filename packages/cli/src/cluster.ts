@@ -30,6 +30,7 @@ export interface Job {
   readonly contextLength: number | undefined
   readonly completionLength: number
   readonly groupSize: number
+  readonly pinnedAdapters?: number
 }
 
 const refuseSecrets = ({
@@ -108,10 +109,17 @@ export const workerLayer = ({ groupsAtOnce, model, ...own }: WorkerFlags) =>
         remedy: "Start that program's own workers."
       })
     }
-    const { completionLength, contextLength, thinking } = job
+    const { completionLength, contextLength, pinnedAdapters, thinking } = job
     const source =
       model === undefined ? { model: run.model, revision: run.revision ?? undefined } : { model, revision: undefined }
-    const options = { ...own, lora, contextLength, completionLength, sequences: job.groupSize * groupsAtOnce }
+    const options = {
+      ...own,
+      lora,
+      contextLength,
+      completionLength,
+      pinnedAdapters,
+      sequences: job.groupSize * groupsAtOnce
+    }
     return LocalGroups.layer.pipe(
       Layer.provide(yield* agentLayerOf(job.played, run.model)),
       Layer.provideMerge(chatModelLayer(source, options, { thinking })),

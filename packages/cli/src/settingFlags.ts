@@ -7,11 +7,22 @@ import { maybe } from "./flags.ts"
 const membersOf = (ast: SchemaAST.AST): ReadonlyArray<SchemaAST.AST> =>
   SchemaAST.isUnion(ast) ? ast.types.flatMap(membersOf) : [ast]
 
+const numberPair = (name: string): Flag.Flag<ReadonlyArray<number>> =>
+  Flag.String(name).pipe(
+    Flag.withMetavar("LOW,HIGH"),
+    Flag.map((text) => text.split(",").map((part) => (part.trim() === "" ? NaN : Number(part)))),
+    Flag.filter(
+      (numbers) => numbers.length === 2 && numbers.every(Number.isFinite),
+      () => "two numbers with a comma between them"
+    )
+  )
+
 const flagOf = (name: string, { ast }: Schema.Top): Flag.Flag<unknown> => {
   const members = membersOf(ast)
   const number = members.find(SchemaAST.isNumber)
   const isWhole = number?.checks?.some(({ annotations }) => annotations?.expected === "an integer")
   if (number) return isWhole ? Flag.Int(name) : Flag.Finite(name)
+  if (members.some(SchemaAST.isArrays)) return numberPair(name)
   if (members.some(SchemaAST.isBoolean)) return Flag.Boolean(name)
   const choices = members.filter(SchemaAST.isLiteral).map(({ literal }) => `${literal}`)
   return choices.length > 0 ? Flag.Literals(name, choices) : Flag.String(name)

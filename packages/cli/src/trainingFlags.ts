@@ -6,11 +6,13 @@ import {
   optimizerSettings,
   outcome,
   passThreshold,
+  playSettings,
   SamplingSchema,
   seed,
-  system
+  system,
+  truncationSettings
 } from "@effect-grpo/core/internal"
-import { Struct } from "effect"
+import { Record, Schema, Struct } from "effect"
 import { Flag } from "effect/cli"
 import { flagsFor } from "./settingFlags.ts"
 
@@ -21,9 +23,17 @@ export const temperature = Flag.filter(
   () => "a number above 0"
 )
 
+/** Nor has `chat`. */
+export const truncation = Record.map(flagsFor(truncationSettings), (flag, name) =>
+  Flag.filter(flag, Schema.is(truncationSettings[name]), () =>
+    name === "topK" ? "0 or more" : `a number ${name === "topP" ? "above 0 and up" : "from 0"} to 1`
+  )
+)
+
 export const play = {
-  ...flagsFor({ seed, system, ...SamplingSchema.fields, passThreshold, ...limitSettings, outcome }),
-  temperature
+  ...flagsFor({ seed, system, temperature: playSettings.temperature }),
+  ...truncation,
+  ...flagsFor({ passThreshold, ...limitSettings, outcome })
 }
 
 const { evalHoldout, lossType, maskTruncatedCompletions, numIterations, scaleRewards } = grpoSettings
@@ -31,9 +41,10 @@ const { evalHoldout, lossType, maskTruncatedCompletions, numIterations, scaleRew
 export const grpo = {
   ...flagsFor(optimizerSettings),
   ...play,
+  temperature,
   ...flagsFor({ lossType, scaleRewards, numIterations }),
   ...flagsFor({ ...lossSettings, maskTruncatedCompletions }),
-  ...flagsFor(Struct.omit(grpoSettings, ["temperature", "onReply", "evalHoldout"]))
+  ...flagsFor(Struct.omit(grpoSettings, [...Struct.keys(SamplingSchema.fields), "onReply", "evalHoldout"]))
 }
 
 export const holdout = flagsFor({ evalHoldout })

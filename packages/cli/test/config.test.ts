@@ -133,8 +133,8 @@ it.effect.each([
   ["lora: {rnk: 1}", "lora.rnk is not a setting; did you mean lora_r?"],
   ["constructor: 1", "constructor is not a setting."],
   [
-    "top_p: 0.9\nuseVllm: true\nmodel_init_kwargs: {dtype: bf16}",
-    "TRL's have no counterpart here: top_p, useVllm, model_init_kwargs.dtype."
+    "repetition_penalty: 1.1\nuseVllm: true\nmodel_init_kwargs: {dtype: bf16}",
+    "TRL's have no counterpart here: repetition_penalty, useVllm, model_init_kwargs.dtype."
   ],
   ["generation_kwargs: {}", "no counterpart here: generation_kwargs."],
   ["max_steps: 1\nmaxSteps: 2", "max_steps and maxSteps are the same setting"],
@@ -169,5 +169,16 @@ it.effect("a JSON key that is given twice is refused by name, at any depth, and 
     const alike = `{ // "seed": 0,
       "seed": 1, "on_reply_message": "\\"seed\\": {// '", "on_reply_arguments": {"seed": 1, "b": {"seed": "seed"}} }`
     expect(yield* added(alike, undefined, "a.json")).toHaveLength(3)
+  })
+)
+
+it.effect("TRL's sampling keys are taken, and bounds may be a list", () =>
+  Effect.gen(function* () {
+    expect(yield* added("top_p: 0.9\ntop_k: 0\nmin_p: null\nmax_staleness: 4\nimportance_bounds: [0.5, 2]")).toEqual([
+      "--top-p=0.9",
+      "--top-k=0",
+      "--max-staleness=4",
+      "--importance-bounds=0.5,2"
+    ])
   })
 )

@@ -9,19 +9,18 @@ import {
   Learner,
   type ModelFilesError
 } from "@effect-grpo/core"
-import { isEvaluation, milliseconds, RolloutBatch, samplingOf } from "@effect-grpo/core/internal"
+import { isEvaluation, makeGradientByGroup, milliseconds, RolloutBatch } from "@effect-grpo/core/internal"
 import { Deferred, type Duration, Effect, Layer, type Redacted, Semaphore, Struct } from "effect"
 import { randomUUID } from "node:crypto"
 import { connect } from "./database.ts"
-import { makeSnapshots } from "./driver/adapter.ts"
+import { makeSnapshots, type Snapshot } from "./driver/adapter.ts"
 import type { DriverContext, Member } from "./driver/supervise.ts"
 import { dispatch } from "./driver/dispatch.ts"
 import { Pool } from "./driver/Pool.ts"
 import { watchWorkers } from "./driver/watchWorkers.ts"
-import { sumInOrder } from "./driver/sum.ts"
 import { layerDriver } from "./runners.ts"
 import { modelFingerprint, type Fingerprint } from "./fingerprint.ts"
-import type { Answer } from "./wire/jobs.ts"
+import { type Answer, floatsOf } from "./wire/jobs.ts"
 
 /** Which cluster to drive, and what to tell its workers. */
 export interface Options {
@@ -75,6 +74,7 @@ const connectWorkers = Effect.fnUntraced(function* (options: Options, learner: L
     run: { ...Struct.pick(learner.info, ["model", "revision", "lora"]), settings: options.settings ?? {} },
     model: yield* modelFingerprint(learner),
     pool: new Pool(),
+    gradientPool: new Pool(),
     transfers: yield* Semaphore.make(transfersAtOnce),
     nextEpoch: () => ++epochs,
     environment: Effect.fnUntraced(function* (link, fingerprint) {
@@ -86,52 +86,66 @@ const connectWorkers = Effect.fnUntraced(function* (options: Options, learner: L
   const runners = yield* Layer.build(layerDriver(database, lease))
   const noUsableWorker = Deferred.await(yield* Effect.provideContext(watchWorkers(context, database.name), runners))
   const { described } = yield* Effect.raceFirst(Deferred.await(first), noUsableWorker)
-  return { pool: context.pool, described, noUsableWorker }
+  return { ...Struct.pick(context, ["pool", "gradientPool"]), described, noUsableWorker }
 })
 
 const make = Effect.fnUntraced(function* (options: Options) {
   const learner = yield* Learner
-  const { described, noUsableWorker, pool } = yield* connectWorkers(options, learner)
-  const snapshot = makeSnapshots(learner)
+  const { described, gradientPool, noUsableWorker, pool } = yield* connectWorkers(options, learner)
+  const snapshots = makeSnapshots(learner)
+  const pinned = new Map<number, Snapshot>()
   /** The worker that played a group still has its activations, which spare the gradient a forward pass. */
   const players = new WeakMap<Group, Member>()
+  let busySeconds: number | undefined
 
-  const play = Effect.fn("Groups.play")(function* (plans: ReadonlyArray<GroupPlan>) {
-    const adapter = yield* snapshot
-    return yield* Effect.forEach(
-      plans,
-      Effect.fnUntraced(function* (plan) {
-        const { answer, member } = yield* dispatch(pool, adapter, {
-          kind: "Play",
-          request: { plan },
-          name: nameOf(plan)
-        })
-        const group: Group = { ...plan, trajectories: answer.trajectories }
-        players.set(group, member)
-        yield* warnOfFailures(group, member)
-        return group
-      }),
-      { concurrency: "unbounded" }
+  const countBusyTime = ({ busySeconds: more }: Pick<Answer<"Play">, "busySeconds">): void => {
+    if (more !== undefined) busySeconds = (busySeconds ?? 0) + more / Math.max(1, pool.size)
+  }
+
+  const playGroup = Effect.fnUntraced(function* (plan: GroupPlan) {
+    const own = pinned.get(plan.step)
+    const job = { kind: own ? "PlayPinned" : "Play", request: { plan }, name: nameOf(plan) } as const
+    const { answer, member } = yield* dispatch(pool, own ?? (yield* snapshots.present), job)
+    const { logprobGap, trajectories } = answer
+    const group: Group = { ...plan, trajectories, ...(logprobGap !== undefined && { logprobGap }) }
+    countBusyTime(answer)
+    players.set(group, member)
+    yield* warnOfFailures(group, member)
+    return group
+  })
+
+  const play: Groups["Service"]["play"] = (plans, onGroup = () => Effect.void) =>
+    Effect.forEach(plans, (plan) => Effect.tap(playGroup(plan), onGroup), { concurrency: "unbounded" }).pipe(
+      Effect.raceFirst(noUsableWorker),
+      Effect.withSpan("Groups.play")
     )
-  }, Effect.raceFirst(noUsableWorker))
+
+  const pin: Groups["Service"]["pin"] = Effect.fnUntraced(function* (step, files) {
+    pinned.set(step, yield* snapshots.pin(step, files))
+    yield* Effect.addFinalizer(() => Effect.sync(() => pinned.delete(step)))
+  })
+
+  // A gradient that is early waits on its worker.
+  const byGroup = makeGradientByGroup(
+    learner,
+    0,
+    Effect.fnUntraced(function* ({ group, isFresh, objective, room }) {
+      const { answer } = yield* dispatch(gradientPool, yield* snapshots.present, {
+        kind: "Gradient",
+        request: Struct.omit(objective, ["_tag"]),
+        name: `The gradient of ${nameOf(group).toLowerCase()}`,
+        // After an update it has them no longer.
+        preferred: isFresh ? players.get(group) : undefined,
+        beforeFetching: room
+      })
+      countBusyTime(answer)
+      return { ...answer, values: answer.values ? floatsOf(answer.values) : undefined }
+    })
+  )
 
   const gradient: Groups["Service"]["gradient"] = Effect.fn("Groups.gradient")(function* (groups, advantages, options) {
     yield* RolloutBatch.requireSampledTokens(groups)
-    const adapter = yield* snapshot
-    const work = RolloutBatch.rowsByGroup(groups, advantages, options)
-      .map((rows, at) => ({ group: groups[at]!, rows }))
-      .filter(({ rows }) => rows.length > 0)
-    const { values, ...sums } = yield* sumInOrder(work, ({ group, rows }, room) =>
-      dispatch(pool, adapter, {
-        kind: "Gradient",
-        request: { rows, ...samplingOf(group.settings), loss: options.loss },
-        name: `The gradient of ${nameOf(group).toLowerCase()}`,
-        // After an update it has them no longer.
-        preferred: options.stale ? undefined : players.get(group),
-        beforeFetching: room
-      }).pipe(Effect.map(({ answer }) => answer))
-    ).pipe(Effect.raceFirst(noUsableWorker))
-    return { ...sums, handle: yield* learner.replication.importGradient(values) }
+    return yield* Effect.raceFirst(byGroup.gradient(groups, advantages, options), noUsableWorker)
   })
 
   const { heldOutTasks, tasks } = described
@@ -140,7 +154,10 @@ const make = Effect.fnUntraced(function* (options: Options) {
     tasks: Effect.succeed(tasks),
     heldOutTasks: heldOutTasks && Effect.succeed(heldOutTasks),
     play,
-    gradient
+    pin,
+    gradient,
+    startGradient: byGroup.startGradient,
+    busySeconds: Effect.sync(() => busySeconds)
   })
 })
 

@@ -5,7 +5,8 @@ import { seeded } from "../../../test/support/random.ts"
 import { dispatch } from "../src/driver/dispatch.ts"
 import { reasonToStop } from "../src/driver/waiting.ts"
 import { Pool } from "../src/driver/Pool.ts"
-import { sumInOrder } from "../src/driver/sum.ts"
+import { floatsOf } from "../src/wire/jobs.ts"
+import { sumInOrder } from "../../core/src/sumInOrder.ts"
 
 it.effect("adds parts in their order whenever they come, and holds at most eight", () =>
   Effect.gen(function* () {
@@ -30,7 +31,9 @@ it.effect("adds parts in their order whenever they come, and holds at most eight
           // At every alignment.
           return {
             ...part,
-            values: part.values && Uint8Array.of(...Array(round).fill(0), ...part.values).subarray(round)
+            values: part.values
+              ? floatsOf(Uint8Array.of(...Array(round).fill(0), ...part.values).subarray(round))
+              : undefined
           }
         })
       )

@@ -11,11 +11,13 @@ export type RewardScaling = "group" | "batch" | "none"
 export type Objective =
   /** −ℓ, where ℓ is the token's log-probability. */
   | { readonly _tag: "Sft"; readonly rows: ReadonlyArray<TokenRow> }
-  /** One of the GRPO family; by default `dapo`, without KL. Log-probabilities are as the rows were sampled. */
+  /** One of the GRPO family; by default `dapo`, without KL. The `Sampling` is that which drew the rows. */
   | ({
       readonly _tag: "Grpo"
       readonly rows: ReadonlyArray<GrpoRow>
       readonly loss?: LossSettings | undefined
+      /** If no row has an advantage, none need go through the model just to be compared with the sampler's. */
+      readonly unchecked?: boolean | undefined
     } & Sampling)
 
 /** Sums over the trained tokens. Nothing is normalised, so that gradients can be added. */
@@ -84,6 +86,12 @@ export interface Replication {
   ) => Effect.Effect<Gradient["handle"], ComputeError | InputError, Scope.Scope>
 }
 
+/** An earlier adapter that the sampler holds. */
+export interface PinnedAdapter {
+  /** Its log-probability of each masked token, and 0 elsewhere. */
+  readonly score: (row: TokenRow, sampling: Sampling) => Effect.Effect<ReadonlyArray<number>, LearnerError>
+}
+
 /** The model as something to train. It shares its weights with `Policy`. */
 export class Learner extends Context.Service<
   Learner,
@@ -119,5 +127,16 @@ export class Learner extends Context.Service<
     /** The adapter as peft saves one: file names and their contents. */
     readonly adapterFiles: Effect.Effect<ReadonlyMap<string, Uint8Array>, ComputeError>
     readonly replication: Replication
+    /** Its own exported gradients may be added and imported again, so a step's can be taken a group at a time. */
+    readonly addsGradients?: boolean | undefined
+    /** Until the scope closes, `Policy` samples every sequence whose key has that step with these `adapterFiles`. */
+    readonly pin?:
+      | ((
+          step: number,
+          files: ReadonlyMap<string, Uint8Array>
+        ) => Effect.Effect<PinnedAdapter, ModelFormatError | ComputeError, Scope.Scope>)
+      | undefined
+    /** How long the device has worked so far, for the sampler too. */
+    readonly busySeconds?: Effect.Effect<number> | undefined
   }
 >()("effect-grpo/Learner") {}

@@ -25,7 +25,7 @@ export interface SampleOptions extends Sampling {
 export interface Sample {
   /** Includes the stop token, if one was drawn. */
   readonly tokens: ReadonlyArray<number>
-  /** log softmax(logits / temperature) of each token; at a temperature of 0, as at 1. */
+  /** log softmax(logits / temperature) of each token, before any truncation; at a temperature of 0, as at 1. */
   readonly logprobs: ReadonlyArray<number>
   /** False when `maxTokens` or the end of the context cut the turn short. */
   readonly stopped: boolean

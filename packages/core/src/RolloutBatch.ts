@@ -11,8 +11,6 @@ type RowsByGroup = ReadonlyArray<ReadonlyArray<GrpoRow>>
 type Masking = Pick<GradientOptions, "maskTruncatedCompletions">
 
 export interface RolloutBatch {
-  /** How many steps the adapter had taken when it sampled the episodes. */
-  readonly policyStep: number
   /** Tokens, mask, the sampler's log-probabilities and the advantage of each sequence whose episode did not fail. */
   readonly rows: ReadonlyArray<GrpoRow>
   /** What `Groups` knows it by. A batch from a checkpoint has only its rows. */
@@ -37,16 +35,18 @@ const buildRows = (groups: ReadonlyArray<Group>, advantages: Advantages, masking
 /** `Groups.gradient` takes groups and advantages, which a Layer on the way may replace. If none has, these are their rows. */
 const built = new WeakMap<Advantages, Masking & { readonly groups: ReadonlyArray<Group>; readonly rows: RowsByGroup }>()
 
-export const make = (
-  groups: ReadonlyArray<Group>,
-  advantages: Advantages,
-  policyStep: number,
-  masking: Masking
-): RolloutBatch => {
+export const make = (groups: ReadonlyArray<Group>, advantages: Advantages, masking: Masking): RolloutBatch => {
   const rows = buildRows(groups, advantages, masking)
   built.set(advantages, { groups, rows, maskTruncatedCompletions: masking.maskTruncatedCompletions })
-  return { policyStep, rows: rows.flat(), source: { groups, advantages } }
+  return { rows: rows.flat(), source: { groups, advantages } }
 }
+
+/** A row that an older adapter sampled. `first` are its log-probabilities in the first iteration, if that is past. */
+export const asLagged = ({ sampled, ...row }: GrpoRow, first?: ReadonlyArray<number>): GrpoRow => ({
+  ...row,
+  lagged: sampled,
+  ...(first && { sampled: first })
+})
 
 /** For `Groups.gradient`. Under the adapter that sampled them the ratio is exactly 1, so the sampler's figures are left out. */
 export const rowsByGroup = (
@@ -57,6 +57,8 @@ export const rowsByGroup = (
   const known = built.get(advantages)
   const isKnown = known?.groups === groups && known.maskTruncatedCompletions === options.maskTruncatedCompletions
   const rows = isKnown ? known.rows : buildRows(groups, advantages, options)
+  let at = 0
+  if (options.lagged) return rows.map((own) => own.map((row) => asLagged(row, options.firstLogprobs?.[at++])))
   return options.stale ? rows : rows.map((own) => own.map((row) => Struct.omit(row, ["sampled"])))
 }
 

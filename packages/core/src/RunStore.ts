@@ -43,7 +43,7 @@ export interface Checkpoint {
   readonly step: number
   /** The trainer's, as plain JSON. */
   readonly state: unknown
-  /** The learner's. */
+  /** The learner's, and with a lag the adapters of the steps that are under way. */
   readonly files: ReadonlyMap<string, Uint8Array>
 }
 

@@ -8,6 +8,8 @@ export type Metrics = Readonly<Record<string, number>>
 export type TrainedTrajectory = ScoredTrajectory & {
   readonly group: number
   readonly advantage: number
+  /** How many steps the adapter had taken when it played the episode. */
+  readonly policyStep?: number | undefined
   /** Dynamic sampling left its group out of the gradient. */
   readonly dropped?: boolean | undefined
 }

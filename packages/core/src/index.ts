@@ -31,7 +31,7 @@ export { withCleanShutdown } from "./shutdown.ts"
 export type * from "./StepResult.ts"
 export * from "./Trainer.ts"
 export type { GroupPlan, OnReply, PlaySettings, Task } from "./schema/plans.ts"
-export type { LossSettings, LossType } from "./schema/settings.ts"
+export type { LossSettings, LossType, Sampling, Truncation } from "./schema/settings.ts"
 export type {
   CompletedTrajectory,
   Ending,

@@ -2,10 +2,13 @@
  * The GRPO family, as TRL defines it. With ℓ a token's log-probability, A its episode's advantage and ρ the ratio of its
  * probability to the sampler's, a step's loss is
  *
- *   Σ over episodes of weight · Σ over its tokens of (term + β·KL), divided by the normaliser
+ *   Σ over episodes of weight · Σ over its tokens of importance · (term + β·KL), divided by the normaliser
+ *
+ * The importance is 1 unless an older adapter sampled the episode. Then ρ starts at 1 in the batch's first iteration,
+ * and the importance is the ratio of the token's probability in that iteration to the sampler's.
  */
 import { defaultsOf } from "./schema/setting.ts"
-import { lossOf, type LossSettings, lossSettings, type LossType } from "./schema/settings.ts"
+import { defaultBounds, lossOf, type LossSettings, lossSettings, type LossType } from "./schema/settings.ts"
 import type { GrpoRow } from "./schema/trajectories.ts"
 
 export const defaultLoss: LossSettings = lossOf(defaultsOf(lossSettings))
@@ -55,6 +58,10 @@ const divergence = (d: number, ratio: number, { useBiasCorrectionKl }: LossSetti
     ? { loss: ratio * (Math.expm1(d) - d), derivative: -ratio * d }
     : { loss: Math.expm1(d) - d, derivative: -Math.expm1(d) }
 
+/** A ratio outside the bounds masks its token. No gradient goes through it. */
+export const importanceOf = (ratio: number, [low, high] = defaultBounds): number =>
+  ratio >= low && ratio <= high ? ratio : 0
+
 /** Log-probabilities of a whole row, which some settings need before any of its tokens can be scored. */
 export interface RowScores {
   /** Under the reference, if `beta` is above 0. */
@@ -85,7 +92,7 @@ export const rowLosses = (
   rowsByEpisode(rows).flatMap((episode) => {
     const trained = episode.flatMap((row) => rows[row]!.mask.flatMap((bit, at) => (bit === 1 ? { row, at } : [])))
     const { term, weight } = losses[settings.lossType]
-    const scale = weight(trained.length)
+    const episodeWeight = weight(trained.length)
     // Each of n tokens has 1/n of the say in it, and all n terms use it, so a token's derivative is as for its own ratio.
     const episodeRatio = episode.every((row) => scores[row]!.present && rows[row]!.sampled)
       ? Math.exp(
@@ -94,7 +101,10 @@ export const rowLosses = (
         )
       : undefined
     return episode.map((row) => (position, logprob) => {
-      const [{ advantage, sampled }, { reference }] = [rows[row]!, scores[row]!]
+      const [{ advantage, lagged, sampled }, { reference }] = [rows[row]!, scores[row]!]
+      const first = sampled?.[position] ?? logprob
+      const scale =
+        episodeWeight * (lagged ? importanceOf(Math.exp(first - lagged[position]!), settings.importanceBounds) : 1)
       const ratio = sampled ? Math.exp(logprob - sampled[position]!) : 1
       const own = term({ logprob, advantage, ratio: episodeRatio ?? ratio }, settings)
       const kl = reference ? divergence(reference[position]! - logprob, ratio, settings) : { loss: 0, derivative: 0 }

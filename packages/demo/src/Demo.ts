@@ -90,9 +90,11 @@ export const run = Effect.fn("Demo.run")(function* (
   const settings = yield* Grpo.validate(training)
 
   const model = options.model ?? (offline ? join(out, "model") : defaultModel)
-  const LocalModel = Layer.merge(Model.layer({ ...memory, lora, adapter, precision, seed }), ChatTemplate.layer()).pipe(
-    Layer.provide(Hub.layer(model))
-  )
+  const { pinnedAdapters } = Grpo.memoryNeeds(settings)
+  const LocalModel = Layer.merge(
+    Model.layer({ ...memory, pinnedAdapters, lora, adapter, precision, seed }),
+    ChatTemplate.layer()
+  ).pipe(Layer.provide(Hub.layer(model)))
 
   const pipeline = Effect.fnUntraced(function* (url: string) {
     const Train = OpenReward.layer(options.environment).pipe(Layer.provide(Endpoint.layerUrl(url)))

@@ -73,6 +73,7 @@ const Options = Schema.Struct({
   contextLength: Count,
   completionLength: Count,
   sequences: Count,
+  pinnedAdapters: Schema.optional(Schema.Int.check(Schema.isGreaterThanOrEqualTo(0))),
   memoryBytes: Schema.optional(Positive),
   activationBytes: Schema.optional(Schema.Finite.check(Schema.isGreaterThanOrEqualTo(0)))
 })
@@ -112,7 +113,7 @@ const planFor = Effect.fnUntraced(function* (
 ): Effect.fn.Return<Pick<Prepared, "plan" | "allowances">, LoadError, Gpu> {
   const device = yield* currentDevice
   const setting = {
-    footprint: (microBatchRows: number) => footprint(decoder, shape, device, microBatchRows),
+    footprint: (microBatchRows: number) => footprint(decoder, shape, device, microBatchRows, options.pinnedAdapters),
     modelContext: decoder.contextLength,
     deviceBytes: yield* deviceMemory((yield* Gpu).info),
     software: device.software
@@ -185,7 +186,7 @@ export const layer = (options: Options = {}): Layer.Layer<Policy | Learner, Load
       const info = { model, revision, lora, contextLength: plan.contextLength, device: (yield* Gpu).info }
       const activationCache = new ActivationCache(device, decoder.manifest, allowances)
       yield* Effect.addFinalizer(() => Effect.sync(() => activationCache.clear()))
-      const network = { device, decoder, adapter, plan: allowances, activationCache, arithmetic }
+      const network = { device, decoder, adapter, pinned: new Map(), plan: allowances, activationCache, arithmetic }
       return Context.make(Policy, yield* makePolicy(network)).pipe(
         Context.add(Learner, makeLearner(network, arena, info, digests))
       )

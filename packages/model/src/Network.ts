@@ -11,11 +11,12 @@ import {
   type Tensor
 } from "@effect-grpo/compute/internal"
 import { ComputeError, ContextOverflow, InputError } from "@effect-grpo/core"
-import type { Sampling } from "@effect-grpo/core/internal"
+import { type Sampling, samplingOf, SamplingSchema } from "@effect-grpo/core/internal"
 import { Array as Arr, Effect } from "effect"
 import type { Adapter } from "./adapter/Adapter.ts"
 import type { Decoder } from "./architectures/decoder.ts"
 import type { Backward, Memory, Pass } from "./blocks/Block.ts"
+import { checkOptions } from "./checkOptions.ts"
 import type { Allowances } from "./memory/plan.ts"
 import type { Arithmetic } from "./Arithmetic.ts"
 import type { ActivationCache } from "./reuse/ActivationCache.ts"
@@ -26,6 +27,8 @@ export interface Network {
   readonly adapter: Adapter
   /** Factors in place of the adapter's. */
   readonly lora?: Pass["lora"]
+  /** By the step that it plays, the same weights under an earlier adapter. */
+  readonly pinned: Map<number, Network>
   readonly plan: Allowances
   readonly activationCache: ActivationCache
   readonly arithmetic: Arithmetic
@@ -174,7 +177,11 @@ export const checkTokens = (
   )
 }
 
-export const checkSampling = ({ temperature }: Sampling): Effect.Effect<void, InputError> =>
-  temperature > 0 && Number.isFinite(temperature)
-    ? Effect.void
-    : Effect.fail(new InputError({ message: `The temperature is ${temperature}.`, remedy: "Use a number above 0." }))
+export const checkSampling = (sampling: Sampling): Effect.Effect<unknown, InputError> => {
+  const { temperature } = sampling
+  if (!(temperature > 0 && Number.isFinite(temperature)))
+    return Effect.fail(
+      new InputError({ message: `The temperature is ${temperature}.`, remedy: "Use a number above 0." })
+    )
+  return checkOptions("A sampling option", SamplingSchema, samplingOf(sampling))
+}

@@ -142,7 +142,13 @@ it("a prompt that a group shares is promised to it once", () => {
   const plan = { banks: 1, bankTokens: 30, cachedSequences: 8 }
   const cache = new PrefixCache({ decoder: decoderOf({ ...hybrid }), plan, device: { tuning: {} } } as never)
   const tokens = randomTokens(seeded(1), 20)
-  const group = Array.from({ length: 8 }, (_, last) => ({ tokens: [...tokens, last], bank: 0, path: [], slots: [] }))
+  const group = Array.from({ length: 8 }, (_, last) => ({
+    tokens: [...tokens, last],
+    adapter: cache,
+    bank: 0,
+    path: [],
+    slots: []
+  }))
   expect(admit(cache, plan, group, () => true)).toEqual(group)
 })
 
@@ -157,6 +163,7 @@ it("sequences take turns within the cache's allowance, resume from their own sta
         return {
           tokens,
           isPrompt: true,
+          adapter: cache,
           bank: 0,
           path: [],
           slots: [],

@@ -8,14 +8,15 @@ import {
   type Message,
   Policy,
   type ToolCall,
-  type ToolResult
+  type ToolResult,
+  type Truncation
 } from "@effect-grpo/core"
-import { errorResult, isWellFormed, sampleTurn, shorten } from "@effect-grpo/core/internal"
+import { errorResult, isWellFormed, sampleTurn, samplingOf, shorten } from "@effect-grpo/core/internal"
 import { Effect, Queue, type Scope, Semaphore, Stream } from "effect"
 import { randomInt } from "node:crypto"
 
 /** How the model is asked. */
-export interface Options {
+export interface Options extends Truncation {
   readonly system?: string | undefined
   /** Its tools are offered, and run. */
   readonly episode?: Pick<Episode, "call" | "tools"> | undefined
@@ -66,7 +67,7 @@ export const make = Effect.fnUntraced(function* (
       ;[unseen, turnEnd] = [[], chat.stopTokens.slice(0, 1)]
       const turn = yield* sampleTurn(chat, sequence, {
         maxTokens,
-        temperature,
+        ...samplingOf({ ...options, temperature }),
         tools,
         onDelta: (delta) => {
           if (delta.reasoning) emit({ _tag: "Reasoning", text: delta.reasoning })

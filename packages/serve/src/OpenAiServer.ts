@@ -38,7 +38,16 @@ export const serve = Effect.fn("OpenAiServer.serve")(function* ({
   yield* checkServerKey(apiKey)
 
   const completer: Completer = Effect.fnUntraced(function* (request) {
-    const { maxTokens, messages, otherSampling, seed = randomUUID(), stop, temperature = 1, tools } = request
+    const {
+      maxTokens,
+      messages,
+      otherSampling,
+      seed = randomUUID(),
+      stop,
+      temperature = 1,
+      tools,
+      truncation
+    } = request
     if (otherSampling.length > 0) return yield* cannotHonour(otherSampling[0]!)
     const prompt = yield* Effect.mapError(
       chat.prompt(
@@ -53,7 +62,7 @@ export const serve = Effect.fn("OpenAiServer.serve")(function* ({
         // Step 0 keeps nothing for a learner.
         const sequence = yield* policy.open({ seed: hash32(seed), step: 0, group: 0, episode: choice })
         yield* sequence.append(prompt)
-        const turn = yield* sampleTurn(chat, sequence, { maxTokens, temperature, tools, stop, onDelta })
+        const turn = yield* sampleTurn(chat, sequence, { ...truncation, maxTokens, temperature, tools, stop, onDelta })
         return toChoice(turn, request, randomUUID())
       },
       Effect.scoped,

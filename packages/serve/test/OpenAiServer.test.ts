@@ -130,7 +130,8 @@ it.live("what cannot be honoured is a 400 that names it, before anything is samp
     ]
     const cases = [
       ...Object.entries({
-        top_p: 0.9,
+        top_p: 1.5,
+        top_k: 0.5,
         frequency_penalty: 1,
         logit_bias: { 5: 1 },
         top_logprobs: 3,
@@ -232,3 +233,14 @@ it("any value in any place of a request is read, or refused with a 400", () => {
   const outcomes = Array.from({ length: 1000 }, () => readRequest(JSON.stringify(spoil(whole))).failure?.status ?? 200)
   expect([...new Set(outcomes)].sort((a, b) => a - b)).toEqual([200, 400])
 })
+
+it.live("top_p, top_k and min_p reach the sampler", () =>
+  served({}, async ({ history, post }) => {
+    await post({ messages: [user("a")], top_p: 0.8, top_k: 20, min_p: 0.05 })
+    await post({ messages: [user("a")], top_p: 0, top_k: -1 })
+    expect(history.samples).toMatchObject([
+      { topP: 0.8, topK: 20, minP: 0.05 },
+      { topP: 1e-9, topK: 0 }
+    ])
+  })
+)

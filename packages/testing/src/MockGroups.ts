@@ -60,6 +60,7 @@ export const layer = <E = never>({
               }))
             ),
           prefetch,
+          pin: () => Effect.void,
           gradient: (groups, advantages, options) =>
             learner.gradient(RolloutBatch.objective(groups, advantages, options))
         })

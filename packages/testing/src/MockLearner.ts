@@ -21,6 +21,8 @@ export interface Options<E = never> extends Script<Learner["Service"] & Replicat
   readonly logprob?: (token: number, temperature: number) => number
   /** The digest of its frozen weights, by which a cluster knows them. */
   readonly weights?: string
+  /** Lets a step take a gradient for each group, as the real learner does. By default it takes one in all. */
+  readonly addsGradients?: boolean
 }
 
 /** What the mock has been asked. */
@@ -68,6 +70,7 @@ const adapterFile = "adapter.json"
 
 /** The adapter's one file, `adapter.json`, holds `{ updates, weight }`. */
 export const layer = <E = never>({
+  addsGradients = false,
   logprob = MockPolicy.logprob,
   weights = "mock",
   ...script
@@ -123,6 +126,12 @@ export const layer = <E = never>({
             Object.assign(adapter, JSON.parse(new TextDecoder().decode(files.get(adapterFile))))
           }),
         adapterFiles,
+        addsGradients,
+        pin: () =>
+          Effect.succeed({
+            score: ({ mask, tokens }, { temperature }) =>
+              Effect.succeed(tokens.map((token, at) => (mask[at] === 1 ? logprob(token, temperature) : 0)))
+          }),
         replication: observe<Replication>({
           fingerprint: Effect.succeed({ weights }),
           version: Effect.sync(() => version),

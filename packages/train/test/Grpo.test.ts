@@ -35,6 +35,9 @@ describe("settings", () => {
       assert.lengthOf(steps, 12)
       assert.deepStrictEqual(store.run?.settings, {
         maxSteps: 12,
+        maxStaleness: 0,
+        importanceBounds: [0.5, 5],
+        earlyGradients: true,
         learningRate: 1e-5,
         lrSchedulerType: "linear",
         maxGradNorm: 1,
@@ -83,7 +86,10 @@ describe("settings", () => {
     ["seed", 2 ** 32],
     ["scaleRewards", "all"],
     ["adamBeta2", 1],
-    ["topK", 2]
+    ["topK", -1],
+    ["topP", 0],
+    ["maxStaleness", -1],
+    ["repetitionPenalty", 2]
   ] as const)("%s = %s is refused by name", ([name, value]) =>
     Effect.gen(function* () {
       const error = yield* Effect.flip(loop({ [name]: value }))

@@ -33,6 +33,7 @@ const ToolData = JsonCodec.Struct({
 /** A line of `trajectories.jsonl`. */
 export const TrajectoryRow = JsonCodec.Struct({
   step: Natural,
+  policy_step: Schema.optionalKey(Natural),
   evaluation: Schema.optional(Schema.String),
   group: Natural,
   task_index: Natural,

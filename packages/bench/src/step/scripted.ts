@@ -34,10 +34,12 @@ const policy = ({ sampled }: Script): Layer.Layer<Policy, never, Policy> =>
   )
 
 /** The last turn's call ends the episode at once. Rewards alternate between 0 and 1, so no advantage is zero. */
-const environment = ({ delays, prompts, result, turns }: Script): Layer.Layer<Environment> =>
+const environment = (scripts: ReadonlyArray<Script>): Layer.Layer<Environment> =>
   Layer.sync(Environment, () => {
     let opened = 0
     const open = Effect.sync(() => {
+      const { delays, prompts, result, turns } =
+        scripts[Math.floor(opened / scripts[0]!.prompts.length) % scripts.length]!
       const episode = opened++ % prompts.length
       let calls = 0
       const call = Effect.suspend(() => {
@@ -53,13 +55,25 @@ const environment = ({ delays, prompts, result, turns }: Script): Layer.Layer<En
 
 const noFiles = Effect.succeed(new Map<string, Uint8Array>())
 
-/** Neither trainer writes files. Reading the adapter back is outside a step's time, so it must not count as the device's busy time. */
-const learner: Layer.Layer<Learner, never, Learner> = Layer.effect(
-  Learner,
-  Learner.useSync((real) => ({ ...real, adapterFiles: noFiles, state: noFiles }))
-)
+/**
+ * Neither trainer writes files. Reading the adapter back is outside a single step's time, so it must not count as the
+ * device's busy time.
+ */
+const learner = (isSingleStep: boolean): Layer.Layer<Learner, never, Learner> =>
+  Layer.effect(
+    Learner,
+    Learner.useSync((real) => ({ ...real, state: noFiles, ...(isSingleStep && { adapterFiles: noFiles }) }))
+  )
 
+/** With several scripts, the steps take them in turn. They may differ only in their delays. */
 export const scripted = (
-  script: Script
+  ...scripts: ReadonlyArray<Script>
 ): Layer.Layer<Chat | Environment | Learner | Policy | Reward | RunStore, never, Learner | Policy> =>
-  Layer.mergeAll(chat, policy(script), environment(script), Reward.layerOutcome, MockRunStore.layer(), learner)
+  Layer.mergeAll(
+    chat,
+    policy(scripts[0]!),
+    environment(scripts),
+    Reward.layerOutcome,
+    MockRunStore.layer(),
+    learner(scripts.length === 1)
+  )

@@ -6,6 +6,7 @@ import * as Comparison from "../comparison.ts"
 import { keptCheckpoint } from "../keptCheckpoint.ts"
 import { type Architecture, describeShape, shape4b, shapeOf, type StepSize } from "../shapes.ts"
 import { medianOf, percent } from "../table.ts"
+import { longTail } from "./longTail.ts"
 import type { Step } from "./ours.ts"
 import { chooseSettings } from "./trial.ts"
 import { cardSettings, formatSettings, type Settings, timeTrl } from "./trl.ts"
@@ -64,6 +65,8 @@ export const step = Effect.fnUntraced(function* (options: Options): Effect.fn.Re
       ? (chosen[architecture] ??=
           peerSettings ?? (size === "4b" ? cardSettings : yield* chooseSettings(device, architecture, size)))
       : undefined
-    yield* compare(device, workload, options, settings)
+    yield* workload === "long-tail"
+      ? longTail(device, size === "4b" ? "full" : size, precision, settings)
+      : compare(device, workload, options, settings)
   }
 })

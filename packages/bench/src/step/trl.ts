@@ -3,7 +3,7 @@ import type { DeviceInfo } from "@effect-grpo/core"
 import { type Effect, Option, Schema } from "effect"
 import { type ChildFailed, inPython } from "../children.ts"
 import { loraRank } from "../shapes.ts"
-import type { StepJob } from "./workloads.ts"
+import type { Script, StepJob } from "./workloads.ts"
 
 export interface Settings {
   readonly dtype: "f32" | "bf16"
@@ -26,7 +26,12 @@ const TrlStep = Schema.Struct({
 })
 export type TrlStep = typeof TrlStep.Type
 
-export const timeTrl = (device: DeviceInfo, job: StepJob, settings: Settings): Effect.Effect<TrlStep, ChildFailed> =>
+/** With `further` steps, `seconds` is the mean of all that are timed, and the parts are the last one's. */
+export const timeTrl = (
+  device: DeviceInfo,
+  job: StepJob & { readonly further?: ReadonlyArray<Script> },
+  settings: Settings
+): Effect.Effect<TrlStep, ChildFailed> =>
   inPython("trl_step.py", device, { ...job, ...settings, rank: loraRank }, TrlStep)
 
 /** As `--peer-settings` takes them. */

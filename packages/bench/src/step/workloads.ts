@@ -5,7 +5,7 @@ import { firstOrdinaryToken, randomTokens, seeded } from "../random.ts"
 import { type Architecture, shape4b, type StepSize } from "../shapes.ts"
 
 export const workloads = ["equal", "differing", "hybrid", "slow-tools"] as const
-export type Workload = (typeof workloads)[number]
+export type Workload = (typeof workloads)[number] | "long-tail"
 
 export interface Script {
   /** One for each episode of the group, all equally long. */
@@ -43,6 +43,7 @@ interface Counts {
 const group = 8
 const real: Counts = { prompt: 1100, shared: 200, turns: 6, sampled: 40, result: 32 }
 const notebook: Counts = { prompt: 4400, shared: 200, turns: 2, sampled: 219, result: 499 }
+const half: Counts = { prompt: 550, shared: 100, turns: 6, sampled: 20, result: 16 }
 const toy: Counts = { prompt: 48, shared: 12, turns: 3, sampled: 8, result: 6 }
 const brief: Counts = { prompt: 72, shared: 40, turns: 2, sampled: 6, result: 32 }
 
@@ -72,6 +73,22 @@ export const stepScripts = (workload: Workload, size: StepSize, vocabulary: numb
     // On a GPU, both trainers choose kernels by the sizes of their tensors, so only a whole step compiles them all.
     warmUp: compose(size === "4b" ? counts : brief, vocabulary, workload === "differing", false),
     script: compose(counts, vocabulary, workload === "differing", workload === "slow-tools")
+  }
+}
+
+/** One for each of eight steps, which differ in their calls' times. Those are log-normal: one in a hundred takes ten medians. */
+export const longTailScripts = (
+  size: StepSize,
+  vocabulary: number,
+  medianSeconds: number
+): { readonly warmUp: Script; readonly scripts: ReadonlyArray<Script> } => {
+  const script = compose(size === "toy" ? toy : half, vocabulary, false, false)
+  const random = seeded("long-tail")
+  const normal = (): number => Math.sqrt(-2 * Math.log(1 - random())) * Math.cos(2 * Math.PI * random())
+  const delays = (): Script["delays"] => script.delays.map((own) => own.map(() => medianSeconds * Math.exp(normal())))
+  return {
+    warmUp: compose(brief, vocabulary, false, false),
+    scripts: Array.makeBy(8, () => ({ ...script, delays: delays() }))
   }
 }
 

@@ -10,6 +10,7 @@ import { flagsFor } from "../settingFlags.ts"
 import { mcp } from "../tasks/flags.ts"
 import { openEpisode } from "../tasks/openEpisode.ts"
 import { resolveModel, trainedModel } from "../trainedModel.ts"
+import { truncation } from "../trainingFlags.ts"
 import { makeTranscript } from "../transcript.ts"
 
 const atLeast = (flag: Flag.Flag<number>, least: number): Flag.Flag<number> =>
@@ -31,6 +32,7 @@ const parameters = {
       atLeast(Flag.Finite("temperature"), 0),
       "Divides the logits; 0 takes the likeliest token (default: 1)"
     ),
+    ...truncation,
     seed: maybe(atLeast(Flag.Int("seed"), 0), "Fixes the replies (default: a random one)"),
     maxTokens: maybe(atLeast(Flag.Int("max-tokens"), 1), "The most tokens in a turn (default: 4096)")
   },

@@ -37,7 +37,7 @@ export const evalFlags = {
   ),
   body: maybe(
     jsonObject("request-body"),
-    'More fields for each request to it, such as {"top_p": 0.9}; null leaves one out'
+    'More fields for each request to it, such as {"presence_penalty": 1}; null leaves one out'
   ),
   numGenerations: flagsFor({ numGenerations: evalSettings.numGenerations }).numGenerations,
   concurrency: maybe(

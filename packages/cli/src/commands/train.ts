@@ -44,7 +44,9 @@ export const train = Command.make(
   Effect.fnUntraced(function* ({ adapter, grpo, holdout, lora, memory, out, source, thinking, ...flags }) {
     const settings = { ...grpo, ...holdout, onReply: yield* toOnReply(flags.reply) }
     const resolved = yield* Grpo.validate(settings)
-    const { maxCompletionLength: completionLength, numGenerations, seed, tasksPerStep } = resolved
+    const { numGenerations, seed } = resolved
+    const needs = Grpo.memoryNeeds(resolved)
+    const { completionLength, pinnedAdapters } = needs
     const played = yield* resolvePlayed({ ...flags.played, trained: flags.trained, agent: flags.agent }, flags.mix)
     yield* refuseLoopSettings(played, resolved)
     const options = { adapter, lora, seed, ...flags.compute, ...memory, completionLength }
@@ -53,10 +55,11 @@ export const train = Command.make(
       thinking,
       contextLength: memory.contextLength,
       completionLength,
-      groupSize: numGenerations
+      groupSize: numGenerations,
+      pinnedAdapters
     }
     const driving = yield* clusterOptions(flags.cluster, job)
-    const alone = { ...options, sequences: numGenerations * tasksPerStep }
+    const alone = { ...options, ...needs }
     if (!driving && membersOf(played).some(({ server }) => server.container.image !== undefined))
       yield* checkMemory(source, alone)
     // Built from the bottom up, so that a taken folder or a wrong URL fails before the model is fetched.

@@ -7,7 +7,7 @@ import type { Member } from "./supervise.ts"
 import { Lost } from "./link.ts"
 import type { Pool } from "./Pool.ts"
 
-type Kind = "Play" | "Gradient"
+type Kind = "Play" | "PlayPinned" | "Gradient"
 
 export interface Job<K extends Kind> {
   readonly kind: K

@@ -26,7 +26,9 @@ export interface DriverContext {
   readonly lease: number
   readonly run: Request<"SetUp">
   readonly model: Fingerprint
+  /** The same workers take turns twice: for playing and for gradients, which so never wait for a slow tool. */
   readonly pool: Pool<Member>
+  readonly gradientPool: Pool<Member>
   readonly transfers: Semaphore.Semaphore
   /** Epochs rise over all workers, so that one which is listed again never meets an old number. */
   readonly nextEpoch: () => number
@@ -74,7 +76,8 @@ const useWorker = Effect.fnUntraced(function* (
   const setUp = yield* link.ask("SetUp", context.run)
   const reason = yield* mismatch(context, link, setUp)
   if (reason) return reason
-  yield* context.pool.add({ address, groupsAtOnce: setUp.groupsAtOnce, link })
+  const member = { address, groupsAtOnce: setUp.groupsAtOnce, link }
+  yield* Effect.andThen(context.gradientPool.add(member), context.pool.add(member))
   yield* report("ready")
   return yield* link.lost
 })

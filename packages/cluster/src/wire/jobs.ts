@@ -42,6 +42,22 @@ const version = Schema.Int
 
 const Digests = Schema.Record(Schema.String, Schema.String)
 
+/** Null stands for a file that is as it was in the last `Load`. */
+const Files = Schema.Record(Schema.String, Schema.NullOr(Schema.Uint8Array))
+
+/** How long the worker's device has worked since its last answer. */
+const busySeconds = Schema.optional(Schema.Number)
+
+const play = {
+  request: Schema.Struct({ version, plan: asJson(GroupPlanSchema) }),
+  answer: Schema.Struct({
+    version,
+    busySeconds,
+    trajectories: Schema.Array(asJson(ScoredTrajectorySchema)),
+    logprobGap: Schema.optional(Schema.Number)
+  })
+}
+
 const jobs = {
   SetUp: {
     request: Schema.Struct({
@@ -67,24 +83,23 @@ const jobs = {
       heldOutTasks: Schema.optional(asJson(Schema.Array(TaskSchema)))
     })
   },
-  Load: {
-    /** Null stands for a file that is as it was last time. */
-    request: Schema.Struct({ version, files: Schema.Record(Schema.String, Schema.NullOr(Schema.Uint8Array)) }),
-    answer: Schema.Null
-  },
-  Play: {
-    request: Schema.Struct({ version, plan: asJson(GroupPlanSchema) }),
-    answer: Schema.Struct({ version, trajectories: Schema.Array(asJson(ScoredTrajectorySchema)) })
-  },
+  Load: { request: Schema.Struct({ version, files: Files }), answer: Schema.Null },
+  /** The worker holds the adapter until the job is dropped. */
+  Pin: { request: Schema.Struct({ step: Schema.Int, files: Files }), answer: Schema.Null },
+  Play: play,
+  /** Under a pinned adapter, whose step is the version. It goes on through a `Load`. */
+  PlayPinned: play,
   Gradient: {
     request: Schema.Struct({
       version,
       rows: Schema.Array(GrpoRowSchema),
       loss: LossSettingsSchema,
+      unchecked: Schema.optional(Schema.Boolean),
       ...SamplingSchema.fields
     }),
     answer: Schema.Struct({
       version,
+      busySeconds,
       tokens: Schema.Int,
       loss: Schema.Number,
       entropy: Schema.Number,
@@ -96,6 +111,12 @@ const jobs = {
     })
   }
 }
+
+/** A gradient's values, which a message may hold at any alignment. */
+export const floatsOf = (bytes: Uint8Array): Float32Array =>
+  bytes.byteOffset % 4 === 0
+    ? new Float32Array(bytes.buffer, bytes.byteOffset, bytes.length / 4)
+    : new Float32Array(new Uint8Array(bytes).buffer)
 
 export const JobKind = Schema.Literals(Struct.keys(jobs))
 export type JobKind = keyof typeof jobs

@@ -1,6 +1,6 @@
 /** The jobs of one epoch: those whose requests are arriving, those that run, and answers that wait to be fetched. */
 import { ClusterError } from "@effect-grpo/core"
-import { Cause, Effect, Fiber, Option, Result, type Scope } from "effect"
+import { Cause, Effect, Exit, Fiber, Option, Result, Scope } from "effect"
 import { Assembly, chunkAt, countChunks } from "../wire/chunks.ts"
 import { type JobKind, requestOf, resultOf } from "../wire/jobs.ts"
 import { Forgotten } from "../wire/protocol.ts"
@@ -21,6 +21,13 @@ export interface JobTable {
   readonly drop: (job: number) => Effect.Effect<void>
 }
 
+interface Job {
+  readonly kind: JobKind
+  readonly fiber: Fiber.Fiber<Uint8Array>
+  /** Closes when the job is dropped. */
+  readonly scope: Scope.Closeable
+}
+
 const longestWait = "10 seconds"
 
 const crashed = (cause: Cause.Cause<unknown>): ClusterError =>
@@ -30,7 +37,11 @@ const crashed = (cause: Cause.Cause<unknown>): ClusterError =>
     remedy: "That worker's log has the stack trace."
   })
 
-const perform = <Kind extends JobKind>(work: Work, kind: Kind, request: Uint8Array): Effect.Effect<Uint8Array> =>
+const perform = <Kind extends JobKind>(
+  work: Work,
+  kind: Kind,
+  request: Uint8Array
+): Effect.Effect<Uint8Array, never, Scope.Scope> =>
   requestOf(kind)
     .decode(request)
     .pipe(
@@ -47,19 +58,19 @@ export const makeJobTable = Effect.fnUntraced(function* (work: Work): Effect.fn.
   const scope = yield* Effect.scope
   const context = yield* Effect.context<never>()
   const arriving = new Map<number, Assembly>()
-  const started = new Map<number, Fiber.Fiber<Uint8Array>>()
+  const started = new Map<number, Job>()
 
   const answer = (job: number): Effect.Effect<Uint8Array, Forgotten> =>
-    Effect.suspend(() => (started.has(job) ? Fiber.join(started.get(job)!) : Effect.interrupt)).pipe(
+    Effect.suspend(() => (started.has(job) ? Fiber.join(started.get(job)!.fiber) : Effect.interrupt)).pipe(
       Effect.catchCause(() => Effect.fail(new Forgotten()))
     )
 
   const drop = (job: number): Effect.Effect<void> =>
     Effect.suspend(() => {
-      const fiber = started.get(job)
+      const own = started.get(job)
       arriving.delete(job)
       started.delete(job)
-      return fiber ? Fiber.interrupt(fiber) : Effect.void
+      return own ? Scope.close(own.scope, Exit.void) : Effect.void
     })
 
   return {
@@ -69,10 +80,14 @@ export const makeJobTable = Effect.fnUntraced(function* (work: Work): Effect.fn.
       const request = arriving.get(job)!.add(index, chunk)
       if (request === undefined) return
       arriving.delete(job)
-      // Whatever is left when a new adapter comes is for the old one.
-      const obsolete = kind === "Load" ? [...started.keys()] : []
-      const run = Effect.andThen(Effect.forEach(obsolete, drop), perform(work, kind, request))
-      started.set(job, yield* Effect.forkIn(Effect.setContext(run, context), scope))
+      // Whatever is left when a new adapter comes is for the old one, unless it has an adapter of its own.
+      const unpinned = [...started].flatMap(([other, { kind }]) =>
+        kind === "Pin" || kind === "PlayPinned" ? [] : other
+      )
+      const own = yield* Scope.fork(scope)
+      const run = Effect.andThen(Effect.forEach(kind === "Load" ? unpinned : [], drop), perform(work, kind, request))
+      const fiber = yield* Effect.forkIn(Effect.setContext(Scope.provide(run, own), context), own)
+      started.set(job, { kind, fiber, scope: own })
     }, Effect.uninterruptible),
     await: (job) =>
       Effect.map(Effect.timeoutOption(Effect.map(answer(job), countChunks), longestWait), Option.getOrNull),

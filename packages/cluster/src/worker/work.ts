@@ -1,11 +1,14 @@
 /** The jobs themselves, for one run. */
-import { isEvaluation, messageOf } from "@effect-grpo/core/internal"
-import { type Gradient, Groups, Learner } from "@effect-grpo/core"
-import { Context, Deferred, Effect, Layer, Predicate, Scope, Struct } from "effect"
+import { gradientPart, isEvaluation, messageOf } from "@effect-grpo/core/internal"
+import { type GroupPlan, Groups, Learner } from "@effect-grpo/core"
+import { Context, Deferred, Effect, Layer, Predicate, Scope } from "effect"
 import { modelFingerprint, environmentFingerprint } from "../fingerprint.ts"
 import { type Answer, type JobError, type JobKind, type Request, Unfit } from "../wire/jobs.ts"
 
-export type Work = { readonly [Kind in JobKind]: (request: Request<Kind>) => Effect.Effect<Answer<Kind>, JobError> }
+/** A job's scope lasts until the driver drops it. */
+export type Work = {
+  readonly [Kind in JobKind]: (request: Request<Kind>) => Effect.Effect<Answer<Kind>, JobError, Scope.Scope>
+}
 
 export interface WorkOptions {
   readonly groupsAtOnce: number
@@ -17,6 +20,8 @@ interface Loaded {
   readonly learner: Learner["Service"]
   readonly described: Answer<"Describe">
   readonly setUp: Answer<"SetUp">
+  /** Since it was last asked. */
+  readonly busySeconds: Effect.Effect<number | undefined>
 }
 
 const unfit = (error: unknown): Unfit =>
@@ -35,18 +40,26 @@ const load = Effect.fnUntraced(function* (
   const { chat, description, rewards } = groups
   const heldOutTasks = groups.heldOutTasks && (yield* groups.heldOutTasks)
   const described = { description, chat, rewards, tasks: yield* groups.tasks, heldOutTasks }
+  const { busySeconds = Effect.undefined } = groups
+  let reported = (yield* busySeconds) ?? 0
   return {
     groups,
     learner,
     described,
+    busySeconds: Effect.map(busySeconds, (total) => {
+      const before = reported
+      reported = total ?? 0
+      return total === undefined ? undefined : total - before
+    }),
     setUp: { groupsAtOnce, model: yield* modelFingerprint(learner), environment: environmentFingerprint(described) }
   }
 })
 
-const valuesOf = (learner: Learner["Service"], gradient: Gradient): Effect.Effect<Uint8Array | null, JobError> =>
-  Effect.map(learner.replication.exportGradient(gradient), (values) =>
-    values.every((value) => value === 0) ? null : new Uint8Array(values.buffer, values.byteOffset, values.byteLength)
-  )
+const play = Effect.fnUntraced(function* ({ groups }: Loaded, plan: GroupPlan) {
+  yield* Effect.logInfo(`Playing group ${plan.group} of ${isEvaluation(plan) ? "an evaluation" : `step ${plan.step}`}.`)
+  const { logprobGap, trajectories } = (yield* groups.play([plan]))[0]!
+  return { trajectories, logprobGap }
+})
 
 /** What the run needs is built by the first `SetUp`, and lasts until the scope closes. */
 export const makeWork = Effect.fnUntraced(function* (options: WorkOptions): Effect.fn.Return<Work, never, Scope.Scope> {
@@ -66,17 +79,29 @@ export const makeWork = Effect.fnUntraced(function* (options: WorkOptions): Effe
         : Effect.fail(new Unfit({ message: `It holds version ${adapter.version} of the adapter, and not ${version}.` }))
     )
 
-  /** Checked again at the end, since nothing that an adapter's change overlapped may count. */
-  const under = <A extends object>(
-    version: number,
-    work: (loaded: Loaded) => Effect.Effect<A, JobError, Scope.Scope>
-  ): Effect.Effect<A & { readonly version: number }, JobError> =>
-    requireVersion(version).pipe(
-      Effect.andThen(Effect.flatMap(ready, work)),
-      Effect.scoped,
-      Effect.tap(requireVersion(version)),
-      Effect.map((answer) => ({ ...answer, version }))
+  /** By step, the latest job that pins its adapter. */
+  const pins = new Map<number, object>()
+
+  const requirePin = (step: number): Effect.Effect<void, Unfit> =>
+    Effect.suspend(() =>
+      pins.has(step) ? Effect.void : Effect.fail(new Unfit({ message: `It holds no adapter for step ${step}.` }))
     )
+
+  const withKnown = (changed: Request<"Load">["files"]): ReadonlyMap<string, Uint8Array> =>
+    new Map(Object.entries(changed).map(([name, bytes]) => [name, bytes ?? adapter.files.get(name)!]))
+
+  /** Checked again at the end, since nothing that an adapter's change overlapped may count. */
+  const under = Effect.fnUntraced(function* <A extends object>(
+    version: number,
+    require: typeof requireVersion,
+    work: (loaded: Loaded) => Effect.Effect<A, JobError, Scope.Scope>
+  ) {
+    yield* require(version)
+    const loaded = yield* ready
+    const answer = yield* Effect.scoped(work(loaded))
+    yield* require(version)
+    return { ...answer, version, busySeconds: yield* loaded.busySeconds }
+  })
 
   return {
     SetUp: Effect.fnUntraced(function* (run) {
@@ -98,31 +123,33 @@ export const makeWork = Effect.fnUntraced(function* (options: WorkOptions): Effe
 
     Load: Effect.fnUntraced(function* ({ files: changed, version }) {
       const { learner } = yield* ready
-      const files = new Map(Object.entries(changed).map(([name, bytes]) => [name, bytes ?? adapter.files.get(name)!]))
+      const files = withKnown(changed)
       adapter = { ...adapter, version: undefined }
       yield* Effect.mapError(learner.restore(files), unfit)
       adapter = { version, files }
       return null
     }),
 
-    Play: ({ plan, version }) =>
-      under(
-        version,
-        Effect.fnUntraced(function* ({ groups }) {
-          yield* Effect.logInfo(
-            `Playing group ${plan.group} of ${isEvaluation(plan) ? "an evaluation" : `step ${plan.step}`}.`
-          )
-          return { trajectories: (yield* groups.play([plan]))[0]!.trajectories }
-        })
-      ),
+    Pin: Effect.fnUntraced(function* ({ files, step }) {
+      const { pin } = (yield* ready).groups
+      if (pin === undefined) return yield* new Unfit({ message: "Its Groups cannot play with an earlier adapter." })
+      yield* Effect.mapError(pin(step, withKnown(files)), unfit)
+      const own = {}
+      pins.set(step, own)
+      yield* Effect.addFinalizer(() => Effect.sync(() => pins.get(step) === own && pins.delete(step)))
+      return null
+    }),
+
+    Play: ({ plan, version }) => under(version, requireVersion, (loaded) => play(loaded, plan)),
+
+    PlayPinned: ({ plan, version }) => under(version, requirePin, (loaded) => play(loaded, plan)),
 
     Gradient: ({ version, ...objective }) =>
-      under(
-        version,
-        Effect.fnUntraced(function* ({ learner }) {
-          const gradient = yield* learner.gradient({ _tag: "Grpo", ...objective })
-          return { ...Struct.omit(gradient, ["handle"]), values: yield* valuesOf(learner, gradient) }
-        })
+      under(version, requireVersion, ({ learner }) =>
+        Effect.map(gradientPart(learner, { _tag: "Grpo", ...objective }), ({ values, ...sums }) => ({
+          ...sums,
+          values: values ? new Uint8Array(values.buffer, values.byteOffset, values.byteLength) : null
+        }))
       )
   }
 })

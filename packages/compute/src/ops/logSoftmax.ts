@@ -17,6 +17,8 @@ export interface Distribution {
   readonly temperature: number
   /** [m][2]: logSum and entropy. */
   readonly statistics: Tensor
+  /** [m][2], from `truncate`: the least logit that can be drawn, and the logSum of those that can. */
+  readonly kept?: Tensor
 }
 
 const kernel = variants((lanes: number) => ({

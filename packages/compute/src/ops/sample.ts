@@ -1,7 +1,8 @@
 /**
  * Draws a token from softmax(z) as argmax(z − log E), where each token's E is exponential and is a hash of the draw's
  * key and the token. No state is carried, and no sum is formed, so a draw depends on nothing but its row and its key.
- * A greedy draw is argmax(z).
+ * A greedy draw is argmax(z). A truncated draw passes over the logits below the cutoff; its log-probability and entropy
+ * are still those of the whole distribution.
  */
 import type { Arena } from "../device/Device.ts"
 import { variants } from "../Kernel.ts"
@@ -28,8 +29,14 @@ const drawWords = 6
 const kernel = variants((lanes: number) => ({
   name: "sample",
   lanes,
-  params: { cols: "u32", temperature: "f32", noise: "f32" },
-  bindings: { draws: "read u32", logits: "read f32", statistics: "read vec2f", drawn: "write vec4f" },
+  params: { cols: "u32", temperature: "f32", noise: "f32", truncated: "u32" },
+  bindings: {
+    draws: "read u32",
+    logits: "read f32",
+    statistics: "read vec2f",
+    kept: "read vec2f",
+    drawn: "write vec4f"
+  },
   reductions: { best: ["vec2f", "select(a, b, b.x > a.x)"] },
   declarations: /* wgsl */ `
     ${hashing}
@@ -43,8 +50,10 @@ const kernel = variants((lanes: number) => ({
     var key = vec2u();
     for (var word = 1u; word < ${drawWords}u; word++) { key = fold(key, draws[group * ${drawWords}u + word]); }
 
+    let cutoff = select(${lowest}, kept[row].x, p.truncated == 1u);
     var own = vec2f(${lowest}, 0.0);
     for (var token = lane; token < p.cols; token += LANES) {
+      if (logits[row * p.cols + token] < cutoff) { continue; }
       let score = logits[row * p.cols + token] / p.temperature - p.noise * log(exponential(fold(key, token).x));
       own = select(own, vec2f(score, f32(token)), score > own.x);
     }
@@ -64,15 +73,15 @@ export const uploadDraws = (arena: Arena, draws: ReadonlyArray<Draw>): Tensor =>
 
 export const sample = async (
   arena: Arena,
-  { logits, statistics, temperature }: Distribution,
+  { kept, logits, statistics, temperature }: Distribution,
   draws: Tensor,
   isGreedy = false
 ): Promise<ReadonlyArray<Drawn>> => {
   const drawn = arena.empty(draws.rows, 4)
   arena.device.dispatch(kernel(arena.device.tuning.vocabularyLanes), {
     split: { draws, drawn },
-    whole: { logits, statistics },
-    params: { cols: logits.cols, temperature, noise: isGreedy ? 0 : 1 },
+    whole: { logits, statistics, kept },
+    params: { cols: logits.cols, temperature, noise: isGreedy ? 0 : 1, truncated: kept ? 1 : 0 },
     groups: (rows) => rows
   })
   const values = await arena.device.read(drawn)

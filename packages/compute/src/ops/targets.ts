@@ -3,11 +3,14 @@
  * target's log-probability ℓ, and take the gradient of any loss of those back to the logits. With derivative = ∂loss/∂ℓ:
  *
  *   ∂loss/∂logits[v] = Σ over the row's targets of derivative·([v = token] − softmax(z)[v]) / temperature
+ *
+ * With a truncated distribution, that softmax is over the logits that are kept, and is 0 for the others.
  */
 import type { Arena } from "../device/Device.ts"
 import { variants } from "../Kernel.ts"
 import { ceilDiv, type Tensor } from "../Tensor.ts"
 import type { Distribution } from "./logSoftmax.ts"
+import { lowest } from "./wgsl.ts"
 
 export interface Targets {
   /** [targets][2]: log-probability and entropy, in the order given. */
@@ -59,7 +62,7 @@ export const targetLogprobs = (
 const backward = variants((lanes: number) => ({
   name: "targets backward",
   lanes,
-  params: { cols: "u32", temperature: "f32" },
+  params: { cols: "u32", temperature: "f32", truncated: "u32" },
   bindings: {
     ranges: "read vec2u",
     targets: "read vec2u",
@@ -72,9 +75,11 @@ const backward = variants((lanes: number) => ({
     let start = group * p.cols;
     var total = 0.0;
     for (var t = range.x; t < range.y; t++) { total += derivatives[t]; }
-    let logSum = statistics[group].x;
+    // The statistics of a truncated distribution are its cutoff and its logSum.
+    let kept = select(vec2f(${lowest}, statistics[group].x), statistics[group], p.truncated == 1u);
     for (var c = lane; c < p.cols; c += LANES) {
-      logits[start + c] = -total / p.temperature * exp(logits[start + c] / p.temperature - logSum);
+      let logit = logits[start + c];
+      logits[start + c] = select(-total / p.temperature * exp(logit / p.temperature - kept.y), 0.0, logit < kept.x);
     }
     // Each column is written by the lane that wrote it above, so no barrier is needed.
     for (var t = range.x; t < range.y; t++) {
@@ -86,14 +91,14 @@ const backward = variants((lanes: number) => ({
 /** The gradient takes the logits' place. */
 export const targetLogprobsBackward = (
   arena: Arena,
-  { logits, statistics, temperature }: Distribution,
+  { kept, logits, statistics, temperature }: Distribution,
   { ranges, targets }: Targets,
   derivatives: ReadonlyArray<number>
 ): Tensor => {
   arena.device.dispatch(backward(arena.device.tuning.vocabularyLanes), {
-    split: { logits, statistics, ranges },
+    split: { logits, statistics: kept ?? statistics, ranges },
     whole: { targets, derivatives: arena.upload(Float32Array.from(derivatives)) },
-    params: { cols: logits.cols, temperature },
+    params: { cols: logits.cols, temperature, truncated: kept ? 1 : 0 },
     groups: (rows) => rows
   })
   return logits

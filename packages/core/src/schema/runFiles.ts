@@ -52,6 +52,7 @@ const encodeConversation = ({
 /** A line of `trajectories.jsonl`. */
 export const TrajectoryRow = Schema.Struct({
   step: Schema.Int,
+  policy_step: Schema.optional(Schema.Int),
   evaluation: Schema.optional(Schema.String),
   group: Schema.Int,
   episode: Schema.optional(Schema.Int),
@@ -79,6 +80,7 @@ export const encodeTrajectory = (
   evaluation?: string
 ): Record<Exclude<keyof typeof TrajectoryRow.Type, keyof typeof verbatim>, unknown> => ({
   step,
+  policy_step: trajectory.policyStep,
   evaluation,
   group: trajectory.group,
   episode: trajectory.episode,

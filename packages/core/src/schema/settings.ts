@@ -5,12 +5,30 @@ import { atLeast, NonNegative, optionalSetting, Positive, setting, withDefault }
 
 const mayChange = { mayChange: true }
 
+const Share = NonNegative.check(Schema.isLessThanOrEqualTo(1))
+
+/** Which tokens can be drawn. Left out, all can. */
+export const truncationSettings = {
+  topP: optionalSetting(
+    Positive.check(Schema.isLessThanOrEqualTo(1)),
+    "Draw from the likeliest tokens that together have this probability (default: 1, all)"
+  ),
+  topK: optionalSetting(atLeast(0), "Draw from so many of the likeliest tokens (default: 0, all)"),
+  minP: optionalSetting(
+    Share,
+    "Draw from tokens that have this share of the likeliest one's probability (default: 0, all)"
+  )
+}
+
 /** How a token is drawn from the logits. Programs build these values, so a new one must be an `optionalSetting`. */
 export const SamplingSchema = Schema.Struct({
-  /** Above 0. Draws are from the whole vocabulary: there is no top-k or top-p. */
-  temperature: setting(Positive, 1, "Divides the logits")
+  temperature: setting(Positive, 1, "Divides the logits"),
+  ...truncationSettings
 })
 export interface Sampling extends Schema.Schema.Type<typeof SamplingSchema> {}
+
+/** Top-k, then top-p, and min-p, as in transformers. */
+export type Truncation = Omit<Sampling, "temperature">
 
 const samplingKeys = Struct.keys(SamplingSchema.fields)
 
@@ -65,6 +83,7 @@ export const playSettings = {
   seed,
   system,
   ...SamplingSchema.fields,
+  temperature: setting(NonNegative, 1, "Divides the logits; 0 takes the likeliest token"),
   ...limitSettings,
   outcome,
   /** Ours. */
@@ -123,7 +142,16 @@ export const lossSettings = {
   useBiasCorrectionKl: setting(Schema.Boolean, true, "Multiply each token's KL by its ratio (default)")
 }
 
-export const LossSettingsSchema = Schema.Struct({ ...lossSettings, epsilonHigh: NonNegative })
+const Bounds = Schema.Tuple([Share, Schema.Finite.check(Schema.isGreaterThanOrEqualTo(1))])
+
+export const defaultBounds: typeof Bounds.Type = [0.5, 5]
+
+export const LossSettingsSchema = Schema.Struct({
+  ...lossSettings,
+  epsilonHigh: NonNegative,
+  /** For rows that are `lagged`. By default, 0.5 and 5. */
+  importanceBounds: Schema.optional(Bounds)
+})
 /** What shapes a token's loss. */
 export interface LossSettings extends Schema.Schema.Type<typeof LossSettingsSchema> {}
 
@@ -135,11 +163,31 @@ export const lossOf = (settings: Schema.Struct.Type<typeof lossSettings>): LossS
 export const grpoSettings = {
   ...optimizerSettings,
   ...playSettings,
+  ...SamplingSchema.fields,
   numGenerations: setting(atLeast(2), 8, "Episodes in a group"),
   tasksPerStep: setting(atLeast(1), 1, "Groups in a step"),
   numIterations: setting(atLeast(1), 1, "Steps that train on the same episodes"),
   scaleRewards: setting(Schema.Literals(["group", "batch", "none"]), "group", "Which deviation divides an advantage"),
   ...lossSettings,
+  /** TRL's asynchronous trainer has 4, as an upper limit. */
+  maxStaleness: setting(
+    atLeast(0).check(Schema.isLessThanOrEqualTo(64)),
+    0,
+    "Play each step with the adapter of so many steps earlier, while those steps train"
+  ),
+  /** TRL's are `vllm_importance_sampling_clip_min` and `_max`. */
+  importanceBounds: setting(
+    Bounds,
+    defaultBounds,
+    "With --max-staleness, mask a token whose probability has changed by a ratio outside LOW,HIGH (default: 0.5,5)"
+  ),
+  /** Ours. It changes the order of sums, and so only the rounding. */
+  earlyGradients: setting(
+    Schema.Boolean,
+    true,
+    "Start a group's gradient while others still play (default); --no-early-gradients is faster with instant tools",
+    mayChange
+  ),
   maskTruncatedCompletions: setting(Schema.Boolean, false, "Do not train on an episode whose last turn was cut short"),
   dynamicSampling: setting(Schema.Boolean, false, "Drop groups whose outcomes are all equal, and sample others"),
   maxSamplingRounds: setting(atLeast(1), 4, "The most rounds of such sampling in a step, the first included"),

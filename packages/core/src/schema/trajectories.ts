@@ -23,8 +23,10 @@ export interface Transcript extends Schema.Schema.Type<typeof TranscriptSchema> 
 export const GrpoRowSchema = Schema.Struct({
   ...TokenRowSchema.fields,
   advantage: Schema.Number,
-  /** The sampler's log-probabilities, if the adapter has changed since. Without them ρ is 1. */
+  /** The log-probabilities at the row's first iteration, if the adapter has changed since. Without them ρ is 1. */
   sampled: Schema.optional(Numbers),
+  /** The sampler's, if its adapter was older still. They give each token its importance weight. */
+  lagged: Schema.optional(Numbers),
   /** It is a further sequence of the episode that the row before it belongs to. */
   continues: Schema.optional(Schema.Boolean)
 })

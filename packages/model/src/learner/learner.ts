@@ -17,6 +17,7 @@ import { encodeAdapter } from "../adapter/peft.ts"
 import { checkSampling, checkTokens, type Network } from "../Network.ts"
 import { makeGradients } from "./gradients.ts"
 import { logprobsOf, prepareObjective } from "./objective.ts"
+import { makePin } from "./pin.ts"
 import { prefixTree } from "./prefixTree.ts"
 import { cachedScores } from "./cached.ts"
 import { TrainingState } from "./TrainingState.ts"
@@ -24,11 +25,12 @@ import { scoreTree, trainTree } from "./treePass.ts"
 
 const checkRow = ({
   advantage = 0,
+  lagged,
   mask,
   sampled,
   tokens
 }: TokenRow & Partial<GrpoRow>): Effect.Effect<void, InputError> =>
-  [mask, sampled ?? mask].every(({ length }) => length === tokens.length) &&
+  [mask, sampled ?? mask, lagged ?? mask].every(({ length }) => length === tokens.length) &&
   !mask[0] &&
   mask.every((bit) => bit === 0 || bit === 1) &&
   Number.isFinite(advantage)
@@ -60,7 +62,8 @@ export const makeLearner = (
     const values = yield* gradients.make()
     const scored = yield* device.run(async (scratch) => {
       const { idle, scoring, trained } = await prepareObjective(network, state.reference, objective)
-      const { known, unknown } = cachedScores(activationCache, idle, scoring.sampling, trained.length === 0)
+      const checkFirst = trained.length === 0 && objective._tag === "Grpo" && !objective.unchecked
+      const { known, unknown } = cachedScores(activationCache, idle, scoring.sampling, checkFirst)
       const learned = await trainTree(network, scratch, prefixTree(trained), scoring, values)
       return [...learned, ...known, ...(await scoreTree(network, prefixTree(unknown), scoring))]
     }, arithmetic.precision)
@@ -96,6 +99,9 @@ export const makeLearner = (
     state: device.run(() => state.save(info, { withOptimizer: true })),
     restore: (files) => state.restore(files),
     adapterFiles: device.run(async () => encodeAdapter(adapter, await device.read(adapter.values), info)),
+    addsGradients: true,
+    pin: makePin(network),
+    busySeconds: Effect.sync(() => device.meter.busySeconds),
 
     replication: {
       fingerprint,

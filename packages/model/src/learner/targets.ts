@@ -9,7 +9,8 @@ import {
   scatterRows,
   targetLogprobs,
   targetLogprobsBackward,
-  type Tensor
+  type Tensor,
+  truncate
 } from "@effect-grpo/compute/internal"
 import type { Sampling, ScoredToken, TokenLoss } from "@effect-grpo/core/internal"
 import { Array as Arr } from "effect"
@@ -52,7 +53,7 @@ export const scoreTargets = async (
     if (dy) {
       const dLogits = targetLogprobsBackward(
         arena,
-        distribution,
+        truncate(arena, distribution, sampling),
         picked,
         own.map(({ derivative }) => derivative)
       )

@@ -7,7 +7,7 @@ import { cacheableBytes } from "../reuse/Pages.ts"
 
 export interface MemoryUse {
   readonly weights: number
-  /** With its gradient, the optimiser's two moments and the KL term's reference. */
+  /** With its gradient, the optimiser's two moments, the KL term's reference and those that are pinned. */
   readonly adapter: number
   /** Keys and values: the sampler's, and the learner's with their gradients. */
   readonly cache: number
@@ -62,7 +62,8 @@ export const footprint = (
   decoder: Decoder,
   { projections, r }: AdapterShape,
   device: DeviceFacts,
-  microBatchRows = Infinity
+  microBatchRows = Infinity,
+  pinnedAdapters = 0
 ): Footprint => {
   const { dtype, hidden, layers, manifest, vocabulary } = decoder
   const { bindingBytes } = device.limits
@@ -76,7 +77,7 @@ export const footprint = (
     1,
     Math.min(microBatchRows, device.tuning.batchRows, 2 ** Math.floor(Math.log2(fitting([manifest.widest]))))
   )
-  const adapter = 5 * bytesOf(projections.map(({ inputs, outputs }) => r * (inputs + outputs)))
+  const adapter = (5 + pinnedAdapters) * bytesOf(projections.map(({ inputs, outputs }) => r * (inputs + outputs)))
   const tableBytes = bytesOf(manifest.tables.values())
   const stateBytes = bytesOf(manifest.states.values())
   const tokenBytes = tableBytes + 4 * hidden

@@ -9,8 +9,10 @@ export interface MemoryOptions {
   readonly contextLength?: number | undefined
   /** Without a `contextLength`, the plan is for sequences of this many tokens, and at least that many must fit. */
   readonly completionLength?: number | undefined
-  /** How many sequences are open at once: a step's episodes. 8 by default. Those that do not fit wait. */
+  /** How many sequences are open at once: the episodes of the steps that play together. 8 by default. Those that do not fit wait. */
   readonly sequences?: number | undefined
+  /** How many earlier adapters the sampler holds: with `maxStaleness` above 0, one more than that. None by default. */
+  readonly pinnedAdapters?: number | undefined
   /** The memory to plan for. By default, nine tenths of the device's, or no limit where that cannot be told. */
   readonly memoryBytes?: number | undefined
   /** Memory for activations: the sampler's, and those kept for the backward pass. What exceeds it is recomputed. */

@@ -1,7 +1,7 @@
 /**
  * What the sampler has computed for its open sequences. They form a trie, so a token that several of them share, after
  * the same tokens, is computed and stored once. Each node has a slot: its row in every table of keys and values.
- * Each bank of those tables has a trie of its own.
+ * Each bank of those tables has a trie of its own for each adapter, so adapters share the slots and never a node.
  *
  * A recurrent state cannot be wound back, and is too large to keep for every token. Only the nodes that a sequence
  * holds have one.
@@ -30,8 +30,9 @@ export interface Cursor {
   readonly tokens: ReadonlyArray<number>
   /** No token has been sampled yet. */
   readonly isPrompt: boolean
-  /** It changes only while the path is empty. */
+  /** These two change only while the path is empty. The adapter counts by its identity. */
   bank: number
+  adapter: object
   /** The nodes of the tokens that have been computed. */
   readonly path: Array<Node>
   /** Their slots, which every round needs. */
@@ -46,12 +47,11 @@ export class PrefixCache implements Disposable {
   readonly banks: ReadonlyArray<Bank>
   readonly states: Slots
   readonly isRecurrent: boolean
-  readonly #roots: ReadonlyArray<Map<number, Node>>
+  readonly #roots = new WeakMap<object, ReadonlyArray<Map<number, Node>>>()
 
   constructor(network: Network) {
     const { decoder, device, plan } = network
     this.banks = Arr.makeBy(plan.banks, (index) => new Bank(network, index))
-    this.#roots = this.banks.map(() => new Map())
     this.states = new Slots(device, decoder.manifest.states, statesPerSequence * plan.cachedSequences)
     this.isRecurrent = decoder.manifest.states.size > 0
   }
@@ -66,9 +66,10 @@ export class PrefixCache implements Disposable {
   }
 
   /** How many of a sequence's tokens the cache lacks. */
-  missing({ bank, path, tokens }: Pick<Cursor, "bank" | "path" | "tokens">): number {
+  missing(cursor: Pick<Cursor, "adapter" | "bank" | "path" | "tokens">): number {
+    const { path, tokens } = cursor
     let [node, length] = [path.at(-1), path.length]
-    while (length < tokens.length && (node = this.#childrenOf(bank, node).get(tokens[length]!))) length++
+    while (length < tokens.length && (node = this.#childrenOf(cursor, node).get(tokens[length]!))) length++
     return tokens.length - length
   }
 
@@ -80,10 +81,11 @@ export class PrefixCache implements Disposable {
   }
 
   /** Lengthens a path. Whatever the cache did not have, the caller must compute in the next batch. */
-  extend({ bank, path, slots, tokens }: Cursor, length: number): void {
+  extend(cursor: Cursor, length: number): void {
+    const { bank, path, slots, tokens } = cursor
     while (path.length < length) {
       const [parent, token] = [path.at(-1), tokens[path.length]!]
-      const siblings = this.#childrenOf(bank, parent)
+      const siblings = this.#childrenOf(cursor, parent)
       const node = siblings.get(token) ?? {
         token,
         slot: this.banks[bank]!.slots.take(),
@@ -129,7 +131,7 @@ export class PrefixCache implements Disposable {
     cursor.slots.length = 0
     for (const node of cursor.path.splice(0)) {
       if (--node.users > 0) continue
-      this.#childrenOf(cursor.bank, node.parent).delete(node.token)
+      this.#childrenOf(cursor, node.parent).delete(node.token)
       this.banks[cursor.bank]!.slots.give(node.slot)
     }
   }
@@ -138,7 +140,13 @@ export class PrefixCache implements Disposable {
     for (const tables of [...this.banks, this.states.tables]) tables[Symbol.dispose]()
   }
 
-  #childrenOf(bank: number, node: Node | undefined): Map<number, Node> {
-    return node?.children ?? this.#roots[bank]!
+  #childrenOf({ adapter, bank }: Pick<Cursor, "adapter" | "bank">, node: Node | undefined): Map<number, Node> {
+    if (node) return node.children
+    if (!this.#roots.has(adapter))
+      this.#roots.set(
+        adapter,
+        this.banks.map(() => new Map())
+      )
+    return this.#roots.get(adapter)![bank]!
   }
 }

@@ -18,9 +18,9 @@ export const admit = <S extends Cursor>(
   const promised = cache.banks.map(() => 0)
 
   /** A group's episodes open together, so a prompt that was just promised to one is not counted again for the next. */
-  const needed = ({ path, tokens }: S, bank: number): number => {
-    const [missing, last] = [cache.missing({ bank, path, tokens }), admitted.at(-1)]
-    return missing > 1 && last?.bank === bank
+  const needed = ({ adapter, path, tokens }: S, bank: number): number => {
+    const [missing, last] = [cache.missing({ adapter, bank, path, tokens }), admitted.at(-1)]
+    return missing > 1 && last?.bank === bank && last.adapter === adapter
       ? Math.min(missing, tokens.length - sharedLength(tokens, last.tokens))
       : missing
   }

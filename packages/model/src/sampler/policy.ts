@@ -1,10 +1,11 @@
-/** `Policy` on the device. One fiber plays rounds for whichever sequences are waiting for a token. */
+/** `Policy` on the device. One fiber plays rounds for whichever sequences are waiting for a token, an adapter at a time. */
 import { type Arena, type Drawn, Replay } from "@effect-grpo/compute/internal"
 import {
   type ComputeError,
   InputError,
   type Policy,
   type Sample,
+  type SampleKey,
   type SampleOptions,
   type Sequence
 } from "@effect-grpo/core"
@@ -12,7 +13,7 @@ import { Deferred, Effect, Exit, Latch, type Scope } from "effect"
 import { checkSampling, checkTokens, type Network, notANumber } from "../Network.ts"
 import { admit } from "./admission.ts"
 import { PrefixCache } from "./PrefixCache.ts"
-import { playRound, type SequenceState } from "./round.ts"
+import { playRound, type Sampler, type SequenceState } from "./round.ts"
 
 interface Request extends SampleOptions {
   readonly drawn: Array<Drawn>
@@ -33,7 +34,9 @@ export const makePolicy = Effect.fnUntraced(function* (
 ): Effect.fn.Return<Policy["Service"], never, Scope.Scope> {
   const { adapter, arithmetic, device, plan, activationCache } = network
   const cache = new PrefixCache(network)
-  const sampler = { network, cache, replay: new Replay(device) }
+  /** A new one takes its place after each update. */
+  let present: Sampler = { network, cache, replay: new Replay(device) }
+  const pinnedSamplers = new WeakMap<Network, Sampler>()
   const open = new Set<SequenceState>()
   const waiting = new Map<SequenceState, Request>()
   /** Opens when a sequence asks for a turn or gives up its memory. */
@@ -42,6 +45,24 @@ export const makePolicy = Effect.fnUntraced(function* (
   let cachedStep: string | undefined
 
   const forgetAll = (): void => open.forEach((sequence) => cache.release(sequence))
+
+  const samplerFor = ({ step }: SampleKey): Sampler => {
+    const own = network.pinned.get(step)
+    if (own === undefined) return present
+    if (!pinnedSamplers.has(own)) pinnedSamplers.set(own, { network: own, cache, replay: new Replay(device) })
+    return pinnedSamplers.get(own)!
+  }
+
+  /** A sequence whose adapter has changed is computed again. */
+  const followAdapters = (): void => {
+    if (cachedVersion !== adapter.version) present = { ...present }
+    cachedVersion = adapter.version
+    for (const sequence of open) {
+      const sampler = samplerFor(sequence.key)
+      if (sequence.adapter !== sampler) cache.release(sequence)
+      sequence.adapter = sampler
+    }
+  }
 
   const settle = (sequence: SequenceState, outcome: Exit.Exit<Sample, ComputeError>): void => {
     const request = waiting.get(sequence)
@@ -73,17 +94,19 @@ export const makePolicy = Effect.fnUntraced(function* (
   }
 
   const round = async (arena: Arena): Promise<ReadonlyArray<Served> | undefined> => {
-    if (cachedVersion !== adapter.version) forgetAll()
-    cachedVersion = adapter.version
-    const requests = new Map(waiting)
-    const queue = [...requests.keys()]
-    const admitted = new Set(admit(cache, plan, [...open], (sequence) => requests.has(sequence)))
-    const first = queue.find((sequence) => admitted.has(sequence))
+    followAdapters()
+    const admitted = new Set(admit(cache, plan, [...open], (sequence) => waiting.has(sequence)))
+    const first = waiting.keys().find((sequence) => admitted.has(sequence))
     if (first === undefined) return undefined
-    // A step that made no update leaves its activation cache behind, in the way of the next.
-    const step = `${first.key.seed} ${first.key.step}`
-    if (step !== cachedStep && cache.isEmpty) activationCache.clear()
-    cachedStep = step
+    const sampler = first.adapter
+    const requests = new Map(waiting.entries().filter(([sequence]) => sequence.adapter === sampler))
+    const queue = [...requests.keys()]
+    if (sampler === present) {
+      // A step that made no update leaves its activation cache behind, in the way of the next.
+      const step = `${first.key.seed} ${first.key.step}`
+      if (step !== cachedStep && cache.isEmpty) activationCache.clear()
+      cachedStep = step
+    }
     // Neighbours in a batch read the keys that they share together.
     const sequences = queue
       .filter((one) => admitted.has(one))
@@ -146,7 +169,7 @@ export const makePolicy = Effect.fnUntraced(function* (
     sequence: SequenceState,
     options: SampleOptions
   ): Effect.fn.Return<Sample, ComputeError | InputError> {
-    if (options.temperature !== 0) yield* checkSampling(options)
+    yield* checkSampling(options.temperature === 0 ? { ...options, temperature: 1 } : options)
     yield* checkIdle(sequence)
     const { length } = sequence.tokens
     if (length === 0) {
@@ -191,6 +214,7 @@ export const makePolicy = Effect.fnUntraced(function* (
             tokens: [],
             isPrompt: true,
             bank: 0,
+            adapter: present,
             path: [],
             slots: [],
             tip: undefined,

@@ -12,6 +12,7 @@ import {
   replayInputs,
   sample,
   scatterRows,
+  truncate,
   uploadDraws
 } from "@effect-grpo/compute/internal"
 import type { SampleKey, SampleOptions } from "@effect-grpo/core"
@@ -26,10 +27,12 @@ import type { Cursor, PrefixCache } from "./PrefixCache.ts"
 
 export interface SequenceState extends Cursor {
   readonly key: SampleKey
+  adapter: Sampler
   readonly tokens: Array<number>
   isPrompt: boolean
 }
 
+/** One for each adapter. They share the cache. */
 export interface Sampler {
   readonly network: Network
   readonly cache: PrefixCache
@@ -108,8 +111,8 @@ export const playRound = async (
   })
 
   activationCache.beginRound(cache.rows, sequences.length, Math.max(...sequences.map(({ tokens }) => tokens.length)))
-  // Step 0 is an evaluation's, which no learner follows.
-  const isTraining = sequences.some(({ key }) => key.step > 0)
+  // Step 0 is an evaluation's, which no learner follows, and a pinned adapter's activations are not the learner's.
+  const isTraining = !network.lora && sequences.some(({ key }) => key.step > 0)
   if (batch) await compute(sampler, arena, batch, isTraining ? activationCache.write(arena, batch.nodes) : notCached)
   if (ready.length === 0) return new Map()
 
@@ -119,7 +122,8 @@ export const playRound = async (
   const drawn = new Map<SequenceState, Drawn>()
   for (const { draws, members, sampling } of bySampling) {
     const { temperature } = sampling
-    const own = await sample(arena, logSoftmax(arena, logits, temperature || 1), draws, temperature === 0)
+    const distribution = truncate(arena, logSoftmax(arena, logits, temperature || 1), sampling)
+    const own = await sample(arena, distribution, draws, temperature === 0)
     for (const [at, next] of Arr.zip(members, own)) {
       if (isTraining) activationCache.writeDraw(tips[at]!, next, sampling)
       drawn.set(ready[at]!, next)

@@ -1,9 +1,10 @@
 /** Answers one episode's requests, with the run's random numbers, and keeps every exchange. */
 import { type Agent, Chat, type ComputeError, Policy, type Sequence } from "@effect-grpo/core"
 import { hash32, sampleTurn, samplingOf } from "@effect-grpo/core/internal"
-import { Effect, Exit, Scope } from "effect"
+import { Effect, Exit, Record, Scope } from "effect"
 import { toApiError, tooLong } from "../api/ApiError.ts"
 import { type Completer, type Completion, toChoice } from "../api/Completer.ts"
+import type { ChatRequest } from "../api/request.ts"
 import { type Exchange, type History, tokensOf } from "./History.ts"
 
 export type PlayOptions = Parameters<NonNullable<Agent["Service"]["play"]>>[1]
@@ -17,6 +18,23 @@ export interface Listeners {
   /** Is told of the client's sampling settings that the run's take the place of. */
   readonly onOverride: (fields: ReadonlyArray<string>) => Effect.Effect<void>
   readonly onComputeError: (error: ComputeError) => Effect.Effect<unknown>
+}
+
+/** The request's sampling fields that differ from the run's, by their names in the API. */
+const overridden = (
+  { otherSampling, temperature, truncation }: ChatRequest,
+  run: PlayOptions
+): ReadonlyArray<string> => {
+  const pairs = {
+    temperature: [temperature, run.temperature],
+    top_p: [truncation.topP, run.topP ?? 1],
+    top_k: [truncation.topK, run.topK ?? 0],
+    min_p: [truncation.minP, run.minP ?? 0]
+  }
+  return [
+    ...Object.keys(Record.filter(pairs, ([asked, own]) => asked !== undefined && asked !== own)),
+    ...otherSampling
+  ]
 }
 
 /** Its sequences close with the scope. */
@@ -43,8 +61,8 @@ export const makeCompleter = Effect.fnUntraced(function* (
   })
 
   return Effect.fnUntraced(function* (request) {
-    const { stop, temperature = options.temperature, tools } = request
-    yield* onOverride([...(temperature === options.temperature ? [] : ["temperature"]), ...request.otherSampling])
+    const { stop, tools } = request
+    yield* onOverride(overridden(request, options))
     const { digest, messages, parent } = history.place(request.messages, tools)
     const added = yield* Effect.mapError((parent ? chat.continuation : chat.prompt)(messages, tools), toApiError)
     const isCut = parent && !chat.stopTokens.includes(parent.turn.tokens.at(-1)!)

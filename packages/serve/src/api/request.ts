@@ -1,5 +1,5 @@
 /** The body of `/v1/chat/completions`. No field that would change the answer is passed over. */
-import { Json, type ToolSpec } from "@effect-grpo/core"
+import { Json, type ToolSpec, type Truncation } from "@effect-grpo/core"
 import { JsonCodec, quote } from "@effect-grpo/core/internal"
 import { Predicate, Record, Result, Schema, Struct } from "effect"
 import { ApiError, badRequest } from "./ApiError.ts"
@@ -14,6 +14,8 @@ export interface ChatRequest {
   readonly choices: number
   readonly maxTokens: number
   readonly temperature: number | undefined
+  /** Only the fields that were given. */
+  readonly truncation: Truncation
   /** The fields of `otherSampling` that would have an effect. */
   readonly otherSampling: ReadonlyArray<string>
   /** As it was spelt, since it may have 64 bits. */
@@ -39,6 +41,9 @@ const honoured = {
   max_tokens: Limit,
   max_completion_tokens: Limit,
   temperature: between(0, 2),
+  top_p: between(0, 1),
+  top_k: between(-1, 2 ** 31).check(Schema.isInt()),
+  min_p: between(0, 1),
   seed: JsonCodec.NumberValue,
   stop: Schema.Union([Stop, Schema.Array(Stop).check(Schema.isMaxLength(16))]),
   logprobs: Schema.Boolean,
@@ -51,9 +56,6 @@ type Honoured = { [Name in keyof typeof honoured]?: (typeof honoured)[Name]["Typ
 type Neutral = Readonly<Record<string, ReadonlyArray<string>>>
 
 const otherSampling: Neutral = {
-  top_p: ["1"],
-  top_k: ["0", "-1"],
-  min_p: ["0"],
   frequency_penalty: ["0"],
   presence_penalty: ["0"],
   repetition_penalty: ["1"],
@@ -111,6 +113,12 @@ export const readRequest = (text: string): Read<ChatRequest> =>
       choices: given.n ?? 1,
       maxTokens: Math.min(given.max_tokens ?? Infinity, given.max_completion_tokens ?? Infinity),
       temperature: given.temperature,
+      truncation: {
+        // For OpenAI, a top_p of 0 leaves the likeliest token. For vLLM, a top_k of -1 leaves all.
+        ...(given.top_p !== undefined && { topP: Math.max(given.top_p, 1e-9) }),
+        ...(given.top_k !== undefined && { topK: Math.max(given.top_k, 0) }),
+        ...(given.min_p !== undefined && { minP: given.min_p })
+      },
       otherSampling: sampling,
       seed: given.seed === undefined ? undefined : Json.stringify(body.get("seed")),
       stop: Predicate.isString(given.stop) ? [given.stop] : (given.stop ?? []),

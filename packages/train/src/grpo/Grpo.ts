@@ -20,7 +20,9 @@ import { modelDigests } from "../run/digests.ts"
 import { type Step, trainingLoop } from "../run/loop.ts"
 import { defaultEpochs, resolve } from "../run/settings.ts"
 import { evaluateHeldOut } from "./heldOut.ts"
+import { makeIdleMeter } from "./idle.ts"
 import { furtherIteration } from "./iterations.ts"
+import { makeLag, pinnedFiles } from "./lag.ts"
 import { makeLookahead } from "./lookahead.ts"
 import { makeRollouts } from "./rollouts.ts"
 import { Settings as SettingsSchema } from "./settings.ts"
@@ -38,6 +40,22 @@ export type Settings = typeof SettingsSchema.Encoded
  */
 export const validate = (settings: Settings): Effect.Effect<typeof SettingsSchema.Type, InputError> =>
   resolve(SettingsSchema, settings)
+
+/** What the model's memory must be planned for: with a lag, several steps play at once, each with its adapter. */
+export const memoryNeeds = ({
+  maxCompletionLength,
+  maxStaleness,
+  numGenerations,
+  numIterations,
+  tasksPerStep
+}: typeof SettingsSchema.Type): Readonly<Record<"completionLength" | "pinnedAdapters" | "sequences", number>> => {
+  const steps = Math.ceil((maxStaleness + 1) / numIterations)
+  return {
+    completionLength: maxCompletionLength,
+    sequences: steps * tasksPerStep * numGenerations,
+    pinnedAdapters: maxStaleness > 0 ? steps : 0
+  }
+}
 
 const plan = Effect.fnUntraced(function* (given: typeof SettingsSchema.Type) {
   const groups = yield* Groups
@@ -64,19 +82,23 @@ const train = Effect.fnUntraced(function* (given: typeof SettingsSchema.Type) {
     yield* Effect.logWarning("cispo caps the ratio at epsilonHigh itself, so below 1 it caps every token. 5 is usual.")
   }
   const lookahead = yield* makeLookahead(settings.prefetchSessions ? (yield* Groups).prefetch : undefined)
-  const rollouts = yield* makeRollouts(tasks, settings, lookahead)
+  const player = yield* makeRollouts(tasks, settings, lookahead)
+  const lag = settings.maxStaleness > 0 ? yield* makeLag(player, settings) : undefined
+  const rollouts = lag?.rollouts ?? player
+  const withIdleTime = yield* makeIdleMeter(settings)
+  const takeStep = Effect.fnUntraced(function* (given: Step<State>) {
+    yield* lookahead.resume
+    const step = yield* Effect.flatMap(withIdleTime(given), lag?.begin ?? Effect.succeed)
+    const { batch } = step.state
+    return yield* batch ? furtherIteration(step, batch, rollouts, settings) : grpoStep(step, rollouts, settings)
+  })
   const steps = trainingLoop({
     run,
     state: SavedState,
+    stateFiles: pinnedFiles,
     initial: { position: 0, numTokens: 0 },
     usesReference: settings.beta > 0,
-    step: (step: Step<State>) =>
-      Effect.andThen(
-        lookahead.resume,
-        step.state.batch
-          ? furtherIteration(step, step.state.batch, rollouts, settings)
-          : grpoStep(step, rollouts, settings)
-      ),
+    step: takeStep,
     evaluate: (step) => evaluateHeldOut(step, tasks, settings)
   }).pipe(Stream.tap(() => lookahead.pause))
   return warnIfNotLearning(steps, settings)

@@ -9,8 +9,9 @@ import type {
   Score,
   Trajectory
 } from "@effect-grpo/core"
-import { deviation, lossOf, mean, rowsByEpisode, transcriptsOf } from "@effect-grpo/core/internal"
+import { deviation, importanceOf, lossOf, mean, rowsByEpisode, transcriptsOf } from "@effect-grpo/core/internal"
 import { Number, Record } from "effect"
+import { logprobGap } from "../rollout/logprobGap.ts"
 import { countEndings, hasMixedOutcomes, isCompleted } from "../rollout/outcomes.ts"
 import type { BatchGradient } from "./gradient.ts"
 import type { Rollout } from "./rollouts.ts"
@@ -97,15 +98,16 @@ const mixMetrics = (groups: ReadonlyArray<Group>): Metrics =>
     })
   )
 
-/** The largest difference between the sampler's log-probability of a token and the learner's. */
-const logprobGap = (rows: ReadonlyArray<GrpoRow>, gradient: Gradient): number => {
-  let gap = 0
-  rows.forEach(({ mask, sampled }, row) => {
-    sampled?.forEach(
-      (logprob, at) => (gap = Math.max(gap, mask[at]! * Math.abs(logprob - gradient.logprobs[row]![at]!)))
-    )
+/** How far the learner has moved from the adapter that sampled the trained tokens. */
+const lagMetrics = ({ logprobs, rows }: BatchGradient, { importanceBounds }: Resolved): Metrics => {
+  const logRatios = rows.flatMap(({ mask, sampled }, row) =>
+    mask.flatMap((bit, at) => (bit === 1 ? logprobs[row]![at]! - sampled![at]! : []))
+  )
+  return prefixed("sampling", {
+    "importance_sampling_ratio/mean": mean(logRatios.map(Math.exp)),
+    masked_ratio: mean(logRatios.map((d) => (importanceOf(Math.exp(d), importanceBounds) === 0 ? 1 : 0))),
+    kl: mean(logRatios.map((d) => Math.expm1(d) - d))
   })
-  return gap
 }
 
 /** Shares of the trained tokens or, where a ratio is the whole episode's, of the episodes. */
@@ -130,16 +132,16 @@ const clipMetrics = (rows: ReadonlyArray<GrpoRow>, { clipped, tokens }: Gradient
   })
 }
 
-export const rolloutMetrics = ({ kept, played, seconds }: Rollout, settings: Resolved): Metrics => ({
+export const rolloutMetrics = ({ kept, played }: Rollout, settings: Resolved): Metrics => ({
   ...episodeMetrics(played, settings.scaleRewards),
   ...mixMetrics(played),
   ...prefixed("endings", countEndings(played.flatMap(({ trajectories }) => trajectories))),
   ...prefixed("tokens", countTokens(played)),
   ...(settings.dynamicSampling && { "groups/dropped": played.length - kept.length }),
-  "time/play": seconds
+  ...(played[0]?.logprobGap !== undefined && { logprob_gap: played[0].logprobGap })
 })
 
-/** Only a gradient under the adapter that sampled its rows has a gap to measure. */
+/** Only a gradient under the adapter that sampled its rows has a gap to measure. A lagged step's is measured as it plays. */
 export const gradientMetrics = (gradient: BatchGradient | undefined, settings: Resolved): Metrics =>
   gradient === undefined
     ? {}
@@ -147,5 +149,6 @@ export const gradientMetrics = (gradient: BatchGradient | undefined, settings: R
         ...(settings.beta > 0 && { kl: gradient.kl / gradient.tokens }),
         ...(settings.numIterations > 1 && clipMetrics(gradient.rows, gradient, lossOf(settings))),
         "time/gradient": gradient.seconds,
-        ...(!gradient.stale && { logprob_gap: logprobGap(gradient.rows, gradient) })
+        ...(!gradient.stale && settings.maxStaleness > 0 && lagMetrics(gradient, settings)),
+        ...(!gradient.stale && !gradient.lagged && { logprob_gap: logprobGap(gradient.rows, gradient.logprobs) })
       }

@@ -15,7 +15,7 @@ export const SavedState = Schema.Struct({
 
 export type Progress = Omit<typeof SavedState.Type, "batch">
 
-export interface ReusedBatch extends Omit<RolloutBatch.RolloutBatch, "policyStep"> {
+export interface ReusedBatch extends RolloutBatch.RolloutBatch {
   readonly iterationsLeft: number
   readonly release?: Effect.Effect<void> | undefined
 }
@@ -23,6 +23,8 @@ export interface ReusedBatch extends Omit<RolloutBatch.RolloutBatch, "policyStep
 export interface State extends Progress {
   /** The last batch, while it has iterations left. */
   readonly batch?: ReusedBatch
+  /** With a lag, the adapter's files for each later step that has its adapter. */
+  readonly pinned?: ReadonlyMap<number, ReadonlyMap<string, Uint8Array>>
 }
 
 export const progressAfter = ({ numTokens, position }: Progress, { played, taken }: Rollout): Progress => {

@@ -37,6 +37,12 @@ const symptoms = ({ passThreshold }: Resolved): ReadonlyArray<Symptom> => [
   }
 ]
 
+const mostMasked = 0.1
+
+const maskedWarning = (step: number, share: number, { importanceBounds: [low, high] }: Resolved): string =>
+  `In step ${step}, ${Math.round(100 * share)}% of the tokens were masked, since their probability had changed by a ` +
+  `ratio outside ${low} to ${high} since they were sampled. Lower --max-staleness or --learning-rate.`
+
 /** Each warning comes again whenever its run of steps has doubled. */
 export const warnIfNotLearning = <E, R>(
   steps: Stream.Stream<StepResult, E, R>,
@@ -44,7 +50,7 @@ export const warnIfNotLearning = <E, R>(
 ): Stream.Stream<StepResult, E, R> =>
   Stream.suspend(() => {
     const watches = symptoms(settings).map((symptom) => ({ ...symptom, count: 0, warnedAt: 0, isRefuted: false }))
-    let withoutUpdate = 0
+    let [withoutUpdate, overMasked] = [0, 0]
     const hasCollapsed = watchForCollapse("outcome", settings)
     return Stream.tap(
       steps,
@@ -56,6 +62,9 @@ export const warnIfNotLearning = <E, R>(
             `Dynamic sampling found no group with mixed outcomes in ${withoutUpdate} of the steps, which made no update.`
           )
         }
+        const masked = result.metrics["sampling/masked_ratio"] ?? 0
+        if (masked > mostMasked && Number.isInteger(Math.log10(++overMasked)))
+          yield* Effect.logWarning(maskedWarning(step, masked, settings))
         // The other warnings would then blame the tasks.
         if (yield* hasCollapsed(result)) return
         for (const watch of watches) {

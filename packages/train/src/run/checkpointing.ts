@@ -25,12 +25,28 @@ export type Atomically<State> = <A extends RunState<State>, E, R>(
   commit: Effect.Effect<A, E, R>
 ) => Effect.Effect<A, E | ComputeError | RunStoreError, R>
 
+/** The part of a state that is too large for JSON. */
+export interface StateFiles<State> {
+  readonly of: (state: State) => Checkpoint["files"]
+  readonly into: (state: State, files: Checkpoint["files"]) => State
+}
+
+/** What a checkpoint keeps of a method's state. */
+export interface StateFormat<State> {
+  /** It must give plain JSON. */
+  readonly state: Schema.Codec<State, unknown>
+  readonly stateFiles?: StateFiles<State> | undefined
+}
+
+/** Sets a state's files apart from the learner's. */
+const prefix = "trainer."
+
 /** Steps can take minutes each, so `saveSteps` alone could put a night's work at risk. */
 const longestGapMilliseconds = 10 * 60_000
 
 export const restore = Effect.fnUntraced(function* <State>(
   { files, state, step }: Checkpoint,
-  schema: Schema.Decoder<State>
+  { state: schema, stateFiles }: StateFormat<State>
 ): Effect.fn.Return<RunState<State>, ModelFormatError | ComputeError | RunStoreError, Learner> {
   const saved = Schema.decodeUnknownOption(Schema.Struct({ skippedUpdates: Schema.Int, state: schema }))(state)
   if (Option.isNone(saved)) {
@@ -41,15 +57,18 @@ export const restore = Effect.fnUntraced(function* <State>(
       remedy: "Resume with the command that began the run."
     })
   }
-  yield* (yield* Learner).restore(files)
+  const own = new Map(
+    [...files].flatMap(([name, bytes]) => (name.startsWith(prefix) ? [[name.slice(prefix.length), bytes]] : []))
+  )
+  yield* (yield* Learner).restore(new Map([...files].filter(([name]) => !name.startsWith(prefix))))
   yield* Effect.logInfo(`Resuming after step ${step}.`)
-  return { step, ...saved.value }
+  return { step, ...saved.value, ...(stateFiles && { state: stateFiles.into(saved.value.state, own) }) }
 })
 
 /** When the scope closes, for whatever reason, the last whole step is checkpointed if the device and the disk allow. */
 export const makeCheckpointer = Effect.fnUntraced(function* <State>(
   start: RunState<State>,
-  schema: Schema.Codec<State, unknown>,
+  { state: schema, stateFiles }: StateFormat<State>,
   isSaved: boolean,
   { maxSteps, saveSteps, saveTotalLimit }: OptimizerSettings
 ): Effect.fn.Return<Atomically<State>, ComputeError | RunStoreError, Learner | RunStore | Scope.Scope> {
@@ -60,7 +79,9 @@ export const makeCheckpointer = Effect.fnUntraced(function* <State>(
 
   const save = Effect.fn("Trainer.checkpoint")(function* ({ skippedUpdates, step, ...own }: RunState<State>) {
     const state = yield* Effect.orDie(Schema.encodeEffect(schema)(own.state))
-    yield* store.saveCheckpoint({ step, state: { skippedUpdates, state }, files: yield* learner.state }, saveTotalLimit)
+    const files = new Map(yield* learner.state)
+    for (const [name, bytes] of stateFiles?.of(own.state) ?? []) files.set(prefix + name, bytes)
+    yield* store.saveCheckpoint({ step, state: { skippedUpdates, state }, files }, saveTotalLimit)
     saved = { step, time: yield* Clock.currentTimeMillis }
   })
 

@@ -12,13 +12,15 @@ import {
   type StepResult
 } from "@effect-grpo/core"
 import { aboutSetting, type Declared, settingsByMethod } from "@effect-grpo/core/internal"
-import { Clock, Effect, Record, type Schema, type Scope, Stream } from "effect"
+import { Clock, Effect, Record, type Scope, Stream } from "effect"
 import { makeMonitor } from "../rollout/monitor.ts"
-import { type Atomically, makeCheckpointer, restore, type RunState } from "./checkpointing.ts"
+import { type Atomically, makeCheckpointer, restore, type RunState, type StateFormat } from "./checkpointing.ts"
 import { isOpenEnded } from "./schedule.ts"
 import type { OptimizerSettings } from "./settings.ts"
 
 type Recorded<State> = RunState<State> & StepResult
+
+type Done<State> = Pick<StepResult, "metrics" | "trajectories"> & { readonly update: Metrics; readonly state: State }
 
 /** What the loop gives a step. */
 export interface Step<State> {
@@ -27,16 +29,21 @@ export interface Step<State> {
   /** From the step before. */
   readonly state: State
   /** Saves the adapter and logs the step. `update` are the optimiser's metrics, and `state` is for the next step. */
-  readonly record: (
-    done: Pick<StepResult, "metrics" | "trajectories"> & { readonly update: Metrics; readonly state: State }
-  ) => Effect.Effect<Recorded<State>, ComputeError | RunStoreError>
+  readonly record: (done: Done<State>) => Effect.Effect<Recorded<State>, ComputeError | RunStoreError>
   readonly atomically: Atomically<State>
 }
 
-export interface Method<State, E, R> {
+/** The same step, with something added to what it records. */
+export const withRecord = <State>(
+  step: Step<State>,
+  add: (done: Done<State>) => Effect.Effect<Done<State>>
+): Step<State> => ({
+  ...step,
+  record: (done) => Effect.flatMap(add(done), step.record)
+})
+
+export interface Method<State, E, R> extends StateFormat<NoInfer<State>> {
   readonly run: RunRecord & { readonly settings: OptimizerSettings }
-  /** What a checkpoint keeps of the state, which must be plain JSON. */
-  readonly state: Schema.Codec<NoInfer<State>, unknown>
   readonly initial: NoInfer<State>
   /** See `RunStore.begin`. */
   readonly formerData?: Effect.Effect<string> | undefined
@@ -73,10 +80,10 @@ export const trainingLoop = <State, E, R>(
 
     const checkpoint = yield* store.begin(run, mayChange(run), method.formerData)
     let current: RunState<State> = { step: 0, skippedUpdates: 0, state: method.initial }
-    if (checkpoint) current = yield* restore(checkpoint, method.state)
+    if (checkpoint) current = yield* restore<State>(checkpoint, method)
     else yield* Effect.andThen(learner.resetOptimizer, method.usesReference ? learner.fixReference : Effect.void)
     yield* store.saveAdapter(yield* learner.adapterFiles)
-    const atomically = yield* makeCheckpointer(current, method.state, checkpoint !== undefined, settings)
+    const atomically = yield* makeCheckpointer<State>(current, method, checkpoint !== undefined, settings)
 
     let report: ((done: number, remark?: string) => Effect.Effect<void>) | undefined
     let lastRemark: string | undefined

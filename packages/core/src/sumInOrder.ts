@@ -1,26 +1,17 @@
-/** Adds the groups' gradients in their order, however they arrive, so that the sum is the same for any set of workers. */
-import type { Gradient } from "@effect-grpo/core"
+/** Adds the groups' gradients in their order, however they arrive, so that neither timing nor workers change the sum. */
 import { Effect, Latch } from "effect"
-import type { Answer } from "../wire/jobs.ts"
+import type { Gradient } from "./Learner.ts"
 
-export type Part = Omit<Answer<"Gradient">, "version">
-
-export interface Sum extends Omit<Gradient, "handle"> {
+export interface GradientPart extends Omit<Gradient, "handle"> {
   /** Undefined if all are 0. */
   readonly values: Float32Array | undefined
 }
 
-/** The most parts that the driver holds. The others wait on their workers. */
+/** The most parts that are given room at once. */
 const window = 8
 
-const floatsOf = (bytes: Uint8Array): Float32Array =>
-  bytes.byteOffset % 4 === 0
-    ? new Float32Array(bytes.buffer, bytes.byteOffset, bytes.length / 4)
-    : new Float32Array(new Uint8Array(bytes).buffer)
-
-const add = (sum: Sum, part: Part): Sum => {
-  const more = part.values && floatsOf(part.values)
-  const { values } = sum
+const add = (sum: GradientPart, part: GradientPart): GradientPart => {
+  const [values, more] = [sum.values, part.values]
   if (values && more) for (let at = 0; at < values.length; at++) values[at]! += more[at]!
   return {
     tokens: sum.tokens + part.tokens,
@@ -29,18 +20,18 @@ const add = (sum: Sum, part: Part): Sum => {
     kl: sum.kl + part.kl,
     clipped: sum.clipped.concat(part.clipped),
     logprobs: sum.logprobs.concat(part.logprobs),
-    values: values ?? more ?? undefined
+    values: values ?? more
   }
 }
 
 /** All of `compute` run at once. Each is given what waits until there is room for its part. */
 export const sumInOrder = Effect.fnUntraced(function* <A, E>(
   items: ReadonlyArray<A>,
-  compute: (item: A, room: Effect.Effect<void>) => Effect.Effect<Part, E>
-): Effect.fn.Return<Sum, E> {
+  compute: (item: A, room: Effect.Effect<void>) => Effect.Effect<GradientPart, E>
+): Effect.fn.Return<GradientPart, E> {
   const added = items.map(() => Latch.makeUnsafe())
   const after = (at: number): Effect.Effect<void> => added[at]?.await ?? Effect.void
-  let sum: Sum = { tokens: 0, loss: 0, entropy: 0, kl: 0, clipped: [], logprobs: [], values: undefined }
+  let sum: GradientPart = { tokens: 0, loss: 0, entropy: 0, kl: 0, clipped: [], logprobs: [], values: undefined }
   yield* Effect.forEach(
     items,
     Effect.fnUntraced(function* (item, at) {
