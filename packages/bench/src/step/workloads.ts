@@ -43,7 +43,7 @@ interface Counts {
 const group = 8
 const real: Counts = { prompt: 1100, shared: 200, turns: 6, sampled: 40, result: 32 }
 const notebook: Counts = { prompt: 4400, shared: 200, turns: 2, sampled: 219, result: 499 }
-const half: Counts = { prompt: 550, shared: 100, turns: 6, sampled: 20, result: 16 }
+const quarter: Counts = { prompt: 275, shared: 50, turns: 6, sampled: 10, result: 8 }
 const toy: Counts = { prompt: 48, shared: 12, turns: 3, sampled: 8, result: 6 }
 const brief: Counts = { prompt: 72, shared: 40, turns: 2, sampled: 6, result: 32 }
 
@@ -82,7 +82,7 @@ export const longTailScripts = (
   vocabulary: number,
   medianSeconds: number
 ): { readonly warmUp: Script; readonly scripts: ReadonlyArray<Script> } => {
-  const script = compose(size === "toy" ? toy : half, vocabulary, false, false)
+  const script = compose(size === "toy" ? toy : quarter, vocabulary, false, false)
   const random = seeded("long-tail")
   const normal = (): number => Math.sqrt(-2 * Math.log(1 - random())) * Math.cos(2 * Math.PI * random())
   const delays = (): Script["delays"] => script.delays.map((own) => own.map(() => medianSeconds * Math.exp(normal())))
