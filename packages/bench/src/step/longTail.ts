@@ -35,10 +35,10 @@ export const longTail = Effect.fnUntraced(function* (
       )
     )
 
-  // Waiting scatters the episodes, whose smaller batches take the device longer. So the calls' time is fitted twice.
+  // Waiting scatters the episodes, whose smaller batches take the device longer. So the calls' time is fitted in turns.
   const cycle = scriptsAt(1).scripts
   let median = 0
-  for (const steps of [1, 2]) {
+  for (const steps of [1, 1, 2]) {
     const { idle, seconds } = yield* pace(median, 0, steps)
     const working = seconds - median * longestWait(cycle.slice(0, steps))
     median = ((seconds - idle) / (1 - waitingShare) - working) / longestWait(cycle)

@@ -96,7 +96,8 @@ export const makePolicy = Effect.fnUntraced(function* (
   const round = async (arena: Arena): Promise<ReadonlyArray<Served> | undefined> => {
     followAdapters()
     const admitted = new Set(admit(cache, plan, [...open], (sequence) => waiting.has(sequence)))
-    const first = waiting.keys().find((sequence) => admitted.has(sequence))
+    // The earliest step's adapter goes first, since training waits for that step.
+    const [first] = [...admitted].sort((a, b) => a.key.step - b.key.step)
     if (first === undefined) return undefined
     const sampler = first.adapter
     const requests = new Map(waiting.entries().filter(([sequence]) => sequence.adapter === sampler))
