@@ -4,8 +4,8 @@ import { Effect, Logger } from "effect"
 import { forwardAgain } from "../../packages/bench/src/counts/counts.ts"
 import { countStep } from "../../packages/bench/src/counts/countStep.ts"
 
-const count = Effect.fnUntraced(function* (gibibytes, precision) {
-  const step = yield* Effect.provide(countStep(gibibytes * 2 ** 30, precision), Logger.layer([]))
+const count = Effect.fnUntraced(function* (gibibytes, precision, model?) {
+  const step = yield* Effect.provide(countStep(gibibytes * 2 ** 30, precision, model), Logger.layer([]))
   expect(step.peakBytes).toBeLessThanOrEqual(gibibytes * 2 ** 30)
   expect(step.rounds.length).toBeGreaterThan(400)
   for (const { dispatches, rows, submits, workgroups } of step.rounds) {
@@ -31,4 +31,15 @@ it.live("with 72 GiB, the gradient uses the sampler's work and the last step's b
 
 it.live("with 21.6 GiB, all eight sequences run together", () =>
   Effect.map(count(21.6, "f32"), ({ positions }) => expect(positions.backward).toBe(11_888))
+)
+
+it.live("quantised weights take no more dispatches", () =>
+  Effect.map(count(12, "mixed", "quantised"), ({ positions }) => expect(positions.backward).toBe(11_888))
+)
+
+it.live("experts are routed without a readback", () =>
+  Effect.map(Effect.provide(countStep(21.6 * 2 ** 30, "mixed", "experts"), Logger.layer([])), ({ rounds }) => {
+    expect(rounds.length).toBeGreaterThan(400)
+    expect(new Set(rounds.map(({ readbacks }) => readbacks))).toEqual(new Set([1]))
+  })
 )

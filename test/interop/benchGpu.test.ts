@@ -29,7 +29,7 @@ it("every part runs, and gives its figures in each precision and for the peers",
   const { device, parts, timesAsFastAsTrl } = report(out)
   expect(device.kernels).toBe("gpu")
   expect(statuses(out)).toEqual(
-    ["tests", "matmul", "throughput", "profile", "step", "trl"].map((name) => `${name} passed`)
+    ["tests", "matmul", "throughput", "profile", "step", "trl", "quantised", "experts"].map((name) => `${name} passed`)
   )
   expect(read(out, "tests.log")).toMatch(/Tests +\d+ passed/)
 
@@ -52,6 +52,9 @@ it("every part runs, and gives its figures in each precision and for the peers",
       expect(Object.values(figures)).not.toContain(null)
     }
   }
+  expect([parts.quantised, parts.experts].flatMap((part) => Object.keys(part.tables.Throughput))).toEqual(
+    ["q8", "nf4", "experts"].flatMap((kind) => ours.map((precision) => `${precision}, ${kind}`))
+  )
   const row = "head, 8 × 64 × 4096, forward"
   expect(tables["Decoding's matmul, GB/s of weights"].f32[row]).toBeCloseTo(
     Number(tables["Matmul, GFLOP/s"].f32[row]) / 8,

@@ -5,6 +5,7 @@ import { Learner } from "effect-grpo"
 import { Hub } from "effect-grpo/hub"
 import { Model } from "effect-grpo/model"
 import { gpu, largestDifference, randomTokens } from "../../packages/model/test/support.ts"
+import { besideExperts, qwen35Moe, usualProjections } from "../support/architectures.ts"
 import { newPath, succeed } from "../support/cli.ts"
 import { llamaServer } from "../support/llamaServer.ts"
 import { oracle } from "../support/oracle.ts"
@@ -20,23 +21,31 @@ const sizes = {
   num_key_value_heads: 2,
   max_position_embeddings: 1024
 }
+const experts = { num_experts: 7, num_experts_per_tok: 3, moe_intermediate_size: 21 }
 const cases = [
   { model_type: "llama", ...sizes },
   { model_type: "qwen2", ...sizes },
   { model_type: "qwen3", ...sizes, head_dim: 22 },
+  { model_type: "mistral", ...sizes, sliding_window: null },
+  { model_type: "qwen3_moe", ...sizes, ...experts, head_dim: 22, norm_topk_prob: true },
+  { ...qwen35Moe, linear_value_head_dim: qwen35Text.linear_key_head_dim },
   // llama.cpp's DeltaNet has one size for keys and values.
   { ...qwen35Text, linear_value_head_dim: qwen35Text.linear_key_head_dim }
 ].map((config) => ({ type: config.model_type, config, model: newPath("model"), adapter: newPath("adapter") }))
 const tokens = randomTokens(seeded(1), 40, sizes.vocab_size)
 
 beforeAll(() => {
-  const lora = { r: 6, lora_alpha: 9, target_modules: "all-linear" }
+  const lora = ({ model_type: type }) => ({
+    r: 6,
+    lora_alpha: 9,
+    target_modules: type === "qwen3_moe" ? besideExperts : usualProjections
+  })
   return oracle(
     "model_save.py",
     cases.map(({ adapter, ...rest }) => ({
       ...rest,
       dtype: "float32",
-      adapters: [{ folder: adapter, loader: "AutoModelForCausalLM", lora }]
+      adapters: [{ folder: adapter, loader: "AutoModelForCausalLM", lora: lora(rest.config) }]
     }))
   )
 })

@@ -12,6 +12,7 @@ import { tmpdir } from "node:os"
 import { join } from "node:path"
 import { chatMl } from "../../packages/chat/test/fixtures.ts"
 import { checkpoint, gpu, largestDifference, writeFiles } from "../../packages/model/test/support.ts"
+import { gemma4, mistral, qwen35Moe, qwen3Moe } from "../support/architectures.ts"
 import { oracle } from "../support/oracle.ts"
 import { qwen35Text } from "../support/qwen35.ts"
 
@@ -74,6 +75,12 @@ const setups = {
     settings: {},
     model: {}
   },
+  ...Object.fromEntries(
+    [mistral, qwen3Moe, qwen35Moe, gemma4].map((config) => [
+      `${config.model_type} with the default settings`,
+      { config: { ...config, vocab_size: sizes.vocab_size }, settings: {}, model: {} }
+    ])
+  ),
   "llama with a lag of 2 and narrow bounds": {
     config: { model_type: "llama", ...sizes },
     settings: { maxSteps: 6, maxStaleness: 2, importanceBounds: [0.9, 1.1] } as const,

@@ -106,6 +106,28 @@ it("sft trains on conversations saved on Windows", async () => {
   expect(losses[2]).toBeLessThan(losses[0])
 })
 
+it("a quantised run is resumed, scored and exported as what it is", async () => {
+  const [data, out, merged] = [newPath("data.jsonl"), newPath("sft"), newPath("merged")]
+  writeFileSync(data, JSON.stringify({ prompt: "Two and two?", completion: " Four." }))
+  const command = ["sft", "--model", model, "--data", data, "--out", out]
+  const adapter = (await succeed(...command, "--quantize", "nf4")).trim()
+  expect(JSON.parse(readFileSync(join(out, "run.json"), "utf8")).quantize).toBe("nf4")
+  await succeed(...command, "--resume")
+  expect(await cli(...command, "--resume", "--quantize", "q8")).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining("quantize")
+  })
+
+  const tokens = newPath("tokens.jsonl")
+  writeFileSync(tokens, JSON.stringify({ tokens: [5, 6, 7, 8] }))
+  const taken = await score(tokens, "--adapter", adapter)
+  expect(await score(tokens, "--adapter", adapter, "--quantize", "nf4")).toEqual(taken)
+  expect(await score(tokens, "--adapter", adapter, "--quantize", "none")).not.toEqual(taken)
+
+  await succeed("export", out, "--to", merged, "--merge", "f32")
+  expect(readFileSync(join(merged, "README.md"), "utf8")).toMatch(/quantised to nf4.*own, unquantised weights/)
+})
+
 it("Ctrl-C in the first step closes the sessions, and frees the folder", async () => {
   const server = await serve("test/support/stalled.ts")
   const out = newPath("run")

@@ -26,10 +26,18 @@ def randomise(model):
             # From a head that remembers for hundreds of tokens to one that forgets within a few.
             parameter.data.copy_(torch.linspace(-6, 1, len(parameter))[torch.randperm(len(parameter))])
             parameter.data.add_(0.1 * torch.randn_like(parameter))
+        elif ".experts." in name:
+            parameter.data.normal_(0, 1.5 / parameter.shape[-1] ** 0.5)
+        elif name.endswith("q_norm.weight") and model.config.model_type.startswith("gemma4"):
+            # Its scores are not divided by √d, and a trained model's weights make up for that.
+            parameter.data.normal_(1, 0.3).div_(len(parameter) ** 0.5)
         elif parameter.ndim > 1:
             parameter.data.normal_(0, 1.5 / parameter[0].numel() ** 0.5)
         else:
             parameter.data.normal_(0 if name.endswith("bias") else parameter.mean().item(), 0.3)
+    for name, buffer in model.named_buffers():
+        if name.endswith("layer_scalar"):
+            buffer.uniform_(0.6, 1.2)
 
 
 def save_random_adapter(base, folder, lora, spread):

@@ -1,4 +1,4 @@
-"""For each case, saves a random checkpoint and random adapters. A nested config is saved as the hub has Qwen3.5."""
+"""For each case, saves a random checkpoint and random adapters. A nested Qwen3.5 is saved as the hub has it."""
 
 import json
 import sys
@@ -7,7 +7,7 @@ from pathlib import Path
 import torch
 from model_reference import load_base, randomise, save_random_adapter
 from safetensors.torch import save_file
-from transformers import AutoConfig, AutoModelForCausalLM, Qwen3_5ForConditionalGeneration
+from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForImageTextToText
 
 
 def save_as_published(model, folder):
@@ -36,13 +36,14 @@ def save(case):
     torch.manual_seed(0)
     folder, is_nested = Path(case["model"]), "text_config" in case["config"]
     config = AutoConfig.for_model(**case["config"])
-    model = Qwen3_5ForConditionalGeneration(config) if is_nested else AutoModelForCausalLM.from_config(config)
+    model = (AutoModelForImageTextToText if is_nested else AutoModelForCausalLM).from_config(config)
     if not case.get("asInitialised"):
         randomise(model)
-    if is_nested:
+    if config.model_type.startswith("qwen3_5") and is_nested:
         save_as_published(model, folder)
     else:
-        model.to(getattr(torch, case["dtype"])).save_pretrained(folder, max_shard_size=case.get("shard", "1GB"))
+        options = {"max_shard_size": case.get("shard", "1GB"), "save_original_format": not case.get("fused")}
+        model.to(getattr(torch, case.get("dtype", "float32"))).save_pretrained(folder, **options)
     for adapter in case["adapters"]:
         save_random_adapter(load_base(case["model"], loader=adapter["loader"]), adapter["folder"], adapter["lora"], 0.1)
 

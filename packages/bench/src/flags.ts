@@ -66,9 +66,19 @@ export const gpuFlags = {
   peer: usually(Flag.Boolean("peer"), true, "--no-peer leaves Python out")
 }
 
+const countedModels = ["dense", "quantised", "experts"] as const
+
 export const countsFlags = {
+  models: repeated(Flag.Literals("model", countedModels), "Repeat it for each (default: all)", countedModels),
   memories: repeated(Flag.Finite("device-memory"), "GiB to plan for; repeat it (default: 72, 21.6)", [72, 21.6]),
   precision: usually(precision, "mixed", "The precision to count in")
+}
+
+export const weightsFlags = { size: usually(Flag.Literals("size", sizes), "quick", sizeHelp), rounds }
+
+export const fullSizeFlags = {
+  quantize: maybe(Flag.Literals("quantize", ["q8", "nf4"]), "Pack the projections"),
+  memory: maybe(Flag.Finite("device-memory"), "GiB to plan for (default: the device's)")
 }
 
 export const scalingFlags = {
@@ -81,6 +91,11 @@ export const scalingFlags = {
 export const learningFlags = {
   seeds: repeated(Flag.Int("seed"), "Repeat it for each seed (default: 1, 2, 3)", [1, 2, 3]),
   offline: usually(Flag.Boolean("offline"), false, "Use the tiny model"),
+  against: usually(
+    Flag.Literals("against", ["negated", "lag"]),
+    "negated",
+    "The second run: negated advantages, or a lag of 2"
+  ),
   model: maybe(Flag.String("model"), "A hub id or a folder")
 }
 

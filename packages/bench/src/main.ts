@@ -12,11 +12,13 @@ import {
   bfclFlags,
   comparisonFlags,
   countsFlags,
+  fullSizeFlags,
   gpuFlags,
   learningFlags,
   scalingFlags,
   soakFlags,
-  stepFlags
+  stepFlags,
+  weightsFlags
 } from "./flags.ts"
 import { gpu } from "./gpu/gpu.ts"
 import { learning } from "./learning.ts"
@@ -29,6 +31,7 @@ import { evalMemory } from "./soak/evalMemory.ts"
 import { soak } from "./soak/soak.ts"
 import { step } from "./step/step.ts"
 import { workloads } from "./step/workloads.ts"
+import { weights } from "./weights.ts"
 
 const onDevice = Effect.provide(matmul, Dawn.layer)
 
@@ -69,8 +72,14 @@ Command.make("bench", {}, () => overview).pipe(
     Command.make("cluster", {}, () => cluster).pipe(
       Command.withDescription("Time a step on 1 to 8 workers with a mock policy, and the transfer of large tensors")
     ),
-    Command.make("4b", {}, () => fullSize).pipe(
+    Command.make("4b", fullSizeFlags, (flags) => fullSize("4b", flags)).pipe(
       Command.withDescription("Take a GRPO step at Qwen3.5-4B's size, and compare its memory with the plan")
+    ),
+    Command.make("8b", fullSizeFlags, (flags) => fullSize("8b", flags)).pipe(
+      Command.withDescription("The same at Qwen3-8B's size")
+    ),
+    Command.make("weights", weightsFlags, weights).pipe(
+      Command.withDescription("Time a step on quantised weights against bf16, and with 64 experts against 16")
     ),
     Command.make("long", {}, () => longEpisodes).pipe(
       Command.withDescription("Take GRPO steps on episodes of up to 32,768 tokens, and measure their memory")
@@ -83,7 +92,7 @@ Command.make("bench", {}, () => overview).pipe(
       Command.withDescription("Train on the Berkeley Function Calling Leaderboard's tasks for as long as TRL does")
     ),
     Command.make("learning", learningFlags, (flags) => Effect.provide(learning(flags), Dawn.layer)).pipe(
-      Command.withDescription("Run the demo on several seeds, and again with the advantages negated")
+      Command.withDescription("Run the demo on several seeds, and again with the advantages negated or with a lag")
     )
   ]),
   Command.run({ version: "unreleased" }),

@@ -30,9 +30,10 @@ export const precisions: Effect.Effect<
 
 export const modelLayer = (
   folder: string,
-  precision?: Model.Options["precision"]
+  precision?: Model.Options["precision"],
+  quantize?: Model.Options["quantize"]
 ): Layer.Layer<Learner | Policy, Model.LoadError, Gpu> =>
-  Model.layer({ lora: { r: loraRank }, precision }).pipe(Layer.provide(Hub.layer(folder)))
+  Model.layer({ lora: { r: loraRank }, precision, quantize }).pipe(Layer.provide(Hub.layer(folder)))
 
 export const metered = Effect.fnUntraced(function* <A, E, R>(
   work: Effect.Effect<A, E, R>

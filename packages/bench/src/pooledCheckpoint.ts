@@ -1,10 +1,10 @@
-/** Random Qwen3.5 weights that are cut from one pool of values, since drawing 4 billion would take minutes. */
+/** Random weights that are cut from one pool of values, since drawing 4 billion would take minutes. */
 import { encodeHeader, tensorShapes } from "@effect-grpo/model/internal"
 import { Effect, Number } from "effect"
 import { writeFile } from "node:fs/promises"
 import { join } from "node:path"
 import { seeded } from "./random.ts"
-import type { HybridShape } from "./shapes.ts"
+import type { Shape } from "./shapes.ts"
 
 export type Named = readonly [name: string, shape: ReadonlyArray<number>]
 
@@ -49,11 +49,11 @@ export const writePooled = (folder: string, config: object, named: ReadonlyArray
     return bytes
   })
 
-/** Exactly the tensors of transformers' `Qwen3_5ForCausalLM`. */
+/** Exactly the tensors of transformers' text-only class. */
 export const writeLanguageModel = ({
   folder,
   shape
 }: {
   readonly folder: string
-  readonly shape: HybridShape
+  readonly shape: Shape
 }): Effect.Effect<number> => writePooled(folder, { ...shape, dtype: "bfloat16" }, [...tensorShapes(shape)])

@@ -52,7 +52,7 @@ const toys = {
 }
 
 export type HybridShape = typeof hybrid & { readonly layer_types: ReadonlyArray<string> }
-export type Shape = typeof llama | HybridShape
+export type Shape = typeof llama | HybridShape | typeof shape8b | typeof expertShape
 
 /** Three DeltaNet layers in four. A model too short for that still ends with attention. */
 const withLayerTypes = (shape: typeof hybrid): HybridShape => ({
@@ -76,6 +76,47 @@ export const shape4b: HybridShape = withLayerTypes({
   max_position_embeddings: 262_144
 })
 
+/** Qwen3-8B. */
+export const shape8b = {
+  ...llama,
+  architectures: ["Qwen3ForCausalLM"],
+  model_type: "qwen3",
+  tie_word_embeddings: false,
+  vocab_size: 151_936,
+  hidden_size: 4096,
+  intermediate_size: 12_288,
+  num_hidden_layers: 36,
+  num_attention_heads: 32,
+  num_key_value_heads: 8,
+  head_dim: 128,
+  max_position_embeddings: 40_960
+}
+
+/** Qwen3-30B-A3B, with 6 of its 48 layers. */
+export const expertShape = {
+  ...shape8b,
+  architectures: ["Qwen3MoeForCausalLM"],
+  model_type: "qwen3_moe",
+  hidden_size: 2048,
+  num_hidden_layers: 6,
+  num_key_value_heads: 4,
+  num_experts: 128,
+  num_experts_per_tok: 8,
+  moe_intermediate_size: 768,
+  norm_topk_prob: true
+}
+
+/** Eight of the experts are active, and together they are as wide as the shape's MLP. */
+export const withExperts = (shape: Shape, count: number): Shape => ({
+  ...expertShape,
+  ...shape,
+  architectures: expertShape.architectures,
+  model_type: expertShape.model_type,
+  head_dim: shape.hidden_size / shape.num_attention_heads,
+  num_experts: count,
+  moe_intermediate_size: shape.intermediate_size / 8
+})
+
 export const toyHybrid: HybridShape = withLayerTypes(toys.hybrid)
 
 /** The vocabulary shrinks with the depth, so that the output head keeps its share of the work. */
@@ -93,4 +134,4 @@ export const shapeOf = (architecture: Architecture, size: Size | "trial"): Shape
 
 export const describeShape = (shape: Shape): string =>
   `${shape.model_type}, ${shape.num_hidden_layers} layers of width ${shape.hidden_size}, ` +
-  `vocabulary of ${shape.vocab_size}, LoRA of rank ${loraRank} on every projection`
+  `vocabulary of ${shape.vocab_size}, ${"num_experts" in shape ? `${shape.num_experts} experts, ` : ""}LoRA of rank ${loraRank} on the usual projections`

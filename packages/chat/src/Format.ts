@@ -3,12 +3,21 @@
  * by rendering small conversations, so a fine-tune's edited template works like the original.
  */
 import { Json, type Message, type ToolCall, type ToolSpec, type Turn } from "@effect-grpo/core"
-import { beforeFirst, encodeMessage, encodeTool, withoutPartial } from "@effect-grpo/core/internal"
+import {
+  beforeFirst,
+  encodeMessage,
+  encodeTool,
+  startsReasoning,
+  throughReasoning,
+  withoutPartial
+} from "@effect-grpo/core/internal"
 import { Result } from "effect"
 import type { Templates } from "./files.ts"
+import { gemmaCallEnd, withCallIds, withoutOpenThought } from "./gemma.ts"
 import { compile } from "./jinja.ts"
 import { bareJson } from "./syntax/bareJson.ts"
 import type { Syntax } from "./syntax/call.ts"
+import { gemmaCall, gemmaOpen } from "./syntax/gemmaCall.ts"
 import { jsonLines, spellOutTools } from "./syntax/jsonLines.ts"
 import { taggedFunction } from "./syntax/taggedFunction.ts"
 import { taggedJson } from "./syntax/taggedJson.ts"
@@ -27,16 +36,19 @@ export interface Format {
   readonly beforeCalls: (text: string) => string
   /** The prompt ends inside the turn's reasoning. */
   readonly opensReasoning: boolean
+  /** The token that ends a turn with calls, where results follow within the same turn. */
+  readonly callEnd: string | undefined
 }
 
-const syntaxes: ReadonlyArray<Syntax> = [taggedJson, taggedFunction, bareJson]
+const syntaxes: ReadonlyArray<Syntax> = [taggedJson, taggedFunction, gemmaCall, bareJson]
 
-const beforeTag = (text: string): string => withoutPartial(beforeFirst(text, ["<tool_call>"]), ["<tool_call>"])
+const beforeTag = (text: string, tag = "<tool_call>"): string => withoutPartial(beforeFirst(text, [tag]), [tag])
 
 /** Of an unfinished answer, what comes before anything that a syntax may yet read as a call. */
 const beforeCalls: ReadonlyMap<Syntax, (text: string) => string> = new Map([
   [taggedJson, beforeTag],
   [taggedFunction, beforeTag],
+  [gemmaCall, (text) => beforeTag(text, gemmaOpen)],
   [bareJson, (text) => (/^\s*[{<]/.test(text) ? "" : text)],
   [jsonLines, (text) => text.split(/^[ \t]*\{/m, 1)[0]!]
 ])
@@ -69,8 +81,8 @@ const afterTurn = (render: Render, messages: Messages, tools: Tools): Rendered =
 const outsideReasoning =
   (syntax: Syntax, startsInside: boolean): Syntax =>
   (text, tools): Turn => {
-    if (!startsInside && !text.trimStart().startsWith("<think>")) return syntax(text, tools)
-    const reasoning = /^.*?<\/think>\s*/s.exec(text)?.[0] ?? text
+    if (!startsInside && !startsReasoning(text)) return syntax(text, tools)
+    const reasoning = throughReasoning.exec(text)?.[0] ?? text
     const { calls, content } = syntax(text.slice(reasoning.length), tools)
     return { content: reasoning + content, calls }
   }
@@ -92,7 +104,7 @@ const findSyntax = (render: Render): Rendered<Syntax> => {
   if (syntax) return Result.succeed(syntax)
   return unusable(
     `The chat template writes tool calls in an unsupported syntax${written && `: ${JSON.stringify(written)}`}.`,
-    "Use a model that calls tools as Qwen2.5, Qwen3, Qwen3.5 or Llama 3 does, or one whose template has no tools."
+    "Use a model that calls tools as Qwen2.5, Qwen3, Qwen3.5, Gemma 4 or Llama 3 does, or one whose template has no tools."
   )
 }
 
@@ -114,21 +126,29 @@ export const make = (
   Result.gen(function* () {
     const plain = yield* compile(templates.plain)
     const withTools = yield* compile(templates.withTools)
-    const own: Render = (messages, tools, addGenerationPrompt) =>
-      (tools.length > 0 ? withTools : plain)({
-        ...variables,
-        messages: messages.map(isFormer ? encodeMessage : withAliases),
-        tools: tools.length > 0 ? tools.map(encodeTool) : null,
-        add_generation_prompt: addGenerationPrompt
-      })
+    const renderWith =
+      (encode: typeof encodeMessage): Render =>
+      (messages, tools, addGenerationPrompt) =>
+        (tools.length > 0 ? withTools : plain)({
+          ...variables,
+          messages: messages.map(encode),
+          tools: tools.length > 0 ? tools.map(encodeTool) : null,
+          add_generation_prompt: addGenerationPrompt
+        })
+    const own = renderWith(isFormer ? encodeMessage : withAliases)
     const supplied: Render = (messages, tools, addGenerationPrompt) =>
       own(spellOutTools(isFormer ? messages.map(dropReasoning) : messages, tools), [], addGenerationPrompt)
 
     const probe = yield* own([question], [probeTool], true)
     const knowsTools = probe.includes(probeTool.name)
     const opensReasoning = probe.trimEnd().endsWith("<think>")
-    const render = knowsTools ? own : supplied
     const syntax = knowsTools ? yield* findSyntax(own) : jsonLines
+    const isGemma = syntax === gemmaCall
+    const render = isGemma
+      ? withoutOpenThought(renderWith((message) => withCallIds(withAliases(message))))
+      : knowsTools
+        ? own
+        : supplied
     return {
       prompt: (messages, tools) => render(messages, tools, true),
       afterTurn: (messages, tools) => afterTurn(render, messages, tools),
@@ -136,6 +156,7 @@ export const make = (
       parse: outsideReasoning(syntax, opensReasoning),
       // The content before a call has no white space at its end.
       beforeCalls: (text) => beforeCalls.get(syntax)!(text).trimEnd(),
-      opensReasoning
+      opensReasoning,
+      callEnd: isGemma ? gemmaCallEnd : undefined
     }
   })

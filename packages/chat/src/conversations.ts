@@ -36,7 +36,9 @@ const findStopTokens = Effect.fnUntraced(function* (
   const named = [tokenizer.idOf(files.specialTokens.eos_token ?? "") ?? [], files.endIds].flat()
   const after = tokenizer.encode(yield* Effect.fromResult(format.afterTurn([], [])))
   const end = after.find((id) => named.includes(id) || tokenizer.isSpecial(id))
-  return end === undefined ? yield* noEndToken() : Array.dedupe([end, ...named])
+  return end === undefined
+    ? yield* noEndToken()
+    : Array.dedupe([end, ...named, ...[tokenizer.idOf(format.callEnd ?? "") ?? []].flat()])
 })
 
 export const makeConversations = Effect.fnUntraced(function* (

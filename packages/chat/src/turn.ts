@@ -25,7 +25,11 @@ export const question: Message = { role: "user", content: marker }
 export const unusable = (message: string, remedy: string): Rendered<never> =>
   Result.fail(new ChatError({ reason: "Template", message, remedy }))
 
-export const closesReasoning = (prompt: string): boolean => prompt.trimEnd().endsWith("</think>")
+/** With thinking off, the prompts of the larger Gemma 4 models end with it. An earlier turn never has it. */
+const emptyThought = "<|channel>thought\n<channel|>"
+
+export const closesReasoning = (prompt: string): boolean =>
+  prompt.trimEnd().endsWith("</think>") || prompt.endsWith(emptyThought)
 
 const emptyBlock = /^\s*(<think>\s*)?<\/think>\s*/
 
@@ -84,7 +88,10 @@ export const writeTurn = (
     const whole = (reply: Reply): Rendered => render([question, reply], tools, false)
     const prompt = yield* render([question], tools, true)
     let text = after(prompt, yield* whole(message))
-    if (!closesReasoning(prompt)) {
+    if (prompt.endsWith(emptyThought)) {
+      const answer = yield* whole({ ...message, reasoning: undefined })
+      text = after(prompt, answer) ?? after(prompt.slice(0, -emptyThought.length), answer)
+    } else if (!closesReasoning(prompt)) {
       if (restores) text = yield* restoreReasoning(whole, prompt, message, text)
     } else if (text === undefined || (restores && text.includes("</think>"))) {
       const [, answer] = splitReasoning(message)

@@ -100,7 +100,7 @@ export interface WorkerFlags extends Pick<LoadOptions, "activationBytes" | "devi
 }
 
 export const workerLayer = ({ groupsAtOnce, model, ...own }: WorkerFlags) =>
-  Effect.fnUntraced(function* ({ lora, settings, ...run }: ClusterWorker.Run) {
+  Effect.fnUntraced(function* ({ lora, quantize, settings, ...run }: ClusterWorker.Run) {
     // The driver runs the same release.
     const job = settings.job as Job | undefined
     if (job?.played === undefined) {
@@ -115,6 +115,7 @@ export const workerLayer = ({ groupsAtOnce, model, ...own }: WorkerFlags) =>
     const options = {
       ...own,
       lora,
+      quantize,
       contextLength,
       completionLength,
       pinnedAdapters,

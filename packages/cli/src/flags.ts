@@ -115,5 +115,9 @@ export const compute = {
   precision: maybe(
     Flag.Literals("precision", ["auto", "f32", "mixed"]),
     "mixed multiplies in f16 on a GPU's matrix units (default: auto, which takes it where it is right and faster)"
+  ),
+  quantize: maybe(
+    Flag.Literals("quantize", ["none", "q8", "nf4"]),
+    "Hold the frozen projections in 8.5 or 4.5 bits (default: none, or as in the run whose adapter is tried)"
   )
 }

@@ -5,7 +5,7 @@ import { Export } from "@effect-grpo/model"
 import { RunFolder } from "@effect-grpo/train"
 import { Effect, Predicate } from "effect"
 import { compute, maybe, memory, source, text, thinking, type Values } from "./flags.ts"
-import { chatModelLayer } from "./layers.ts"
+import { chatModelLayer, type LoadOptions } from "./layers.ts"
 
 export const trainedModel = {
   model: maybe(
@@ -27,6 +27,19 @@ export interface TrainedModel {
   readonly layer: ReturnType<typeof chatModelLayer>
 }
 
+/** The `run.json` of the run that an adapter is from, if it is from one. */
+const runOf = (adapter: string | undefined): Effect.Effect<Json.JsonObject | undefined, RunStoreError> => {
+  const folder = adapter && runFolderOf(adapter)
+  return folder ? RunFolder.read(folder) : Effect.undefined
+}
+
+/** An adapter is tried on the weights that it was trained on, unless the flag says otherwise. */
+export const asTrained = <Flags extends Pick<LoadOptions, "quantize">>(
+  flags: Flags,
+  adapter: string | undefined
+): Effect.Effect<Flags, RunStoreError> =>
+  Effect.map(runOf(adapter), (run) => ({ ...flags, quantize: flags.quantize ?? run?.get("quantize") }))
+
 export const resolveModel = Effect.fnUntraced(function* (
   { model, revision, thinking: given, ...options }: Values<typeof trainedModel>,
   sequences: number
@@ -38,8 +51,7 @@ export const resolveModel = Effect.fnUntraced(function* (
       message: "No model was named.",
       remedy: "Give --model, or a run's folder as --adapter."
     })
-  const folder = adapter && runFolderOf(adapter)
-  const run = folder ? yield* RunFolder.read(folder) : undefined
+  const run = yield* runOf(adapter)
   const recorded = (part: string, key: string): unknown => {
     const values = run?.get(part)
     return Json.isObject(values) ? values.get(key) : undefined
@@ -51,7 +63,7 @@ export const resolveModel = Effect.fnUntraced(function* (
     layer: chatModelLayer(
       { model: base.model, revision: revision ?? base.revision ?? undefined },
       // Nothing is trained, so no activations are kept.
-      { ...options, sequences, activationBytes: 0 },
+      { ...(yield* asTrained(options, adapter)), sequences, activationBytes: 0 },
       { thinking: given ?? (Predicate.isBoolean(thought) ? thought : undefined) }
     )
   }

@@ -71,7 +71,7 @@ const connectWorkers = Effect.fnUntraced(function* (options: Options, learner: L
   const context: DriverContext = {
     driver: randomUUID(),
     lease,
-    run: { ...Struct.pick(learner.info, ["model", "revision", "lora"]), settings: options.settings ?? {} },
+    run: { ...Struct.pick(learner.info, ["model", "revision", "lora", "quantize"]), settings: options.settings ?? {} },
     model: yield* modelFingerprint(learner),
     pool: new Pool(),
     gradientPool: new Pool(),

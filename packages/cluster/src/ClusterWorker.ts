@@ -10,7 +10,7 @@ import { release, Worker } from "./wire/protocol.ts"
 import { makeDriverLease, type DriverLease } from "./worker/DriverLease.ts"
 
 /** What a driver says about its run. It holds no secret. */
-export interface Run extends Pick<LearnerInfo, "model" | "revision"> {
+export interface Run extends Pick<LearnerInfo, "model" | "quantize" | "revision"> {
   readonly lora: Omit<LearnerInfo["lora"], "from">
   /** The `settings` of the driver's Layer. */
   readonly settings: Readonly<Record<string, unknown>>

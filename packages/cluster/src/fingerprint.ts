@@ -14,6 +14,7 @@ export const modelFingerprint = ({
 }: Learner["Service"]): Effect.Effect<Fingerprint, ModelFormatError | ModelFilesError> =>
   Effect.map(replication.fingerprint, (files) => ({
     ...files,
+    quantisation: info.quantize ?? "none",
     "LoRA settings": JSON.stringify([info.lora.r, info.lora.alpha, info.lora.targets])
   }))
 

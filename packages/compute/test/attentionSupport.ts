@@ -16,11 +16,13 @@ import {
 } from "./support.ts"
 
 /** For each query, the rows of the keys that it sees. */
-export const visible = (branches) =>
-  branches.flatMap(({ path, rows }) => range(rows, path.length - rows + 1).map((length) => path.slice(0, length)))
+export const visible = (branches, window = Infinity) =>
+  branches.flatMap(({ path, rows }) =>
+    range(rows, path.length - rows + 1).map((length) => path.slice(0, length).slice(-window))
+  )
 
-export const reference = ({ keyValues, queries, size }, branches, q, k, v) =>
-  visible(branches).map((keys, row) =>
+export const reference = ({ keyValues, queries, size, window }, branches, q, k, v) =>
+  visible(branches, window).map((keys, row) =>
     range(queries).flatMap((head) => {
       const start = Math.floor(head / (queries / keyValues)) * size
       const query = q[row].slice(head * size, (head + 1) * size)

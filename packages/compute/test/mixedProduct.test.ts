@@ -2,6 +2,7 @@
 import { expect } from "@effect/vitest"
 import { matmul, matmulBackward, tunings, uploadWeight } from "../src/internal.ts"
 import { matrixShape } from "../src/ops/matmul/matrices.ts"
+import { expectExperts } from "./expertsSupport.ts"
 import { expectProduct, randomProduct } from "./productSupport.ts"
 import {
   download,
@@ -30,6 +31,17 @@ onDevice({ tuning: tunings.gpu })((it) => {
 
   it.effect.each([4, 5, 6])("projections of any sizes with f32 weights, seed %i", (seed) =>
     mixed((arena) => expectProduct(arena, { ...randomProduct(seed, 1), dtype: "F32" }, tolerance))
+  )
+
+  it.effect.each(["Q8", "NF4"])("projections and experts in %s", (dtype) =>
+    mixed(async (arena) => {
+      await expectProduct(arena, { ...randomProduct(1, 8), inputs: 320, dtype }, tolerance)
+      await expectExperts(
+        arena,
+        { tokens: 20, experts: 5, active: 2, renormalises: true, rows: 21, cols: 64, dtype },
+        2 * tolerance
+      )
+    })
   )
 
   it.effect("the largest tile matches float64 both ways, and gives the bits of the smallest", () =>

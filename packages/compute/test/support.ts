@@ -3,13 +3,13 @@ import { layer } from "@effect/vitest"
 import { Effect, Layer } from "effect"
 import { Gpu, type Precision } from "effect-grpo"
 import { type Random, seeded } from "../../../test/support/random.ts"
+import { packBlocks, unpackNf4 } from "../../model/src/checkpoint/quantize.ts"
 import { Usage } from "../src/device/usage.ts"
 import {
   type Arena,
   columns,
   currentDevice,
   type Device,
-  type Dtype,
   loraInput,
   matmul,
   open,
@@ -17,7 +17,8 @@ import {
   type Tensor,
   tunings,
   unchanged,
-  uploadWeight
+  uploadWeight,
+  type WeightType
 } from "../src/internal.ts"
 
 // The textured kernels are shaped for 256-bit vectors, so a CPU with wider ones tests them at that width too.
@@ -116,10 +117,21 @@ const formats = {
     return { stored, values: new Float32Array(Uint32Array.from(stored, (bits) => bits << 16).buffer) }
   },
   F16: (values: Float32Array) => ({ stored: Float16Array.from(values), values: Float16Array.from(values) }),
-  F32: (values: Float32Array) => ({ stored: values, values })
+  F32: (values: Float32Array) => ({ stored: values, values }),
+  Q8: (values: Float32Array) => {
+    const stored = packBlocks("Q8", values)
+    const view = new DataView(stored.buffer)
+    return {
+      stored,
+      values: values.map(
+        (_, at) => view.getFloat16(34 * (at >> 5), true) * view.getInt8(34 * (at >> 5) + 2 + (at % 32))
+      )
+    }
+  },
+  NF4: (values: Float32Array) => ({ stored: packBlocks("NF4", values), values: unpackNf4(packBlocks("NF4", values)) })
 }
 
-export const randomWeight = (arena: Arena, random: Random, rows: number, cols: number, dtype: Dtype) => {
+export const randomWeight = (arena: Arena, random: Random, rows: number, cols: number, dtype: WeightType) => {
   const { stored, values } = formats[dtype](random.floats(rows * cols))
   return { stored, w: inRows(values, cols), weight: uploadWeight(arena.device, cols, dtype, stored) }
 }

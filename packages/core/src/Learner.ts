@@ -49,6 +49,9 @@ export interface Update {
   readonly weightDecay: number
 }
 
+/** How frozen projections are packed as they load: GGUF's Q8_0, or bitsandbytes' NF4. */
+export type Quantization = "q8" | "nf4"
+
 /** The model, its adapter and its device. */
 export interface LearnerInfo {
   readonly model: string
@@ -65,6 +68,8 @@ export interface LearnerInfo {
   readonly device: DeviceInfo
   /** `f32` where it is left out. */
   readonly precision?: Precision
+  /** Left out where the weights are used as they are stored. */
+  readonly quantize?: Quantization | undefined
 }
 
 /** Why rows could not be scored or differentiated. */

@@ -5,7 +5,7 @@ import type { LearnerInfo } from "./Learner.ts"
 import type { StepResult, TrainedTrajectory } from "./StepResult.ts"
 
 /** What it takes to repeat a run. It holds no secret. */
-export interface RunRecord extends Pick<LearnerInfo, "model" | "precision" | "revision"> {
+export interface RunRecord extends Pick<LearnerInfo, "model" | "precision" | "quantize" | "revision"> {
   /** These two are absent when a model behind an API is evaluated. */
   readonly lora?: LearnerInfo["lora"] | undefined
   readonly device?: LearnerInfo["device"] | undefined

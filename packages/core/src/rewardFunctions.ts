@@ -7,6 +7,7 @@ import * as Json from "./Json.ts"
 import { quote } from "./redaction.ts"
 import { withoutReasoning } from "./schema/messages.ts"
 import type { CompletedTrajectory, Score } from "./schema/trajectories.ts"
+import { startsReasoning } from "./turnText.ts"
 
 /** A reward function failed, or gave something other than a finite number. */
 export class RewardError extends Schema.TaggedError<RewardError>()("RewardError", {
@@ -101,7 +102,7 @@ const notANumber = (name: string, { task }: CompletedTrajectory, value: unknown)
 const toInput = (trajectory: CompletedTrajectory): RewardInput => {
   const { messages = [], task } = trajectory as Partial<CompletedTrajectory>
   const said = withoutReasoning(messages.findLast(({ role }) => role === "assistant")?.content ?? "")
-  const reply = said.trimStart().startsWith("<think>") ? "" : said
+  const reply = startsReasoning(said) ? "" : said
   return { ...trajectory, reply, row: Json.toPlain(task?.spec ?? new Map()) as RewardInput["row"] }
 }
 

@@ -5,7 +5,28 @@ export interface TurnText {
   readonly text: string
 }
 
-const [open, close] = ["<think>", "</think>"]
+/** What opens and closes reasoning: for most models, and for Gemma 4. */
+const reasoningMarkers = [
+  ["<think>", "</think>"],
+  ["<|channel>thought", "<channel|>"]
+] as const
+
+export const anyReasoningMarker = new RegExp(
+  reasoningMarkers
+    .flat()
+    .map((marker) => RegExp.escape(marker))
+    .join("|"),
+  "g"
+)
+
+/** Up to the first end of reasoning, with the white space after it. */
+export const throughReasoning = new RegExp(
+  `^.*?(?:${reasoningMarkers.map(([, close]) => RegExp.escape(close)).join("|")})\\s*`,
+  "s"
+)
+
+export const startsReasoning = (text: string): boolean =>
+  reasoningMarkers.some(([open]) => text.trimStart().startsWith(open))
 
 /** Without an end that may grow into one of `markers`. */
 export const withoutPartial = (text: string, markers: ReadonlyArray<string>): string => {
@@ -22,7 +43,8 @@ export const beforeFirst = (text: string, markers: ReadonlyArray<string>): strin
 /** `isOpen`: the prompt has opened the reasoning. */
 export const splitReasoning = (content: string, isOpen: boolean, isWhole: boolean): TurnText => {
   const start = content.trimStart()
-  if (!isWhole && open.startsWith(start)) return { reasoning: "", text: "" }
+  if (!isWhole && reasoningMarkers.some(([open]) => open.startsWith(start))) return { reasoning: "", text: "" }
+  const [open, close] = reasoningMarkers.find(([open]) => start.startsWith(open)) ?? reasoningMarkers[0]
   if (!isOpen && !start.startsWith(open)) return { reasoning: "", text: content }
   const inside = start.startsWith(open) ? start.slice(open.length) : start
   const end = inside.indexOf(close)

@@ -33,6 +33,7 @@ export interface Options {
   readonly model?: string | undefined
   readonly lora?: Model.LoraOptions | undefined
   readonly precision?: Model.Options["precision"]
+  readonly quantize?: Model.Options["quantize"]
   readonly memory?: Pick<Model.Options, "activationBytes" | "contextLength" | "memoryBytes"> | undefined
   /** Start from this adapter, without a warm start. */
   readonly adapter?: string | undefined
@@ -80,7 +81,7 @@ const newFolder = (out: string): Layer.Layer<RunStore, RunStoreError> =>
 export const run = Effect.fn("Demo.run")(function* (
   options: Options
 ): Effect.fn.Return<Result, Model.LoadError | TrainerError, Gpu | Reward> {
-  const { adapter, lora, memory, offline, out, precision } = options
+  const { adapter, lora, memory, offline, out, precision, quantize } = options
   const recipe = offline ? recipes.tiny : recipes.pretrained
   const given: Grpo.Settings = Object.fromEntries(
     Object.entries(options.training ?? {}).filter(([, value]) => value !== undefined)
@@ -92,7 +93,7 @@ export const run = Effect.fn("Demo.run")(function* (
   const model = options.model ?? (offline ? join(out, "model") : defaultModel)
   const { pinnedAdapters } = Grpo.memoryNeeds(settings)
   const LocalModel = Layer.merge(
-    Model.layer({ ...memory, pinnedAdapters, lora, adapter, precision, seed }),
+    Model.layer({ ...memory, pinnedAdapters, lora, adapter, precision, quantize, seed }),
     ChatTemplate.layer()
   ).pipe(Layer.provide(Hub.layer(model)))
 

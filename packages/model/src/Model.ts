@@ -1,15 +1,16 @@
-import { currentDevice, deviceMemory } from "@effect-grpo/compute/internal"
+import { currentDevice, deviceMemory, isPacking, type Packing } from "@effect-grpo/compute/internal"
 import {
   AdapterError,
   type ModelFormatError,
   type ComputeError,
   Gpu,
-  type InputError,
+  InputError,
   Learner,
   ModelFiles,
   type ModelFilesError,
   Policy,
-  type Precision
+  type Precision,
+  type Quantization
 } from "@effect-grpo/core"
 import { Context, Effect, Layer, Schema } from "effect"
 import { Adapter, type AdapterShape } from "./adapter/Adapter.ts"
@@ -24,9 +25,11 @@ import { warnOfConfig } from "./checkpoint/config.ts"
 import { fingerprint } from "./checkpoint/fingerprint.ts"
 import { loadWeights } from "./checkpoint/load.ts"
 import { headName, type Projection } from "./checkpoint/Manifest.ts"
+import { forDevice } from "./checkpoint/quantize.ts"
+import { isDtype, type StoredTensor } from "./checkpoint/safetensors.ts"
 import { hasOwnHead, neededTensors, readStoredTensors, type StoredTensors } from "./checkpoint/tensors.ts"
 import { makeLearner } from "./learner/learner.ts"
-import { footprint } from "./memory/footprint.ts"
+import { footprint, weightsOf } from "./memory/footprint.ts"
 import { type Allowances, describePlan, type MemoryOptions, type MemoryPlan, planMemory } from "./memory/plan.ts"
 import { ActivationCache } from "./reuse/ActivationCache.ts"
 import { makePolicy } from "./sampler/policy.ts"
@@ -39,7 +42,7 @@ export interface LoraOptions {
   readonly r?: number | undefined
   /** The rank by default. */
   readonly alpha?: number | undefined
-  /** Module names, such as `q_proj`. By default, every projection in the decoder. */
+  /** Module names, such as `q_proj`. By default, every projection of attention, DeltaNet and the dense or shared MLPs. */
   readonly targets?: ReadonlyArray<string> | undefined
 }
 
@@ -52,6 +55,8 @@ export interface Options extends MemoryOptions {
   readonly seed?: number | undefined
   /** `auto`, the default, takes `mixed` on a GPU where that is right and faster, and follows a state that is restored. */
   readonly precision?: Precision | "auto" | undefined
+  /** Packs the frozen projections as they load: `q8` in 8.5 bits a weight, and `nf4` in 4.5. By default, `none`. */
+  readonly quantize?: Quantization | "none" | undefined
 }
 
 /** Why a model could not be planned or loaded. */
@@ -70,6 +75,7 @@ const Options = Schema.Struct({
   adapter: Schema.optional(Schema.String),
   seed: Schema.optional(Schema.Int.check(Schema.isBetween({ minimum: 0, maximum: 2 ** 32 - 1 }))),
   precision: Schema.optional(Schema.Literals(["auto", "f32", "mixed"])),
+  quantize: Schema.optional(Schema.Literals(["none", "q8", "nf4"])),
   contextLength: Count,
   completionLength: Count,
   sequences: Count,
@@ -106,14 +112,26 @@ interface Prepared {
   readonly allowances: Allowances
 }
 
+const packingOf = ({ quantize = "none" }: Options): Packing | undefined =>
+  ({ none: undefined, q8: "Q8", nf4: "NF4" } as const)[quantize]
+
+/** Until `tensors` tell, a quantised checkpoint is taken to have packed all that it could. */
 const planFor = Effect.fnUntraced(function* (
   decoder: Decoder,
   shape: AdapterShape,
-  options: Options
+  options: Options,
+  tensors?: ReadonlyArray<StoredTensor>
 ): Effect.fn.Return<Pick<Prepared, "plan" | "allowances">, LoadError, Gpu> {
   const device = yield* currentDevice
+  const known =
+    tensors &&
+    new Map(tensors.flatMap(({ dtype, name }) => (isDtype(dtype) || isPacking(dtype) ? [[name, dtype]] : [])))
+  const weights = weightsOf(decoder, decoder.isQuantised ? "NF4" : packingOf(options), known)
+  const { pinnedAdapters } = options
   const setting = {
-    footprint: (microBatchRows: number) => footprint(decoder, shape, device, microBatchRows, options.pinnedAdapters),
+    footprint: (microBatchRows: number) =>
+      footprint(decoder, shape, device, microBatchRows, { pinnedAdapters, weights }),
+    quantised: { ...(!decoder.isQuantised && { q8: weightsOf(decoder, "Q8") }), nf4: weightsOf(decoder, "NF4") },
     modelContext: decoder.contextLength,
     deviceBytes: yield* deviceMemory((yield* Gpu).info),
     software: device.software
@@ -127,6 +145,12 @@ const prepare = Effect.fnUntraced(function* (
 ): Effect.fn.Return<Prepared, LoadError, ModelFiles | Gpu> {
   yield* checkOptions("A model setting", Options, options, "; lora has r, alpha and targets")
   const decoder = yield* chooseArchitecture
+  if (decoder.isQuantised && options.quantize === "q8") {
+    return yield* new InputError({
+      message: `${(yield* ModelFiles).id} is stored in NF4, so it cannot be quantised to q8.`,
+      remedy: "Leave quantize (--quantize) out, or use the unquantised model."
+    })
+  }
   const { projections } = decoder.manifest
   const saved =
     options.adapter === undefined
@@ -137,19 +161,38 @@ const prepare = Effect.fnUntraced(function* (
   return { decoder, saved, shape, ...(yield* planFor(decoder, shape, options)) }
 })
 
-/** As in transformers, a stored head wins over a config that ties it. It takes memory that the first plan lacks. */
+/** As in transformers, a stored head wins over a config that ties it. */
 const untieStoredHead = Effect.fnUntraced(function* (
-  prepared: Prepared,
-  stored: StoredTensors,
-  options: Options
-): Effect.fn.Return<Prepared, LoadError, ModelFiles | Gpu> {
-  const { hidden, manifest, vocabulary } = prepared.decoder
-  if (manifest.shapes.has(headName) || !(yield* hasOwnHead(stored))) return prepared
+  decoder: Decoder,
+  stored: StoredTensors
+): Effect.fn.Return<Decoder, LoadError, ModelFiles> {
+  const { hidden, manifest, vocabulary } = decoder
+  if (manifest.shapes.has(headName) || !(yield* hasOwnHead(stored))) return decoder
   yield* warnOfConfig(`tie_word_embeddings has no effect: the stored ${headName} is not the embedding, and is used`)
-  const decoder = { ...prepared.decoder, head: manifest.matrix(headName, vocabulary, hidden) }
-  const planned = yield* planFor(decoder, prepared.shape, options)
+  return { ...decoder, head: manifest.matrix(headName, vocabulary, hidden) }
+})
+
+interface Matched extends Prepared {
+  /** As they are stored, and as the device will hold them. */
+  readonly tensors: ReadonlyArray<StoredTensor>
+  readonly held: ReadonlyArray<StoredTensor>
+}
+
+/** Reads the checkpoint's headers, and plans again if they show weights that the config did not. */
+const matchTensors = Effect.fnUntraced(function* (
+  prepared: Prepared,
+  options: Options
+): Effect.fn.Return<Matched, LoadError, ModelFiles | Gpu> {
+  const stored = yield* readStoredTensors
+  const decoder = yield* untieStoredHead(prepared.decoder, stored)
+  const tensors = yield* neededTensors(decoder.manifest, stored)
+  const held = tensors.map((tensor) =>
+    forDevice(tensor, decoder.manifest.packable.has(tensor.name) ? packingOf(options) : undefined)
+  )
+  const planned = yield* planFor(decoder, prepared.shape, options, decoder.isQuantised ? held : undefined)
+  if (planned.plan.bytes.weights === prepared.plan.bytes.weights) return { ...prepared, decoder, tensors, held }
   yield* Effect.logInfo(describePlan(planned.plan))
-  return { ...prepared, decoder, ...planned }
+  return { ...prepared, ...planned, decoder, tensors, held }
 })
 
 /** The memory that `layer` would take, from `config.json` alone. It fails as `layer` would when that cannot fit. */
@@ -163,9 +206,7 @@ export const layer = (options: Options = {}): Layer.Layer<Policy | Learner, Load
       yield* warnOfAdapterBesideModel(options.adapter)
       const prepared = yield* prepare(options)
       yield* Effect.logInfo(describePlan(prepared.plan))
-      const stored = yield* readStoredTensors
-      const { allowances, decoder, plan, saved, shape } = yield* untieStoredHead(prepared, stored, options)
-      const tensors = yield* neededTensors(decoder.manifest, stored)
+      const { allowances, decoder, held, plan, saved, shape, tensors } = yield* matchTensors(prepared, options)
 
       const device = yield* currentDevice
       const arithmetic = yield* makeArithmetic(device, options.precision)
@@ -173,7 +214,7 @@ export const layer = (options: Options = {}): Layer.Layer<Policy | Learner, Load
       device.pool.budgetBytes = allowances.bufferBytes
       const arena = device.arena()
       yield* Effect.addFinalizer(() => Effect.sync(() => arena.release()))
-      yield* loadWeights(arena, decoder.manifest, tensors)
+      yield* loadWeights(arena, decoder.manifest, held)
       const adapter = yield* device.run(() => new Adapter(arena, shape))
       yield* saved
         ? loadAdapter(device, adapter, saved)
@@ -183,7 +224,15 @@ export const layer = (options: Options = {}): Layer.Layer<Policy | Learner, Load
       const { id: model, revision } = files
       const digests = yield* Effect.cached(Effect.provideService(fingerprint(tensors), ModelFiles, files))
       const lora = { r: shape.r, alpha: shape.alpha, targets: shape.targets, from: options.adapter ?? null }
-      const info = { model, revision, lora, contextLength: plan.contextLength, device: (yield* Gpu).info }
+      const { quantize = "none" } = options
+      const info = {
+        model,
+        revision,
+        lora,
+        ...(quantize !== "none" && { quantize }),
+        contextLength: plan.contextLength,
+        device: (yield* Gpu).info
+      }
       const activationCache = new ActivationCache(device, decoder.manifest, allowances)
       yield* Effect.addFinalizer(() => Effect.sync(() => activationCache.clear()))
       const network = { device, decoder, adapter, pinned: new Map(), plan: allowances, activationCache, arithmetic }

@@ -4,15 +4,18 @@ import {
   attentionLayout,
   type Branch,
   type Device,
-  embedding,
+  matmul,
+  matmulBackward,
   rotaryTable,
   type Run,
   scanLayout,
+  softCap,
+  softCapBackward,
   type Tensor
 } from "@effect-grpo/compute/internal"
 import { ComputeError, ContextOverflow, InputError } from "@effect-grpo/core"
 import { type Sampling, samplingOf, SamplingSchema } from "@effect-grpo/core/internal"
-import { Array as Arr, Effect } from "effect"
+import { Array as Arr, Effect, Number as Num } from "effect"
 import type { Adapter } from "./adapter/Adapter.ts"
 import type { Decoder } from "./architectures/decoder.ts"
 import type { Backward, Memory, Pass } from "./blocks/Block.ts"
@@ -43,13 +46,16 @@ export interface Batch {
   readonly runs: ReadonlyArray<Run>
 }
 
-const layoutsOf = (arena: Arena, { heads }: Decoder, { branches, tokens }: Batch): Pass["layouts"] => {
+export const layoutsOf = (arena: Arena, { manifest }: Decoder, branches: Batch["branches"]): Pass["layouts"] => {
   const banks = Arr.isReadonlyArrayNonEmpty(branches) ? Arr.groupWith(branches, (a, b) => a.bank === b.bank) : []
-  let first = 0
-  return banks.map((own) => {
-    const layout = attentionLayout(arena, heads, own, { first, rows: tokens.length })
-    for (const { rows } of own) first += rows
-    return layout
+  const rows = Num.sumAll(branches.map((branch) => branch.rows))
+  return manifest.attentionKinds.map(({ heads }) => {
+    let first = 0
+    return banks.map((own) => {
+      const layout = attentionLayout(arena, heads, own, { first, rows })
+      for (const branch of own) first += branch.rows
+      return layout
+    })
   })
 }
 
@@ -65,17 +71,27 @@ export const begin = (
   const positions = branches.flatMap(({ path, rows }) =>
     Array.from({ length: rows }, (_, row) => path.length - rows + row)
   )
-  const frequencies = arena.upload(decoder.frequencies, decoder.frequencies.length)
-  const ids = arena.indices(tokens)
-  const pass: Pass = {
-    ...memory,
-    arena,
-    layouts: layoutsOf(arena, decoder, batch),
-    scan: scanLayout(arena, runs, training),
-    rotary: rotaryTable(arena, arena.indices(positions), frequencies),
-    lora
+  const kinds = decoder.manifest.attentionKinds
+  const frequencies = kinds.map((kind) => arena.upload(kind.frequencies, kind.frequencies.length))
+  const [ids, layouts] = [arena.indices(tokens), layoutsOf(arena, decoder, branches)]
+  const [scan, places] = [scanLayout(arena, runs, training), arena.indices(positions)]
+  const rotary = kinds.map(({ rotaryScale }, kind) => rotaryTable(arena, places, frequencies[kind]!, rotaryScale))
+  const { layerInputs, x } = decoder.embed(arena, ids)
+  return { pass: { ...memory, arena, layouts, scan, rotary, layerInputs, lora }, x }
+}
+
+/** The output head, on rows that have been through the final norm. `backward` may overwrite its argument. */
+export const logitsOf = (
+  arena: Arena,
+  { head, logitCap: cap }: Decoder,
+  x: Tensor
+): { readonly logits: Tensor; readonly backward: (dLogits: Tensor) => Tensor } => {
+  const raw = matmul(arena, x, head())
+  return {
+    logits: cap ? softCap(arena, raw, cap) : raw,
+    backward: (dLogits) =>
+      matmulBackward(arena, cap ? softCapBackward(arena.device, raw, cap, dLogits) : dLogits, head())
   }
-  return { pass, x: embedding(arena, ids, decoder.embedding()) }
 }
 
 /** Takes `x` through every layer, and keeps only the result. */

@@ -106,10 +106,31 @@ layer(gpu, { excludeTestServices: true })((it) => {
       "ModelFormatError Unsupported",
       /"gpt2".*llama, qwen2/
     ],
-    ["quantised weights", configured({ quantization_config: {} }), "ModelFormatError Unsupported", /quantised/],
-    ["a sliding window", configured({ use_sliding_window: true }), "ModelFormatError Unsupported", /sliding/],
+    [
+      "GPTQ",
+      configured({ quantization_config: { quant_method: "gptq" } }),
+      "ModelFormatError Unsupported",
+      /quantised with "gptq"/
+    ],
+    [
+      "FP4",
+      configured({ quantization_config: { load_in_4bit: true } }),
+      "ModelFormatError Unsupported",
+      /bitsandbytes' fp4/
+    ],
+    [
+      "a window in Llama",
+      configured({ model_type: "llama", use_sliding_window: true }),
+      "ModelFormatError Unsupported",
+      /sliding/
+    ],
     ["another activation", configured({ hidden_act: "gelu" }), "ModelFormatError Unsupported", /gelu/],
-    ["YaRN", configured({ rope_scaling: { type: "yarn", factor: 4 } }), "ModelFormatError Unsupported", /yarn/],
+    [
+      "LongRoPE",
+      configured({ rope_scaling: { type: "longrope", factor: 4 } }),
+      "ModelFormatError Unsupported",
+      /longrope/
+    ],
     ["uneven heads", configured({ num_key_value_heads: 3 }), "ModelFormatError Unsupported", /over 3 key heads/],
     ["a config without a size", configured({ hidden_size: null }), "ModelFormatError Malformed", /hidden_size/],
     ["another model's config", configured({ intermediate_size: 32 }), "ModelFormatError Malformed", /it is 24 × 16/],

@@ -288,10 +288,10 @@ export const refused: Readonly<Record<string, Refused>> = {
     says: /rope_parameters\.full_attention/,
     transformers: "fails"
   },
-  "a window that is turned on": {
-    files: configured({ use_sliding_window: true, sliding_window: 2, max_window_layers: 0 }),
-    says: /use_sliding_window/,
-    transformers: "differs"
+  "a window of no whole size": {
+    files: configured({ use_sliding_window: true, sliding_window: 2.5, max_window_layers: 0 }),
+    says: /sliding_window/,
+    transformers: "fails"
   },
   "attention in both directions": {
     files: configured({ is_causal: false }),

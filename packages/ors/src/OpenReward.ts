@@ -10,7 +10,7 @@ import {
   type RewardInput,
   type ToolResult
 } from "@effect-grpo/core"
-import { count, notScorable, promptOf, withoutReasoning } from "@effect-grpo/core/internal"
+import { anyReasoningMarker, count, notScorable, promptOf, withoutReasoning } from "@effect-grpo/core/internal"
 import { Effect, Exit, Layer, Scope } from "effect"
 import { Binding } from "./Binding.ts"
 import type { ClientOptions } from "./client/settings.ts"
@@ -112,7 +112,7 @@ const attemptOf = ({ messages, promptMessages = 1 }: RewardInput): ReadonlyArray
     const content = withoutReasoning(message.content)
     const reasoning = message.content
       .slice(0, message.content.length - content.length)
-      .replaceAll(/<\/?think>/g, "")
+      .replaceAll(anyReasoningMarker, "")
       .trim()
     return { ...message, content, reasoning }
   })

@@ -4,7 +4,7 @@ import { Gpu, type GrpoRow, Learner, type LearnerError, ModelFiles, Policy, type
 import { Model } from "@effect-grpo/model"
 import { encodeHeader, tensorShapes } from "@effect-grpo/model/internal"
 import { Effect, Layer, Number, Option } from "effect"
-import { loraRank, shape4b } from "../shapes.ts"
+import { expertShape, loraRank, type Shape, shape4b } from "../shapes.ts"
 import { script4b } from "../step/workloads.ts"
 import { countingGpu, type Counts } from "./countingGpu.ts"
 
@@ -21,39 +21,47 @@ export interface CountedStep {
   readonly peakBytes: number
 }
 
-/** A real header over zeros. */
-const zeroWeights: Layer.Layer<ModelFiles> = Layer.sync(ModelFiles, () => {
-  const tensors = Array.from(tensorShapes(shape4b), ([name, shape]) => ({
-    name,
-    shape,
-    dtype: "BF16",
-    length: 2 * Number.multiplyAll(shape)
-  }))
-  const starts: Readonly<Record<string, Uint8Array>> = {
-    "config.json": Buffer.from(JSON.stringify(shape4b)),
-    "model.safetensors": encodeHeader(tensors)
-  }
-  const zeros = new Uint8Array(2 ** 28)
-  const open: ModelFiles["Service"]["open"] = (location) =>
-    Effect.succeed(
-      Option.map(Option.fromUndefinedOr(starts[location]), (start) => ({
-        location,
-        size: start.length + (location === "config.json" ? 0 : Number.sumAll(tensors.map(({ length }) => length))),
-        read: (offset, length) =>
-          Effect.succeed(offset < start.length ? start.subarray(offset, offset + length) : zeros.subarray(0, length))
-      }))
-    )
-  return { id: "zeros", revision: null, open }
-})
+export const countedModels = {
+  dense: { shape: shape4b, quantize: "none" },
+  quantised: { shape: shape4b, quantize: "nf4" },
+  experts: { shape: expertShape, quantize: "none" }
+} as const
+export type CountedModel = keyof typeof countedModels
 
-const play = (step: number): Effect.Effect<ReadonlyArray<GrpoRow>, LearnerError, Policy> =>
+/** A real header over zeros. */
+const zeroWeights = (config: Shape): Layer.Layer<ModelFiles> =>
+  Layer.sync(ModelFiles, () => {
+    const tensors = Array.from(tensorShapes(config), ([name, shape]) => ({
+      name,
+      shape,
+      dtype: "BF16",
+      length: 2 * Number.multiplyAll(shape)
+    }))
+    const starts: Readonly<Record<string, Uint8Array>> = {
+      "config.json": Buffer.from(JSON.stringify(config)),
+      "model.safetensors": encodeHeader(tensors)
+    }
+    const zeros = new Uint8Array(2 ** 28)
+    const open: ModelFiles["Service"]["open"] = (location) =>
+      Effect.succeed(
+        Option.map(Option.fromUndefinedOr(starts[location]), (start) => ({
+          location,
+          size: start.length + (location === "config.json" ? 0 : Number.sumAll(tensors.map(({ length }) => length))),
+          read: (offset, length) =>
+            Effect.succeed(offset < start.length ? start.subarray(offset, offset + length) : zeros.subarray(0, length))
+        }))
+      )
+    return { id: "zeros", revision: null, open }
+  })
+
+const play = (step: number, vocabulary: number): Effect.Effect<ReadonlyArray<GrpoRow>, LearnerError, Policy> =>
   Effect.forEach(
     script4b.prompts,
     Effect.fnUntraced(function* (prompt, episode) {
       const sequence = yield* (yield* Policy).open({ seed: 0, step, group: 0, episode })
       const [tokens, mask]: [Array<number>, Array<number>] = [[], []]
       for (let turn = 0; turn < script4b.turns; turn++) {
-        const given = turn === 0 ? prompt : script4b.result
+        const given = (turn === 0 ? prompt : script4b.result).map((token) => token % vocabulary)
         yield* sequence.append(given)
         const drawn = yield* sequence.sample({ maxTokens: script4b.sampled, stopTokens: [], temperature: 1 })
         tokens.push(...given, ...drawn.tokens)
@@ -79,8 +87,10 @@ const warmUpSteps = 3
 
 export const countStep = (
   memoryBytes: number,
-  precision: Precision
+  precision: Precision,
+  name: CountedModel = "dense"
 ): Effect.Effect<CountedStep, LearnerError | Model.LoadError> => {
+  const { quantize, shape } = countedModels[name]
   const counting = countingGpu()
   let since = performance.now()
   const take = (): Counted => {
@@ -96,7 +106,7 @@ export const countStep = (
       if (round.rows > 0 && round.rows <= script4b.prompts.length) rounds.push(round)
       meter.reset()
     }
-    const rows = yield* play(number)
+    const rows = yield* play(number, shape.vocab_size)
     counting.onReadback = () => {}
     take()
     const sum = yield* learner.gradient({ _tag: "Grpo", rows, temperature: 1 })
@@ -104,9 +114,9 @@ export const countStep = (
     yield* learner.apply(sum, update)
     return { rounds, gradient, positions, peakBytes: counting.peakBytes() }
   }, Effect.scoped)
-  const model = Model.layer({ lora: { r: loraRank }, memoryBytes, precision })
+  const model = Model.layer({ lora: { r: loraRank }, memoryBytes, precision, quantize })
   return Effect.gen(function* () {
     for (let number = 1; number <= warmUpSteps; number++) yield* step(number)
     return yield* step(warmUpSteps + 1)
-  }).pipe(Effect.provide(Layer.provideMerge(model, Layer.merge(zeroWeights, Layer.succeed(Gpu, counting.gpu)))))
+  }).pipe(Effect.provide(Layer.provideMerge(model, Layer.merge(zeroWeights(shape), Layer.succeed(Gpu, counting.gpu)))))
 }

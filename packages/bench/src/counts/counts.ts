@@ -1,17 +1,18 @@
 /** Dispatches, submissions and the like at Qwen3.5-4B's size, which need no card to count. */
 import type { LearnerError, Precision } from "@effect-grpo/core"
 import type { Model } from "@effect-grpo/model"
-import { Console, Effect, Number } from "effect"
-import { describeShape, shape4b } from "../shapes.ts"
+import { Array, Console, Effect, Number } from "effect"
+import { describeShape } from "../shapes.ts"
 import { describeScript, script4b } from "../step/workloads.ts"
 import { median, medianOf, printTable } from "../table.ts"
 import { assumedRate } from "./countingGpu.ts"
-import { type Counted, type CountedStep, countStep } from "./countStep.ts"
+import { type Counted, type CountedModel, countedModels, type CountedStep, countStep } from "./countStep.ts"
 
 export interface Options {
   /** In GiB. */
   readonly memories: ReadonlyArray<number>
   readonly precision: Precision
+  readonly models: ReadonlyArray<CountedModel>
 }
 
 const figures = ["dispatches", "submits", "readbacks", "bindGroups", "copies", "milliseconds"] as const
@@ -45,16 +46,17 @@ export const forwardAgain = ({ positions }: CountedStep): number =>
 
 export const counts = Effect.fnUntraced(function* ({
   memories,
+  models,
   precision
 }: Options): Effect.fn.Return<void, LearnerError | Model.LoadError> {
-  yield* Console.log(`## Counts in ${precision} precision\n\n${describeShape(shape4b)}; ${describeScript(script4b)}.`)
+  yield* Console.log(`## Counts in ${precision} precision\n\nA ${describeScript(script4b)}.`)
   yield* Console.log(
     `The device runs nothing, so the host's time leaves out Dawn's. It is taken to multiply at ${assumedRate / 1e12} TFLOP/s.\n`
   )
-  for (const memory of memories) {
-    const step = yield* countStep(memory * 2 ** 30, precision)
+  for (const [model, memory] of Array.cartesian(models, memories)) {
+    const step = yield* countStep(memory * 2 ** 30, precision, model)
     const together = Math.max(...step.rounds.map(({ rows }) => rows))
-    yield* Console.log(`### With ${memory} GiB\n`)
+    yield* Console.log(`### The ${model} model, with ${memory} GiB\n\n${describeShape(countedModels[model].shape)}.\n`)
     yield* printCounts(step)
     yield* Console.log(
       `${together} sequences run together. ${forwardAgain(step)} positions go forward again for the gradient. ` +

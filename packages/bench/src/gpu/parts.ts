@@ -7,13 +7,14 @@ import { memoryLabel, type Timed } from "../comparison.ts"
 import { keptCheckpoint } from "../keptCheckpoint.ts"
 import type { KernelSeconds } from "../measure.ts"
 import { startPeer } from "../peer.ts"
-import type { HybridShape } from "../shapes.ts"
+import { expertShape, type HybridShape, shapeOf, withExperts } from "../shapes.ts"
 import type { Step } from "../step/ours.ts"
 import { cardSettings, formatSettings, timeTrl } from "../step/trl.ts"
-import type { StepJob, StepScripts } from "../step/workloads.ts"
+import { type StepJob, type StepScripts, stepScripts } from "../step/workloads.ts"
 import { mebibytes } from "../table.ts"
 import { decodeRows, type Product, productsOf } from "./products.ts"
 import { type Figures, stepRow, stepTable } from "./report.ts"
+import type { ThroughputJob } from "./throughput.ts"
 import { runTests } from "./tests.ts"
 
 export interface Setting {
@@ -80,19 +81,32 @@ const matmul: Part = ({ device, peer, precisions, record, shape, toy }) => {
   ]
 }
 
-const throughput: Part = (setting) =>
-  onModel(
-    setting,
-    Effect.fnUntraced(function* (job) {
-      const { decode, decodeRounds, gradient, trainedPositions } = yield* inChild("timeThroughput", job)
-      yield* setting.record("Throughput", job.precision, {
-        "Decoding, tokens/s": (job.script.prompts.length * decodeRounds) / decode,
-        "Decode round, ms": (1000 * decode) / decodeRounds,
-        "Training, tokens/s": trainedPositions / gradient,
-        "Gradient, ms": 1000 * gradient
-      })
-    })
+const recordThroughput = Effect.fnUntraced(function* ({ record }: Setting, column: string, job: ThroughputJob) {
+  const { decode, decodeRounds, gradient, trainedPositions } = yield* inChild("timeThroughput", job)
+  yield* record("Throughput", column, {
+    "Decoding, tokens/s": (job.script.prompts.length * decodeRounds) / decode,
+    "Decode round, ms": (1000 * decode) / decodeRounds,
+    "Training, tokens/s": trainedPositions / gradient,
+    "Gradient, ms": 1000 * gradient
+  })
+})
+
+const throughput: Part = (setting) => onModel(setting, (job) => recordThroughput(setting, job.precision, job))
+
+const quantised: Part = (setting) =>
+  (["q8", "nf4"] as const).flatMap((quantize) =>
+    onModel(setting, (job) => recordThroughput(setting, `${job.precision}, ${quantize}`, { ...job, quantize }))
   )
+
+const experts: Part = (setting) => {
+  const shape = setting.toy ? withExperts(shapeOf("llama", "toy"), 16) : expertShape
+  const scripts = stepScripts("equal", setting.toy ? "toy" : "4b", shape.vocab_size)
+  return setting.precisions.map((precision) =>
+    Effect.flatMap(keptCheckpoint(shape), (folder) =>
+      recordThroughput(setting, `${precision}, experts`, { ...scripts, folder, precision })
+    )
+  )
+}
 
 const slowestFirst = (kernels: KernelSeconds, scale: number): Figures =>
   Object.fromEntries(
@@ -143,6 +157,6 @@ const trl: Part = (setting) => {
 }
 
 /** In the order in which they run. */
-export const parts = { tests, matmul, throughput, profile, step, trl }
+export const parts = { tests, matmul, throughput, profile, step, trl, quantised, experts }
 export type PartName = keyof typeof parts
 export const partNames = Object.keys(parts) as ReadonlyArray<PartName>

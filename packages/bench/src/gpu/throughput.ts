@@ -18,6 +18,7 @@ import { prefixTreeNodes } from "../step/verify.ts"
 import type { Script } from "../step/workloads.ts"
 
 export interface ThroughputJob {
+  readonly quantize?: Model.Options["quantize"]
   readonly folder: string
   readonly script: Script
   readonly precision: Precision
@@ -76,7 +77,7 @@ const draw = (sequences: ReadonlyArray<Sequence>, rounds: number): Effect.Effect
 
 /** Each runs once before it is measured. The gradient comes first, so that it finds nothing recorded to reuse. */
 const measureWarm = <Measured>(
-  { folder, precision, script }: ThroughputJob,
+  { folder, precision, quantize, script }: ThroughputJob,
   measure: Measure<Measured>
 ): Effect.Effect<Throughput<Measured>, ThroughputError, Gpu> =>
   Effect.gen(function* () {
@@ -86,7 +87,7 @@ const measureWarm = <Measured>(
     const rounds = draw(yield* openGroup(script), decodeRounds)
     const decode = yield* Effect.andThen(rounds, measure(rounds))
     return { gradient, trainedPositions: prefixTreeNodes(rows), decode, decodeRounds }
-  }).pipe(Effect.scoped, Effect.provide(modelLayer(folder, precision)))
+  }).pipe(Effect.scoped, Effect.provide(modelLayer(folder, precision, quantize)))
 
 /** In seconds. */
 export const timeThroughput = (job: ThroughputJob): Effect.Effect<Throughput<number>, ThroughputError, Gpu> =>

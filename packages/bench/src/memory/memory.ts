@@ -1,8 +1,9 @@
 /** The memory of a GRPO step on two episodes: of a large model, and of long episodes. */
+import type { Quantization } from "@effect-grpo/core"
 import { Console, Effect } from "effect"
 import { type ChildFailed, inChild } from "../children.ts"
 import { randomTokens, seeded } from "../random.ts"
-import { describeShape, shape4b, shapeOf } from "../shapes.ts"
+import { describeShape, shape4b, shape8b, shapeOf } from "../shapes.ts"
 import { describeScript, type Script } from "../step/workloads.ts"
 import { mebibytes, percent, printTable } from "../table.ts"
 import { temporaryFolder } from "../temporaryFolder.ts"
@@ -23,24 +24,34 @@ const twoEpisodes = (length: number, sampled: number, vocabulary: number, prompt
   }
 }
 
-export const fullSize: Effect.Effect<void, ChildFailed> = Effect.gen(function* () {
-  const folder = yield* temporaryFolder
-  const stored = yield* inChild("writeHubCheckpoint", folder)
-  const script = twoEpisodes(256, 12, shape4b.vocab_size, "differing")
-  yield* Console.log(`## Qwen3.5-4B's size\n\n${stored} bytes of random tensors; ${describeScript(script)}.\n`)
-  const options = { completionLength: 256, sequences: 2 }
-  const { peakBytes, plan, seconds } = yield* inChild("measureMemory", { folder, script, options })
-  yield* printTable(
-    ["Figure", "MiB"],
-    [
-      ...Object.entries(plan.bytes).map(([name, bytes]) => [`Planned ${name}`, mebibytes(bytes)]),
-      ["Planned in all", mebibytes(plan.totalBytes)],
-      ["Peak RSS", mebibytes(peakBytes)]
-    ]
-  )
-  const share = percent(plan.totalBytes / peakBytes)
-  yield* Console.log(`The plan is ${share} of the peak. The step changed the adapter in ${Math.round(seconds)} s.`)
-}).pipe(Effect.scoped)
+export interface FullSizeOptions {
+  readonly quantize: Quantization | undefined
+  /** In GiB. */
+  readonly memory: number | undefined
+}
+
+export const fullSize = (size: "4b" | "8b", { memory, quantize }: FullSizeOptions): Effect.Effect<void, ChildFailed> =>
+  Effect.gen(function* () {
+    const folder = yield* temporaryFolder
+    const [name, shape] = size === "4b" ? ["Qwen3.5-4B", shape4b] : ["Qwen3-8B", shape8b]
+    const stored = yield* size === "4b"
+      ? inChild("writeHubCheckpoint", folder)
+      : inChild("writeLanguageModel", { folder, shape })
+    const script = twoEpisodes(256, 12, shape.vocab_size, "differing")
+    yield* Console.log(`## ${name}'s size\n\n${stored} bytes of random tensors; ${describeScript(script)}.\n`)
+    const options = { completionLength: 256, sequences: 2, quantize, memoryBytes: memory && memory * 2 ** 30 }
+    const { peakBytes, plan, seconds } = yield* inChild("measureMemory", { folder, script, options })
+    yield* printTable(
+      ["Figure", "MiB"],
+      [
+        ...Object.entries(plan.bytes).map(([name, bytes]) => [`Planned ${name}`, mebibytes(bytes)]),
+        ["Planned in all", mebibytes(plan.totalBytes)],
+        ["Peak RSS", mebibytes(peakBytes)]
+      ]
+    )
+    const share = percent(plan.totalBytes / peakBytes)
+    yield* Console.log(`The plan is ${share} of the peak. The step changed the adapter in ${Math.round(seconds)} s.`)
+  }).pipe(Effect.scoped)
 
 export const longEpisodes: Effect.Effect<void, ChildFailed> = Effect.gen(function* () {
   const folder = yield* temporaryFolder

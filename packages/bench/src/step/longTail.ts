@@ -1,4 +1,4 @@
-/** Steps an hour with slow, long-tailed tools: ours without a lag and with one, and TRL's. */
+/** Steps an hour with slow, long-tailed tools: ours without a lag and with two sizes of one, and TRL's. */
 import type { DeviceInfo } from "@effect-grpo/core"
 import { mean } from "@effect-grpo/core/internal"
 import { Console, Effect, Number, type Scope } from "effect"
@@ -10,7 +10,7 @@ import type { Pace } from "./ours.ts"
 import { formatSettings, type Settings, timeTrl } from "./trl.ts"
 import { describeScript, longTailScripts, type Script, type StepJob } from "./workloads.ts"
 
-const lag = 3
+const lags = [3, 4]
 /** Of a step without a lag. */
 const waitingShare = 0.75
 
@@ -45,14 +45,14 @@ export const longTail = Effect.fnUntraced(function* (
   }
 
   const without = yield* pace(median, 0, cycle.length)
-  const lagged = yield* pace(median, lag, 2 * cycle.length)
+  const lagged = yield* Effect.forEach(lags, (lag) => pace(median, lag, 2 * cycle.length))
   const { scripts, warmUp } = scriptsAt(median)
   const trl = peer && (yield* timeTrl(device, { folder, warmUp, script: scripts[0]!, further: scripts.slice(1) }, peer))
 
   yield* Console.log(
     `### long-tail\n\n${describeShape(shape)}; ${describeScript(scripts[0]!)}. A call's time is log-normal, with a ` +
-      `median of ${median.toFixed(2)} s and σ = 1. Figures are means over ${cycle.length} steps, which the lagged run ` +
-      `takes twice, after ${lag + 1} that fill its queue.\n`
+      `median of ${median.toFixed(2)} s and σ = 1. Figures are means over ${cycle.length} steps, which a lagged run ` +
+      `takes twice, after those that fill its queue.\n`
   )
   if (trl) yield* Console.log(`${trl.versions}, with ${formatSettings(peer)}.\n`)
   const row = (name: string, { idle, seconds }: Partial<Pace> & Pick<Pace, "seconds">): Array<string> => [
@@ -63,6 +63,10 @@ export const longTail = Effect.fnUntraced(function* (
   ]
   yield* printTable(
     ["Trainer", "Steps an hour", "Against no lag", "Device idle"],
-    [row("Ours, no lag", without), row(`Ours, --max-staleness ${lag}`, lagged), ...(trl ? [row("TRL", trl)] : [])]
+    [
+      row("Ours, no lag", without),
+      ...lags.map((lag, at) => row(`Ours, --max-staleness ${lag}`, lagged[at]!)),
+      ...(trl ? [row("TRL", trl)] : [])
+    ]
   )
 }, Effect.scoped)

@@ -55,9 +55,9 @@ const meterDiverging = Effect.fnUntraced(function* (
 })
 
 const whenWarm = <A, R>(
-  { folder, precision, warmUp }: Omit<StepJob, "script">,
+  { folder, precision, quantize, warmUp }: Omit<StepJob, "script">,
   measure: Effect.Effect<A, TrainerError, R>
-) => Effect.provide(Effect.andThen(takeStep(warmUp), measure), modelLayer(folder, precision))
+) => Effect.provide(Effect.andThen(takeStep(warmUp), measure), modelLayer(folder, precision, quantize))
 
 export const timeStep = (job: StepJob): Effect.Effect<OurStep & Usage, StepError, Gpu> =>
   whenWarm(job, meterDiverging(job.script))

@@ -29,6 +29,7 @@ export interface StepJob extends StepScripts {
   readonly folder: string
   /** Of our side. */
   readonly precision?: Model.Options["precision"]
+  readonly quantize?: Model.Options["quantize"]
 }
 
 interface Counts {

@@ -18,6 +18,7 @@ import { membersOf, type Played, playedLayer } from "../tasks/layer.ts"
 import { resolvePlayed } from "../tasks/mix.ts"
 import { secretVariable } from "../tasks/ors.ts"
 import { finalReport } from "../trackerFlags.ts"
+import { asTrained } from "../trainedModel.ts"
 import { play } from "../trainingFlags.ts"
 
 export const evalFlags = {
@@ -159,7 +160,11 @@ export const evalCommand = Command.make(
     })
     const results = yield* Effect.gen(function* () {
       if (baseUrl) return yield* throughServer(flags, played, settings, baseUrl)
-      const load = { ...flags.compute, ...flags.memory, completionLength: settings.maxCompletionLength }
+      const load = {
+        ...(yield* asTrained(flags.compute, flags.adapter)),
+        ...flags.memory,
+        completionLength: settings.maxCompletionLength
+      }
       return driving ? yield* onWorkers(flags, settings, load, driving) : yield* locally(flags, played, settings, load)
     }).pipe(Effect.provide(RunFolder.layer(flags.out, { resume: flags.resume })))
     yield* finalReport(flags.out)

@@ -16,7 +16,7 @@ const parameters = {
   ),
   keyForm: maybe(
     Flag.Literals("key-form", ["causal-lm", "language-model"]),
-    "The adapter's keys (default: causal-lm); vLLM needs language-model for Qwen3.5"
+    "The adapter's keys (default: causal-lm, but for Gemma 4); vLLM needs language-model for Qwen3.5"
   ),
   merge: maybe(Flag.Literals("merge", ["bf16", "f16", "f32"]), "Write a whole model with merged weights of this dtype"),
   model: maybe(text("model", "ID|DIR"), "The base model (default: the one that the adapter names, at its revision)"),

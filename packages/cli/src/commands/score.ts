@@ -5,6 +5,7 @@ import { Command } from "effect/cli"
 import { adapter, compute, data, memory, source } from "../flags.ts"
 import { modelLayer } from "../layers.ts"
 import { print } from "../output.ts"
+import { asTrained } from "../trainedModel.ts"
 import { temperature } from "../trainingFlags.ts"
 
 const scoreRows = Effect.fnUntraced(function* (
@@ -36,7 +37,7 @@ export const score = Command.make(
     }
     yield* Effect.provide(
       scoreRows(rows, temperature),
-      modelLayer(source, { adapter, ...compute, ...memory, sequences: 1 })
+      modelLayer(source, { adapter, ...(yield* asTrained(compute, adapter)), ...memory, sequences: 1 })
     )
   })
 ).pipe(Command.withDescription("Print the log-probability of every token in each row of a file"))

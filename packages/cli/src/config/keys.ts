@@ -66,6 +66,8 @@ export const entriesOf = Effect.fnUntraced(function* (
     else problems.push(unknownKey(key, flags))
   }
   if (lacking.length > 0) problems.push(`These settings of TRL's have no counterpart here: ${lacking.join(", ")}.`)
+  if (lacking.some((key) => /^loadin\dbit$/.test(plain(key))))
+    problems.push("Use quantize: nf4 for 4 bits, or q8 for 8.")
   if (problems.length > 0) {
     const remedy = "Correct or remove those keys. Each flag that --help lists is a key."
     return yield* new InputError({ message: `${source}: ${problems.join(" ")}`, remedy })

@@ -27,6 +27,7 @@ export const savedConfig = Effect.fnUntraced(function* (
       revision: run.revision,
       lora: trains ? lora : null,
       precision: run.precision,
+      quantize: run.quantize ?? (from !== null && !trains ? "none" : null),
       // In training it matters only to a run that has no checkpoint yet.
       adapter: from !== null && (!trains || existsSync(expandHome(from))) ? from : null,
       thinking: plain(run.chat).thinking,

@@ -64,6 +64,7 @@ const jobs = {
       model: Schema.String,
       revision: Schema.NullOr(Schema.String),
       lora: Schema.Struct({ r: Schema.Int, alpha: Schema.Number, targets: Schema.Array(Schema.String) }),
+      quantize: Schema.optional(Schema.Literals(["q8", "nf4"])),
       settings: PlainRecord
     }),
     answer: Schema.Struct({

@@ -4,6 +4,9 @@
  *
  *   s = 1 / √(mean(x²) + ε)      y = turn(w·x·s)      dx = s·(g − x·s²·mean(g·x)), where g = w·turnBack(dy)
  *
+ * A value head may be normalised too, without a weight, and may be the key's own x. With `queriesOnly`, the tables are
+ * another layer's, and are left alone.
+ *
  * Keys and values go straight to their slots of the tables, and their gradients come from there. A workgroup takes a row.
  */
 import type { Arena, Device, Launch } from "../device/Device.ts"
@@ -17,15 +20,20 @@ import { headSums, inFours, quadElement, vectorTerms } from "./wgsl.ts"
 export interface Projected {
   readonly heads: Heads
   readonly gated: boolean
+  /** It needs `norm`. */
+  readonly values?: "normalised" | "from keys" | undefined
+  readonly queriesOnly?: boolean | undefined
   readonly projected: Tensor
   /** From `rotaryTable`. */
   readonly rotary: Tensor
   /** [m][1]. */
   readonly slots: Tensor
-  readonly norm: { readonly queryWeight: Tensor; readonly keyWeight: Tensor; readonly epsilon: number } | undefined
+  readonly norm:
+    | { readonly queryWeight: Tensor; readonly keyWeight: Tensor | undefined; readonly epsilon: number }
+    | undefined
 }
 
-interface Variant extends Pick<Projected, "gated" | "heads"> {
+interface Variant extends Pick<Projected, "gated" | "heads" | "values"> {
   readonly half: number
   readonly normed: boolean
   readonly lanes: number
@@ -34,7 +42,13 @@ interface Variant extends Pick<Projected, "gated" | "heads"> {
 /** Texture tables are written four values at a time. */
 export const turnsInFours = ({ size }: Heads, half: number): boolean => inFours(size, half)
 
-const common = ({ gated, half, heads, lanes }: Variant, declarations: string): Omit<Kernel, "main" | "name"> => {
+const normedHeads = ({ heads, values }: Variant): number =>
+  heads.queries + (values === "normalised" ? 2 : 1) * heads.keyValues
+
+const common = (
+  { gated, half, heads, lanes, values }: Variant,
+  declarations: string
+): Omit<Kernel, "main" | "name"> => {
   const aligned = turnsInFours(heads, half)
   const read = `read ${quadElement(aligned)}` as const
   return {
@@ -48,9 +62,10 @@ const common = ({ gated, half, heads, lanes }: Variant, declarations: string): O
       const HEAD = ${heads.size}u / WIDTH;
       const HALF = ${half}u / WIDTH;
       const GATES = ${gated ? heads.queries : 0}u;
+      const FIRST_VALUE = ${values === "from keys" ? "QUERIES" : "QUERIES + KEYS"};
       // Heads are counted through the queries, the keys and the values.
       fn placeOf(row: u32, head: u32, at: u32) -> u32 {
-        return (row * (QUERIES + GATES + 2u * KEYS) + head + min(head, GATES)) * HEAD + at;
+        return (row * (GATES + FIRST_VALUE + KEYS) + head + min(head, GATES)) * HEAD + at;
       }
       fn queryAt(row: u32, head: u32, at: u32) -> u32 { return (row * QUERIES + head) * HEAD + at; }
       fn keyAt(slot: u32, head: u32, at: u32) -> u32 { return (slot * KEYS + head - QUERIES) * HEAD + at; }
@@ -98,13 +113,13 @@ const overHeads = (
 }
 
 const forward = variants(({ textured, ...variant }: Variant & { readonly textured: boolean }) => {
-  const { half, heads, lanes, normed } = variant
-  const sums = headSums(lanes, heads.queries + heads.keyValues, "HEAD", "f32")
+  const { half, heads, lanes, normed, values } = variant
+  const sums = headSums(lanes, normedHeads(variant), "HEAD", "f32")
   const own = common(
     variant,
     /* wgsl */ `
       ${sums.declarations}
-      var<workgroup> scales: array<f32, QUERIES + KEYS>;
+      var<workgroup> scales: array<f32, ${normedHeads(variant)}>;
       fn squares(x: V) -> f32 { return sumOf(x * x); }`
   )
   const write = `write ${quadElement(turnsInFours(heads, half))}` as const
@@ -132,21 +147,21 @@ const forward = variants(({ textured, ...variant }: Variant & { readonly texture
       ${normed ? sums.each("squares(projected[placeOf(group, head, at)])", "scales[head] = scaleOf(sum);") : ""}
       ${overHeads(variant, 1, get, put)}
       for (var at = lane; at < KEYS * HEAD; at += LANES) {
-        ${store("v", "keyAt(slot, QUERIES, at)", "projected[placeOf(group, QUERIES + KEYS, at)]")}
+        ${store("v", "keyAt(slot, QUERIES, at)", `projected[placeOf(group, FIRST_VALUE, at)]${values ? " * scales[FIRST_VALUE + at / HEAD]" : ""}`)}
       }`
   }
 })
 
 /** g waits in `dProjected` until its head's sums are known. */
 const backward = variants((variant: Variant) => {
-  const { half, heads, lanes, normed } = variant
-  const sums = headSums(lanes, heads.queries + heads.keyValues, "HEAD", "vec2f")
+  const { half, heads, lanes, normed, values } = variant
+  const sums = headSums(lanes, normedHeads(variant), "HEAD", "vec2f")
   const own = common(
     variant,
     /* wgsl */ `
       ${sums.declarations}
       // s, and mean(g·x).
-      var<workgroup> known: array<vec2f, QUERIES + KEYS>;
+      var<workgroup> known: array<vec2f, ${normedHeads(variant)}>;
       fn products(at: u32) -> vec2f {
         let x = projected[at];
         return vec2f(sumOf(x * x), sumOf(x * dProjected[at]));
@@ -161,7 +176,7 @@ const backward = variants((variant: Variant) => {
     storageBarrier();
     ${sums.each("products(placeOf(group, head, at))", `known[head] = vec2f(scaleOf(sum.x), sum.y / ${heads.size}.0);`)}
     storageBarrier();
-    for (var i = lane; i < (QUERIES + KEYS) * HEAD; i += LANES) {
+    for (var i = lane; i < ${normedHeads(variant)}u * HEAD; i += LANES) {
       let at = placeOf(group, i / HEAD, i % HEAD);
       let s = known[i / HEAD].x;
       dProjected[at] = s * (dProjected[at] - projected[at] * s * s * known[i / HEAD].y);
@@ -174,16 +189,18 @@ const backward = variants((variant: Variant) => {
     main: /* wgsl */ `
       let slot = slots[group];
       ${overHeads(variant, -1, get, put)}
+      ${values === "from keys" ? "storageBarrier();" : ""}
       for (var at = lane; at < KEYS * HEAD; at += LANES) {
-        dProjected[placeOf(group, QUERIES + KEYS, at)] = dV[keyAt(slot, QUERIES, at)];
+        dProjected[placeOf(group, FIRST_VALUE, at)] ${values === "from keys" ? "+=" : "="} dV[keyAt(slot, QUERIES, at)];
       }
       ${normed ? throughNorm : ""}`
   }
 })
 
-const variantOf = ({ tuning }: Device, { gated, heads, norm, rotary }: Projected): Variant => ({
-  heads,
+const variantOf = ({ tuning }: Device, { gated, heads, norm, queriesOnly, rotary, values }: Projected): Variant => ({
+  heads: { queries: heads.queries, keyValues: queriesOnly ? 0 : heads.keyValues, size: heads.size },
   gated,
+  values,
   half: rotary.cols / 2,
   normed: norm !== undefined,
   lanes: tuning.lanes

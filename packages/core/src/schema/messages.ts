@@ -1,6 +1,7 @@
 /** What a model and an environment say to each other. */
 // @effect-diagnostics schemaNumber:off
 import { Schema } from "effect"
+import { throughReasoning } from "../turnText.ts"
 import * as JsonCodec from "./JsonCodec.ts"
 
 export const ToolSpecSchema = Schema.Struct({
@@ -44,7 +45,7 @@ export const MessageSchema = Schema.Union([
 export type Message = typeof MessageSchema.Type
 
 /** A template may open the reasoning in the prompt, so only its end is sure to be in the turn. */
-export const withoutReasoning = (content: string): string => content.replace(/^.*?<\/think>\s*/s, "")
+export const withoutReasoning = (content: string): string => content.replace(throughReasoning, "")
 
 /** A message as chat templates and data files spell it. */
 export const encodeMessage = (message: Message): Readonly<Record<string, unknown>> => {

@@ -130,6 +130,7 @@ export const RunFile = JsonCodec.Struct({
   data: Schema.optional(Schema.String),
   digests: Schema.optional(JsonCodec.ObjectValue),
   versions: JsonCodec.ObjectValue,
+  quantize: Schema.optional(Schema.Literals(["q8", "nf4"])),
   /** Without it, f32. */
   precision: Schema.optional(Schema.Literals(["f32", "mixed"])),
   device: Schema.optional(
@@ -161,6 +162,7 @@ export const encodeRun = (
   data: run.data,
   digests: run.digests,
   versions,
+  quantize: run.quantize,
   precision: run.precision,
   device: run.device && snakeKeys(run.device)
 })

@@ -2,21 +2,21 @@
 import { Effect } from "effect"
 import { encodeSafetensors, inMemory, readHeader, type TensorToStore } from "../checkpoint/safetensors.ts"
 import type { Adapter } from "./Adapter.ts"
-import { keyOf, sides } from "./keyForm.ts"
+import { type KeyForm, keyOf, sides } from "./keyForm.ts"
 
-const factorsOf = (adapter: Adapter, values: Float32Array): ReadonlyArray<TensorToStore> =>
+const factorsOf = (adapter: Adapter, values: Float32Array, form: KeyForm = "causal-lm"): ReadonlyArray<TensorToStore> =>
   adapter.shape.projections.flatMap(({ name }) =>
     sides.map((side) => {
       const { cols, offset, rows } = adapter.factors(adapter.values, name)[side]
       const data = values.subarray(offset / 4, offset / 4 + rows * cols)
-      return { name: keyOf("causal-lm", name, side), dtype: "F32" as const, shape: [rows, cols], data }
+      return { name: keyOf(form, name, side), dtype: "F32" as const, shape: [rows, cols], data }
     })
   )
 
-export const encodeFactors = (adapter: Adapter, values: Float32Array): Uint8Array =>
-  encodeSafetensors(factorsOf(adapter, values))
+export const encodeFactors = (adapter: Adapter, values: Float32Array, form?: KeyForm): Uint8Array =>
+  encodeSafetensors(factorsOf(adapter, values, form))
 
-/** Undefined unless the file holds exactly the adapter's factors. */
+/** Undefined unless the file holds exactly the adapter's factors, in either key form. */
 export const decodeFactors = Effect.fnUntraced(function* (
   adapter: Adapter,
   bytes: Uint8Array
@@ -24,7 +24,8 @@ export const decodeFactors = Effect.fnUntraced(function* (
   const stored = yield* Effect.orElseSucceed(readHeader(inMemory("", bytes)), () => [])
   const byName = new Map(stored.map((tensor) => [tensor.name, tensor]))
   const values = new Float32Array(adapter.values.rows * adapter.values.cols)
-  const factors = factorsOf(adapter, values)
+  const form = stored.some(({ name }) => name.includes(".language_model.")) ? "language-model" : "causal-lm"
+  const factors = factorsOf(adapter, values, form)
   for (const { data, dtype, name, shape } of factors) {
     const tensor = byName.get(name)
     if (tensor?.dtype !== dtype || String(tensor.shape) !== String(shape)) return undefined

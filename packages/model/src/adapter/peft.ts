@@ -6,6 +6,7 @@ import { Effect, Predicate, Schema } from "effect"
 import { readFile } from "node:fs/promises"
 import { existsSync } from "node:fs"
 import { join } from "node:path"
+import type { Decoder } from "../architectures/decoder.ts"
 import type { Projection } from "../checkpoint/Manifest.ts"
 import {
   encodeSafetensors,
@@ -192,11 +193,14 @@ export const loadAdapter = Effect.fnUntraced(function* (
 })
 
 const encodeFiles = (
-  { alpha, r, targets }: AdapterShape,
+  { alpha, projections, r, targets: shortest }: AdapterShape,
+  { keyForm: usual }: Pick<Decoder, "keyForm">,
   form: KeyForm,
   weights: Uint8Array,
   base: BaseModel
 ): ReadonlyMap<string, Uint8Array> => {
+  // Gemma 4's towers have projections of the same short names, which peft cannot adapt.
+  const targets = usual === "language-model" ? projections.map(({ name }) => name) : shortest
   const config = {
     peft_type: "LORA",
     task_type: "CAUSAL_LM",
@@ -217,14 +221,17 @@ const encodeFiles = (
 
 /** `values` is a copy of the adapter's flat tensor. */
 export const encodeAdapter = (
-  adapter: Adapter,
+  { adapter, decoder }: { readonly adapter: Adapter; readonly decoder: Decoder },
   values: Float32Array,
   base: BaseModel
-): ReadonlyMap<string, Uint8Array> => encodeFiles(adapter.shape, "causal-lm", encodeFactors(adapter, values), base)
+): ReadonlyMap<string, Uint8Array> => {
+  const form = decoder.keyForm ?? "causal-lm"
+  return encodeFiles(adapter.shape, decoder, form, encodeFactors(adapter, values, form), base)
+}
 
 /** The files of a saved adapter under the keys of `form`. Its values keep their bytes. */
 export const encodeSavedAdapter = Effect.fnUntraced(function* (
-  { factors, shape }: SavedAdapter,
+  { decoder, factors, shape }: SavedAdapter & { readonly decoder: Decoder },
   form: KeyForm,
   base: BaseModel
 ): Effect.fn.Return<ReadonlyMap<string, Uint8Array>, ModelFormatError | ModelFilesError> {
@@ -232,5 +239,5 @@ export const encodeSavedAdapter = Effect.fnUntraced(function* (
   for (const [name, stored] of factors) {
     for (const side of sides) tensors.push({ ...(yield* readTensor(stored[side])), name: keyOf(form, name, side) })
   }
-  return encodeFiles(shape, form, encodeSafetensors(tensors), base)
+  return encodeFiles(shape, decoder, form, encodeSafetensors(tensors), base)
 })

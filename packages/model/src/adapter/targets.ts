@@ -26,8 +26,10 @@ const blockOf = ({ name }: Projection): string => name.slice(0, name.lastIndexOf
 const missedMixers = (all: ReadonlyArray<Projection>, chosen: ReadonlyArray<Projection>): string | undefined => {
   const covered = new Set(chosen.map(blockOf))
   const isCovered = (projection: Projection): boolean => covered.has(blockOf(projection))
-  const mixers = Map.groupBy(all, (projection) => lastPart(blockOf(projection)))
-  mixers.delete("mlp")
+  const mixers = Map.groupBy(
+    all.filter((projection) => blockOf(projection).endsWith("_attn")),
+    (projection) => lastPart(blockOf(projection))
+  )
   const missed = [...mixers].filter(([, projections]) => !projections.some(isCovered))
   if (missed.length === 0 || !mixers.values().some((projections) => projections.every(isCovered))) return undefined
 
@@ -39,10 +41,13 @@ const missedMixers = (all: ReadonlyArray<Projection>, chosen: ReadonlyArray<Proj
   )
 }
 
-/** Every projection when there are no targets. A target that matches nothing is an error. */
+/** Gemma 4's projections of its per-layer inputs lie in the layer itself, and few servers can adapt them. */
+const isUsual = (projection: Projection): boolean => !/\.\d+$/.test(blockOf(projection))
+
+/** The usual projections when there are no targets. A target that matches nothing is an error. */
 export const selectProjections = Effect.fnUntraced(function* (
   all: ReadonlyArray<Projection>,
-  targets: ReadonlyArray<string> = kinds(all)
+  targets: ReadonlyArray<string> = kinds(all.filter(isUsual))
 ): Effect.fn.Return<ReadonlyArray<Projection>, AdapterError> {
   const unknown = targets.find((target) => !all.some((projection) => matches(projection, target)))
   if (unknown !== undefined) {
@@ -58,6 +63,19 @@ export const selectProjections = Effect.fnUntraced(function* (
   return chosen
 })
 
+/** In a model with experts, peft takes a bare `gate_proj` to mean those too. */
+const shortNames = (all: ReadonlyArray<Projection>, chosen: ReadonlyArray<Projection>): ReadonlyArray<string> => {
+  const hasExperts = matching(all, ["mlp.down_proj"]).length < matching(all, ["o_proj", "out_proj"]).length
+  const shortName = ({ name }: Projection): string =>
+    name
+      .split(".")
+      .slice(hasExperts && name.includes(".mlp.") ? -2 : -1)
+      .join(".")
+  return [...new Set(chosen.map(shortName))]
+}
+
 /** Targets that select exactly `chosen`: short names where they do, and whole ones otherwise. */
 export const targetsFor = (all: ReadonlyArray<Projection>, chosen: ReadonlyArray<Projection>): ReadonlyArray<string> =>
-  matching(all, kinds(chosen)).length === chosen.length ? kinds(chosen) : chosen.map(({ name }) => name)
+  matching(all, shortNames(all, chosen)).length === chosen.length
+    ? shortNames(all, chosen)
+    : chosen.map(({ name }) => name)

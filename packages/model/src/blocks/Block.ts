@@ -19,26 +19,26 @@ export interface Reuse {
   readonly readsCache: boolean
   /** A product's. `compute` passes its argument on to `matmul`, and may not be called at all. */
   readonly product: (arena: Arena, name: string, compute: (rows: Pick<Extras, "kept" | "only">) => Tensor) => Tensor
-  /** Any other. `compute` may be given only some rows of `x`, with their own layouts, or not be called at all. */
+  /** Any other. `compute` may be given only some rows of `x`, with their own layouts, or not be called at all. `own` picks the same rows of another tensor. */
   readonly results: <R extends Results>(
     pass: Pick<Pass, "arena" | "layouts">,
     name: string,
     x: Tensor,
-    compute: (x: Tensor, layouts: Pass["layouts"]) => R
+    compute: (x: Tensor, layouts: Pass["layouts"], own: (other: Tensor) => Tensor) => R
   ) => R
 }
 
 export const computeAll: Reuse = {
   readsCache: false,
   product: (_, __, compute) => compute({}),
-  results: ({ layouts }, _, x, compute) => compute(x, layouts)
+  results: ({ layouts }, _, x, compute) => compute(x, layouts, (other) => other)
 }
 
 /** What a batch knows of the tokens before it, and leaves for those after it. */
 export interface Memory {
   /** [m][1]: where each row's keys and values go. */
   readonly slots: Tensor
-  /** The tables of these names, which paths index: a pair for each of the batch's layouts. */
+  /** The tables of these names, which paths index: a pair for each of the batch's banks. */
   readonly tables: (keys: string, values: string) => ReadonlyArray<KeysAndValues>
   /** A named table of recurrent states, which runs index. */
   readonly states: (name: string) => Tensor
@@ -48,10 +48,13 @@ export interface Memory {
 /** One batch of tokens on its way through the model. Prefill, decode and training differ only in this. */
 export interface Pass extends Memory {
   readonly arena: Arena
-  /** One for each bank of the cache that the batch uses. The learner has a single one. */
-  readonly layouts: ReadonlyArray<AttentionLayout>
+  /** For each kind of attention, one for each bank of the cache that the batch uses. The learner has a single bank. */
+  readonly layouts: ReadonlyArray<ReadonlyArray<AttentionLayout>>
+  /** For each kind of attention. */
+  readonly rotary: ReadonlyArray<Tensor>
   readonly scan: Scan
-  readonly rotary: Tensor
+  /** What the embedding gives each layer, side by side, if anything. */
+  readonly layerInputs?: Tensor | undefined
   /** A product's adapter, if it has one. */
   readonly lora: (name: string) => Lora | undefined
   /** No backward pass will use this pass's activations. */
@@ -60,7 +63,8 @@ export interface Pass extends Memory {
 
 /** What only the backward pass needs. Later batches have already been through it. */
 export interface Backward {
-  readonly viewers: Tensor
+  /** For each kind of attention. */
+  readonly viewers: ReadonlyArray<Tensor>
   /** Where an adapted product's gradient is summed. */
   readonly gradient: (name: string) => Factors
   /** Where the gradient of a table of keys or values is summed. */

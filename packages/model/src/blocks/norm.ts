@@ -1,10 +1,8 @@
 import { type Activation, type Arena, rmsNorm, rmsNormBackward, type Tensor } from "@effect-grpo/compute/internal"
-import type { Manifest } from "../checkpoint/Manifest.ts"
+import type { Manifest, VectorOptions } from "../checkpoint/Manifest.ts"
 
-export interface NormOptions {
+export interface NormOptions extends VectorOptions {
   readonly epsilon: number
-  /** It multiplies by 1 + weight. */
-  readonly zeroCentred?: boolean | undefined
 }
 
 export interface Norm {
@@ -14,8 +12,14 @@ export interface Norm {
 }
 
 /** RMSNorm over each row. */
-export const norm = (manifest: Manifest, name: string, size: number, { epsilon, zeroCentred }: NormOptions): Norm => {
-  const weight = manifest.vector(`${name}.weight`, [size], zeroCentred)
+export const norm = (
+  manifest: Manifest,
+  name: string,
+  size: number,
+  { epsilon, ...options }: NormOptions,
+  tensor = "weight"
+): Norm => {
+  const weight = manifest.vector(`${name}.${tensor}`, [size], options)
   return {
     of: (x) => rmsNorm(x, weight(), epsilon),
     backward: (arena, x, dy, into) => rmsNormBackward(arena, x, weight(), epsilon, dy, into)

@@ -1,5 +1,6 @@
-import type { Tensor, Weight } from "@effect-grpo/compute/internal"
-import { Number } from "effect"
+import type { ExpertWeights, Heads, Tensor, Weight } from "@effect-grpo/compute/internal"
+import { Equal, Number } from "effect"
+import type { Rotary } from "./rope.ts"
 
 export const embeddingName = "model.embed_tokens.weight"
 export const headName = "lm_head.weight"
@@ -24,6 +25,20 @@ export interface Product {
   readonly bias?: boolean
   /** Its result is the first to be left out of an activation cache that is short of memory. */
   readonly expendable?: boolean
+  /** It is a router's, which neither LoRA nor quantisation touches. */
+  readonly routes?: boolean
+}
+
+/** Layers of one kind share a batch's layout of keys, and its rotary table. */
+export interface AttentionKind extends Rotary {
+  readonly heads: Heads
+}
+
+/** What is done to a vector as it is loaded. */
+export interface VectorOptions {
+  /** It is stored less 1. */
+  readonly zeroCentred?: boolean | undefined
+  readonly scale?: number | undefined
 }
 
 export interface Cacheable {
@@ -43,6 +58,14 @@ export class Manifest {
   readonly stacks = new Map<string, Array<string>>()
   /** Vectors that are stored less 1. */
   readonly zeroCentred = new Set<string>()
+  readonly scales = new Map<string, number>()
+  /** The stacks that hold the same matrices for each of so many experts. */
+  readonly expertCounts = new Map<string, number>()
+  /** The matrices that are packed, if any are. */
+  readonly packable = new Set<string>()
+  /** What a checkpoint may hold, although nothing reads it. */
+  readonly unread = new Set<string>()
+  readonly attentionKinds: Array<AttentionKind> = []
   /** The matrices that LoRA can adapt. */
   readonly projections: Array<Projection> = []
   readonly matrices = new Map<string, Weight>()
@@ -50,6 +73,10 @@ export class Manifest {
   /** The widths of the tables with a row for each token, and of those with a row for each recurrent state. */
   readonly tables = new Map<string, number>()
   readonly states = new Map<string, number>()
+  /** Which kind of attention reads each of the first. */
+  readonly tableKinds = new Map<string, AttentionKind>()
+  /** The values that a token has beside its embedding, and keeps through all the layers. */
+  layerInputs = 0
   /** The values that one token leaves behind, over all the layers, for the backward pass. */
   activations = 0
   /** Those of them that the sampler caches. */
@@ -66,14 +93,15 @@ export class Manifest {
   }
 
   /** A small tensor, which is loaded as one row of f32. */
-  vector(name: string, shape: ReadonlyArray<number>, zeroCentred = false): () => Tensor {
+  vector(name: string, shape: ReadonlyArray<number>, { scale, zeroCentred }: VectorOptions = {}): () => Tensor {
     this.#declare(name, shape, name)
     if (zeroCentred) this.zeroCentred.add(name)
+    if (scale) this.scales.set(name, scale)
     return () => this.vectors.get(name)!
   }
 
   /** A product goes by the name of its first projection. */
-  product({ bias = false, block, expendable = false, inputs, outputs }: Product): {
+  product({ bias = false, block, expendable = false, inputs, outputs, routes }: Product): {
     readonly name: string
     readonly weight: () => Weight
     readonly bias: (() => Tensor) | undefined
@@ -82,7 +110,8 @@ export class Manifest {
     let first = 0
     for (const [member, rows] of Object.entries(outputs)) {
       const name = `${block}.${member}`
-      this.projections.push({ name, inputs, outputs: rows, product, first })
+      if (!routes) this.projections.push({ name, inputs, outputs: rows, product, first })
+      if (!routes) this.packable.add(`${name}.weight`)
       this.#declare(`${name}.weight`, [rows, inputs], `${product}.weight`)
       if (bias) this.#declare(`${name}.bias`, [rows], `${product}.bias`)
       first += rows
@@ -95,8 +124,29 @@ export class Manifest {
     }
   }
 
-  table(name: string, cols: number): string {
-    this.tables.set(name, cols)
+  /** Each expert's projections of one input, which are frozen. */
+  experts(count: number, { block, inputs, outputs }: Product): () => ExpertWeights {
+    const stack = `${block}.${Object.keys(outputs)[0]}`
+    for (let expert = 0; expert < count; expert++) {
+      for (const [member, rows] of Object.entries(outputs)) {
+        this.#declare(`${block}.${expert}.${member}.weight`, [rows, inputs], stack)
+        this.packable.add(`${block}.${expert}.${member}.weight`)
+      }
+    }
+    this.expertCounts.set(stack, count)
+    return () => ({ ...this.matrices.get(stack)!, experts: count })
+  }
+
+  /** Its place among `attentionKinds`. */
+  attention(kind: AttentionKind): number {
+    const known = this.attentionKinds.findIndex((other) => Equal.equals(other, kind))
+    return known < 0 ? this.attentionKinds.push(kind) - 1 : known
+  }
+
+  /** Of keys, or of values. */
+  table(name: string, kind: AttentionKind): string {
+    this.tables.set(name, kind.heads.keyValues * kind.heads.size)
+    this.tableKinds.set(name, kind)
     return name
   }
 
@@ -135,6 +185,6 @@ export class Manifest {
 
   #declare(name: string, shape: ReadonlyArray<number>, stack: string): void {
     this.shapes.set(name, shape)
-    this.stacks.set(stack, [...(this.stacks.get(stack) ?? []), name])
+    if (!this.stacks.get(stack)?.push(name)) this.stacks.set(stack, [name])
   }
 }

@@ -17,16 +17,65 @@ const RopeKeys = Schema.Struct({
   factor: nullish(Positive),
   low_freq_factor: nullish(Positive),
   high_freq_factor: nullish(Positive),
-  original_max_position_embeddings: nullish(Size)
+  original_max_position_embeddings: nullish(Size),
+  attention_factor: nullish(Positive),
+  beta_fast: nullish(Positive),
+  beta_slow: nullish(Positive),
+  mscale: nullish(Schema.Finite),
+  mscale_all_dim: nullish(Schema.Finite),
+  truncate: nullish(Schema.Boolean)
 })
 
 /** Other keys are kept, so that they can be named. */
-const Rope = Schema.StructWithRest(RopeKeys, [Fields])
+const LayerRope = Schema.StructWithRest(RopeKeys, [Fields])
+const Rope = Schema.StructWithRest(
+  Schema.Struct({
+    ...RopeKeys.fields,
+    sliding_attention: Schema.optional(LayerRope),
+    full_attention: Schema.optional(LayerRope)
+  }),
+  [Fields]
+)
+
+const Count = Schema.Int.check(Schema.isGreaterThanOrEqualTo(0))
+
+const expertKeys = {
+  num_experts: nullish(Count),
+  /** The same, as transformers 5 saves it. */
+  num_local_experts: nullish(Count),
+  num_experts_per_tok: nullish(Size),
+  moe_intermediate_size: nullish(Size),
+  shared_expert_intermediate_size: nullish(Size),
+  norm_topk_prob: nullish(Schema.Boolean),
+  decoder_sparse_step: nullish(Size),
+  mlp_only_layers: nullish(Schema.Array(Count))
+}
+
+const gemmaKeys = {
+  hidden_activation: nullish(Schema.String),
+  global_head_dim: nullish(Size),
+  num_global_key_value_heads: nullish(Size),
+  attention_k_eq_v: nullish(Schema.Boolean),
+  num_kv_shared_layers: nullish(Count),
+  use_double_wide_mlp: nullish(Schema.Boolean),
+  hidden_size_per_layer_input: nullish(Count),
+  vocab_size_per_layer_input: nullish(Size),
+  final_logit_softcapping: nullish(Positive),
+  use_bidirectional_attention: Schema.optional(Schema.Unknown),
+  enable_moe_block: nullish(Schema.Boolean),
+  top_k_experts: nullish(Size)
+}
+
+const LayerConfig = Schema.StructWithRest(
+  Schema.Struct({ head_dim: nullish(Size), num_key_value_heads: nullish(Size) }),
+  [Fields]
+)
 
 export const Config = Schema.Struct({
   vocab_size: Size,
   hidden_size: Size,
-  intermediate_size: Size,
+  /** A model whose every layer has experts may lack it. */
+  intermediate_size: nullish(Size),
   num_hidden_layers: Size,
   num_attention_heads: Size,
   num_key_value_heads: nullish(Size),
@@ -41,6 +90,7 @@ export const Config = Schema.Struct({
   is_causal: nullish(Schema.Boolean),
   use_sliding_window: nullish(Schema.Boolean),
   sliding_window: Schema.optional(Schema.Unknown),
+  max_window_layers: nullish(Count),
   rope_theta: nullish(Positive),
   rope_scaling: nullish(Rope),
   rope_parameters: nullish(Rope),
@@ -55,8 +105,10 @@ export const Config = Schema.Struct({
   linear_conv_kernel_dim: nullish(Size),
   dtype: nullish(Schema.String),
   torch_dtype: nullish(Schema.String),
-  quantization_config: Schema.optional(Schema.Unknown),
-  per_layer_config: nullish(Fields),
+  ...expertKeys,
+  ...gemmaKeys,
+  quantization_config: nullish(Fields),
+  per_layer_config: nullish(Schema.Record(Schema.String, LayerConfig)),
   configuration_files: Schema.optional(Schema.Unknown),
   auto_map: Schema.optional(Schema.Unknown)
 })

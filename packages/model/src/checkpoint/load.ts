@@ -2,26 +2,30 @@
 import {
   add,
   type Arena,
-  bytesPerValue,
   canSharePart,
   destroyParts,
   type Device,
   type Dtype,
+  isPacking,
+  paddedRows,
   reshape,
+  rowBytesOf,
   rowsPerPart,
+  scaleInPlace,
   sliceRows,
   uploadPart,
   type WeightPart,
+  type WeightType,
   widen
 } from "@effect-grpo/compute/internal"
-import { type ModelFormatError, type ComputeError, type ModelFilesError, Progress } from "@effect-grpo/core"
+import { ModelFormatError, type ComputeError, type ModelFilesError, Progress } from "@effect-grpo/core"
 import { Array as Arr, Effect, Number, type Scope } from "effect"
 import type { Manifest } from "./Manifest.ts"
 import { dtypeOf, type StoredTensor } from "./safetensors.ts"
 
 type LoadError = ModelFormatError | ModelFilesError | ComputeError
 
-type Typed = Omit<StoredTensor, "dtype"> & { readonly dtype: Dtype }
+type Typed = Omit<StoredTensor, "dtype"> & { readonly dtype: WeightType }
 
 /** The matrices of a stack that go into parts together. */
 const runsOf = (device: Device, stack: ReadonlyArray<Typed>): ReadonlyArray<ReadonlyArray<Typed>> => {
@@ -54,6 +58,16 @@ const readAcross = Effect.fnUntraced(function* (
 const bytesIn = (tensors: ReadonlyArray<Pick<StoredTensor, "length">>): number =>
   Number.sumAll(tensors.map(({ length }) => length))
 
+const mixedExperts = (one: Typed, other: Typed): ModelFormatError =>
+  new ModelFormatError({
+    reason: "Unsupported",
+    message: `${one.name} is stored as ${one.dtype}, and ${other.name} as ${other.dtype}.`,
+    remedy: "Use a checkpoint that stores a layer's experts alike."
+  })
+
+const typeOf = (tensor: StoredTensor): Effect.Effect<WeightType, ModelFormatError> =>
+  isPacking(tensor.dtype) ? Effect.succeed(tensor.dtype) : dtypeOf(tensor)
+
 /** Fills the manifest. Vectors go into `arena`; matrices last until the scope closes. */
 export const loadWeights = Effect.fnUntraced(function* (
   arena: Arena,
@@ -74,15 +88,30 @@ export const loadWeights = Effect.fnUntraced(function* (
       const values = scratch.empty(size, 1)
       let first = 0
       for (const [{ dtype }, bytes] of Arr.zip(stack, stored)) {
-        const own = widen(scratch, 1, dtype, bytes)
+        const own = widen(scratch, 1, dtype as Dtype, bytes)
         device.copy(own, sliceRows(values, first, own.rows))
         first += own.rows
       }
       const centre = scratch.upload(new Float32Array(size).fill(manifest.zeroCentred.has(name) ? 1 : 0))
-      return reshape(add(arena, values, centre), size)
+      const [loaded, scale] = [add(arena, values, centre), manifest.scales.get(name)]
+      return reshape(scale ? scaleInPlace(device, loaded, scratch.upload(Float32Array.of(scale))) : loaded, size)
     })
     manifest.vectors.set(name, vector)
   })
+
+  /** Gives the part's rows. */
+  const upload = (
+    cols: number,
+    dtype: WeightType,
+    first: number,
+    bytes: Uint8Array
+  ): Effect.Effect<number, ComputeError> =>
+    device.run(async () => {
+      uploaded.push(uploadPart(device, cols, dtype, first, bytes))
+      // Until the upload has run, Dawn holds a second copy of it.
+      await device.finish()
+      return uploaded.at(-1)!.rows
+    })
 
   const loadMatrix = Effect.fnUntraced(function* (
     name: string,
@@ -93,16 +122,30 @@ export const loadWeights = Effect.fnUntraced(function* (
     let rows = 0
     for (const run of runsOf(device, stack)) {
       const { dtype } = run[0]!
-      const step = cols * bytesPerValue[dtype] * (yield* device.run(() => rowsPerPart(device, cols, dtype)))
-      for (let start = 0; start < bytesIn(run); start += step) {
-        const bytes = yield* readAcross(run, start, start + step)
-        yield* device.run(() => {
-          uploaded.push(uploadPart(device, cols, dtype, rows, bytes))
-          // Until the upload has run, Dawn holds a second copy of it.
-          return device.finish()
-        })
-        rows += uploaded.at(-1)!.rows
-      }
+      const step = rowBytesOf(cols, dtype) * (yield* device.run(() => rowsPerPart(device, cols, dtype)))
+      for (let start = 0; start < bytesIn(run); start += step)
+        rows += yield* upload(cols, dtype, rows, yield* readAcross(run, start, start + step))
+    }
+    manifest.matrices.set(name, { rows, cols, parts: uploaded.slice(firstPart) })
+  })
+
+  /** Each expert's rows are padded to whole blocks, and a part holds whole experts. */
+  const loadExperts = Effect.fnUntraced(function* (
+    name: string,
+    stack: ReadonlyArray<Typed>
+  ): Effect.fn.Return<void, LoadError> {
+    const { dtype, shape } = stack[0]!
+    const odd = stack.find((tensor) => tensor.dtype !== dtype)
+    if (odd) return yield* mixedExperts(stack[0]!, odd)
+    const experts = Arr.chunksOf(stack, stack.length / manifest.expertCounts.get(name)!)
+    const [cols, rows, firstPart] = [shape[1]!, experts[0]!.length * shape[0]!, uploaded.length]
+    const expertBytes = paddedRows(rows) * rowBytesOf(cols, dtype)
+    const perPart = Math.floor((yield* device.run(() => rowsPerPart(device, cols, dtype))) / paddedRows(rows))
+    let first = 0
+    for (const own of Arr.chunksOf(experts, Math.max(1, perPart))) {
+      const bytes = new Uint8Array(own.length * expertBytes)
+      for (const [at, expert] of own.entries()) bytes.set(yield* readAcross(expert, 0, Infinity), at * expertBytes)
+      first += yield* upload(cols, dtype, first, bytes)
     }
     manifest.matrices.set(name, { rows, cols, parts: uploaded.slice(firstPart) })
   })
@@ -119,9 +162,14 @@ export const loadWeights = Effect.fnUntraced(function* (
       for (const [name, members] of manifest.stacks) {
         const stack = yield* Effect.forEach(members, (member) => {
           const tensor = byName.get(member)!
-          return Effect.map(dtypeOf(tensor), (dtype) => ({ ...tensor, dtype }))
+          return Effect.map(typeOf(tensor), (dtype) => ({ ...tensor, dtype }))
         })
-        yield* (stack[0]!.shape.length === 2 ? loadMatrix : loadVector)(name, stack)
+        const load = manifest.expertCounts.has(name)
+          ? loadExperts
+          : stack[0]!.shape.length === 2
+            ? loadMatrix
+            : loadVector
+        yield* load(name, stack)
         yield* report((done += bytesIn(stack)))
       }
     })

@@ -4,11 +4,22 @@ import type { Config } from "./config.ts"
 
 type Rope = NonNullable<Config["rope_parameters"]>
 
-interface Scaling {
-  /** The keys that it reads. None has a default. */
-  readonly keys: ReadonlyArray<string>
-  readonly scale: (frequency: number, rope: Rope) => number
+/** How a head turns with its position. Its cosines and sines are multiplied by `rotaryScale`. */
+export interface Rotary {
+  readonly frequencies: Float32Array
+  readonly rotaryScale: number
 }
+
+interface Scaling {
+  /** The keys that it needs, and those that have a default. */
+  readonly keys: ReadonlyArray<string>
+  readonly optional?: ReadonlyArray<string>
+  /** For one `pair` of so many values that are `rotated`. */
+  readonly scale: (frequency: number, rope: Rope, pair: number, rotated: number) => number
+  readonly rotaryScale?: (rope: Rope) => number
+}
+
+const clamped = (share: number): number => Math.min(1, Math.max(0, share))
 
 const scalings: Readonly<Record<string, Scaling>> = {
   default: { keys: [], scale: (frequency) => frequency },
@@ -19,9 +30,36 @@ const scalings: Readonly<Record<string, Scaling>> = {
     scale: (frequency, rope) => {
       const [low, high] = [rope.low_freq_factor!, rope.high_freq_factor!]
       const turns = (rope.original_max_position_embeddings! * frequency) / (2 * Math.PI)
-      const kept = Math.min(1, Math.max(0, (turns - low) / (high - low)))
+      const kept = clamped((turns - low) / (high - low))
       return frequency * (kept + (1 - kept) / rope.factor!)
     }
+  },
+  /** Likewise, but blended by the pair's number, and with sharper attention. */
+  yarn: {
+    keys: ["factor", "original_max_position_embeddings"],
+    optional: ["attention_factor", "beta_fast", "beta_slow", "mscale", "mscale_all_dim", "truncate"],
+    scale: (frequency, rope, pair, rotated) => {
+      const pairWith = (turns: number, round: (pair: number) => number): number => {
+        const length = rope.original_max_position_embeddings! / (2 * Math.PI * turns)
+        const exact = (rotated * Math.log(length)) / (2 * Math.log(rope.rope_theta!))
+        return rope.truncate === false ? exact : round(exact)
+      }
+      const low = Math.max(0, pairWith(rope.beta_fast ?? 32, Math.floor))
+      const high = Math.min(rotated - 1, pairWith(rope.beta_slow ?? 1, Math.ceil))
+      const divided = clamped((pair - low) / (high - low || 0.001))
+      return frequency * (1 - divided + divided / rope.factor!)
+    },
+    rotaryScale: ({ attention_factor: given, factor, mscale, mscale_all_dim: overAll }) => {
+      const by = (weight: number): number => 1 + 0.1 * weight * Math.log(Math.max(1, factor!))
+      return given ?? (mscale && overAll ? by(mscale) / by(overAll) : by(1))
+    }
+  },
+  /** The whole head has frequencies, of which only the fastest share is kept. */
+  proportional: {
+    keys: [],
+    optional: ["factor"],
+    scale: (frequency, { factor, partial_rotary_factor: share }, pair, rotated) =>
+      pair < Math.floor(((share ?? 1) * rotated) / 2) ? frequency / (factor ?? 1) : 0
   }
 }
 
@@ -58,7 +96,8 @@ const alwaysRead = ["rope_type", "type", "rope_theta", "partial_rotary_factor"]
 /** The keys whose values are not in force. Those of `mrope` concern images: for text, every axis has one position. */
 export const overriddenRopeKeys = (config: Config): ReadonlyArray<string> => {
   const rope = ropeOf(config)
-  const read = [...alwaysRead, ...scalings[rope.rope_type]!.keys]
+  const { keys, optional = [] } = scalings[rope.rope_type]!
+  const read = [...alwaysRead, ...keys, ...optional]
   const { partial_rotary_factor, rope_parameters, rope_scaling, rope_theta } = config
   return Object.entries<Rope | null | undefined>({
     "": { rope_theta, partial_rotary_factor },
@@ -73,10 +112,17 @@ export const overriddenRopeKeys = (config: Config): ReadonlyArray<string> => {
 }
 
 /** Rounded where transformers rounds: at position 4,000, one unit in the last place is 2e-4 radians. */
-export const ropeFrequencies = (config: Config, rotated: number): Float32Array => {
+export const rotaryOf = (config: Config, rotated: number): Rotary => {
   const rope = ropeOf(config)
-  const base = rope.rope_theta
-  return Float32Array.from({ length: Math.ceil(rotated / 2) }, (_, pair) =>
-    scalings[rope.rope_type]!.scale(Math.fround(1 / Math.fround(base ** Math.fround((2 * pair) / rotated))), rope)
+  const { rotaryScale, scale } = scalings[rope.rope_type]!
+  const frequencies = Float32Array.from({ length: Math.ceil(rotated / 2) }, (_, pair) =>
+    scale(Math.fround(1 / Math.fround(rope.rope_theta ** Math.fround((2 * pair) / rotated))), rope, pair, rotated)
   )
+  return { frequencies, rotaryScale: rotaryScale?.(rope) ?? 1 }
+}
+
+/** YaRN is added to a published config whose `max_position_embeddings` stays as it was, and reaches beyond that. */
+export const contextLengthOf = (config: Config): number => {
+  const { factor, original_max_position_embeddings: original, rope_type: type } = ropeOf(config)
+  return Math.max(config.max_position_embeddings, type === "yarn" ? Math.floor(factor! * original!) : 0)
 }

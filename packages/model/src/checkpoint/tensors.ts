@@ -3,6 +3,7 @@ import { bytesPerValue } from "@effect-grpo/compute/internal"
 import { ModelFiles, type ModelFilesError, ModelFormatError } from "@effect-grpo/core"
 import { Effect, Number } from "effect"
 import { toFloats } from "../export/values.ts"
+import { joinNf4 } from "./bitsandbytes.ts"
 import { embeddingName, headName, type Manifest } from "./Manifest.ts"
 import { dtypeOf, type StoredTensor } from "./safetensors.ts"
 import { readShards } from "./shards.ts"
@@ -15,8 +16,9 @@ export type StoredTensors = ReadonlyMap<string, StoredTensor>
 /** A model that also sees keeps its decoder one level down. */
 export const decoderName = (stored: string): string => stored.replace(/^model\.language_model\./, "model.")
 
-/** The vision tower, the head that predicts further tokens, and rotary frequencies, which follow from the config. */
-const noPartOfTextModel = /^(?:model\.)?visual\.|^mtp\.|\.rotary_emb\.inv_freq$/
+/** The towers for images and sound, the head that predicts further tokens, and rotary frequencies, which follow from the config. */
+const noPartOfTextModel =
+  /^(?:model\.)?(?:visual|(?:vision|audio)_tower|embed_(?:vision|audio))\.|^mtp\.|\.rotary_emb\.inv_freq$/
 
 const isOfTextModel = (name: string): boolean => !noPartOfTextModel.test(name)
 
@@ -43,11 +45,28 @@ const haveSameValues = Effect.fnUntraced(function* (
   return true
 })
 
+/** transformers 5 holds all of a layer's experts in two tensors, where older checkpoints have three for each expert. */
+const byExpert = (tensor: StoredTensor): ReadonlyArray<StoredTensor> => {
+  const [, block, kind] = /^(.*\.experts)\.(gate_up_proj|down_proj)$/.exec(tensor.name) ?? []
+  if (block === undefined || tensor.shape.length !== 3) return [tensor]
+  const [experts, rows, cols] = tensor.shape as [number, number, number]
+  const members = kind === "down_proj" ? [kind] : ["gate_proj", "up_proj"]
+  const length = tensor.length / experts / members.length
+  return Array.from({ length: experts * members.length }, (_, at) => ({
+    ...tensor,
+    name: `${block}.${Math.floor(at / members.length)}.${members[at % members.length]}.weight`,
+    shape: [rows / members.length, cols],
+    offset: tensor.offset + at * length,
+    length
+  }))
+}
+
 /** Those of the text model. One that is stored twice must be the same both times. */
 export const readStoredTensors: Effect.Effect<StoredTensors, ReadError, ModelFiles> = Effect.gen(function* () {
   const { shards } = yield* readShards(isOfTextModel)
   const stored = new Map<string, StoredTensor>()
-  for (const tensor of [...shards.values()].flat().filter(({ name }) => isOfTextModel(name))) {
+  const tensors = yield* joinNf4([...shards.values()].flat().filter(({ name }) => isOfTextModel(name)))
+  for (const tensor of tensors.flatMap(byExpert)) {
     const twin = stored.get(decoderName(tensor.name))
     if (twin && !(yield* haveSameValues(twin, tensor))) {
       return yield* new ModelFormatError({
@@ -64,6 +83,7 @@ export const readStoredTensors: Effect.Effect<StoredTensors, ReadError, ModelFil
 /** Whether a checkpoint stores a head that is not a copy of its embedding. */
 export const hasOwnHead = (stored: StoredTensors): Effect.Effect<boolean, ReadError> => {
   const [embedding, head] = [stored.get(embeddingName), stored.get(headName)]
+  if (head?.dtype === "NF4") return Effect.succeed(true)
   return embedding && head ? Effect.map(haveSameValues(embedding, head), (same) => !same) : Effect.succeed(false)
 }
 
@@ -71,7 +91,7 @@ const namesShown = 5
 
 /** In the manifest's order, and under its names. It warns of those that are left over. */
 export const neededTensors = Effect.fnUntraced(function* (
-  { shapes }: Manifest,
+  { shapes, unread }: Manifest,
   stored: StoredTensors
 ): Effect.fn.Return<ReadonlyArray<StoredTensor>, ModelFormatError, ModelFiles> {
   const { id } = yield* ModelFiles
@@ -92,7 +112,9 @@ export const neededTensors = Effect.fnUntraced(function* (
       })
     )
   })
-  const unused = [...stored].flatMap(([key, { name }]) => (shapes.has(key) || key === headName ? [] : [name]))
+  const unused = [...stored].flatMap(([key, { name }]) =>
+    shapes.has(key) || unread.has(key) || key === headName ? [] : [name]
+  )
   if (unused.length > 0) {
     const more = unused.length > namesShown ? ` and ${unused.length - namesShown} more` : ""
     yield* Effect.logWarning(

@@ -26,7 +26,7 @@ import { readConfig } from "../checkpoint/config.ts"
 import { writeFolder } from "./destination.ts"
 import { encodeGgufAdapter } from "./ggufAdapter.ts"
 import { mergedFiles } from "./merge.ts"
-import { modelCard } from "./modelCard.ts"
+import { aboutQuantisation, modelCard } from "./modelCard.ts"
 
 export type { BaseModel, KeyForm }
 
@@ -40,7 +40,7 @@ export interface Folders {
 
 /** Which adapter to write, where, and under which keys. */
 export interface AdapterOptions extends Folders {
-  /** `causal-lm` by default, for `AutoModelForCausalLM`. `Qwen3_5ForConditionalGeneration` needs `language-model`. */
+  /** By default, the form for `AutoModelForCausalLM`. `Qwen3_5ForConditionalGeneration` needs `language-model`. */
   readonly keyForm?: KeyForm | undefined
 }
 
@@ -121,11 +121,12 @@ export const adapter = Effect.fn("Export.adapter")(function* (
   options: AdapterOptions
 ): Effect.fn.Return<void, Failure, ModelFiles> {
   yield* checkOptions("An export setting", AdapterOptions, options)
-  const { from, keyForm = "causal-lm", to } = options
+  const { from, to } = options
   const saved = yield* fittedAdapter(from)
+  const keyForm = options.keyForm ?? saved.decoder.keyForm ?? "causal-lm"
   yield* checkKeyForm(keyForm)
   const { id: model, revision } = yield* ModelFiles
-  const card = yield* modelCard("peft", saved.folder, saved.shape)
+  const card = yield* modelCard("peft", saved.folder, saved.shape, saved.decoder.isQuantised)
   const files = Effect.map(encodeSavedAdapter(saved, keyForm, { model, revision }), (files) => [
     card,
     ...[...files].map(([name, bytes]) => [name, Stream.succeed(bytes)] as const)
@@ -137,7 +138,7 @@ export const adapter = Effect.fn("Export.adapter")(function* (
 export const gguf = Effect.fn("Export.gguf")(function* (options: Folders): Effect.fn.Return<void, Failure, ModelFiles> {
   yield* checkOptions("An export setting", Schema.Struct(folders), options)
   const saved = yield* fittedAdapter(options.from)
-  const card = yield* modelCard("gguf", saved.folder, saved.shape)
+  const card = yield* modelCard("gguf", saved.folder, saved.shape, saved.decoder.isQuantised)
   const pieces = encodeGgufAdapter(saved, saved.decoder)
   yield* writeFolder(
     options.to,
@@ -153,12 +154,14 @@ export const merged = Effect.fn("Export.merged")(function* (
   const { dtype, from, to } = options
   const rounding = { update: 0, error: 0 }
   const saved = yield* fittedAdapter(from)
-  const card = yield* modelCard("merged", saved.folder, saved.shape)
+  const card = yield* modelCard("merged", saved.folder, saved.shape, saved.decoder.isQuantised)
   yield* writeFolder(
     to,
     Effect.map(mergedFiles(saved, storedAs[dtype], rounding), (files) => [card, ...files])
   )
 
+  for (const sentence of aboutQuantisation("merged", saved.folder, saved.decoder.isQuantised))
+    yield* Effect.logInfo(sentence)
   const share = Math.sqrt(rounding.error / rounding.update)
   if (rounding.update > 0 && share > tolerableRounding) {
     yield* Effect.logWarning(

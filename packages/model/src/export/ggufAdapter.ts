@@ -29,11 +29,14 @@ const tensorNames: Readonly<Record<string, string>> = {
   in_proj_z: "attn_gate",
   in_proj_a: "ssm_alpha",
   in_proj_b: "ssm_beta",
-  out_proj: "ssm_out"
+  out_proj: "ssm_out",
+  per_layer_input_gate: "inp_gate",
+  per_layer_projection: "proj"
 }
 
 /** transformers rotates a head's two halves against each other, and llama.cpp's Llama rotates neighbours. */
-const llamaOrders = ({ heads: { size } }: Decoder): Orders => {
+const llamaOrders = ({ manifest }: Decoder): Orders => {
+  const { size } = manifest.attentionKinds[0]!.heads
   const outputs: Order = (place) => place - (place % size) + Math.floor((place % size) / 2) + (place % 2) * (size / 2)
   return { q_proj: { outputs }, k_proj: { outputs } }
 }
@@ -57,15 +60,18 @@ const qwen35Orders = (_: Decoder, config: Config): Orders => {
   }
 }
 
-/** By `model_type`. */
+/** By `model_type`, without any `_text` at its end. */
 const architectures: Readonly<
   Record<string, readonly [name: string, orders?: (decoder: Decoder, config: Config) => Orders]>
 > = {
   llama: ["llama", llamaOrders],
   qwen2: ["qwen2"],
   qwen3: ["qwen3"],
+  mistral: ["llama", llamaOrders],
+  qwen3_moe: ["qwen3moe"],
   qwen3_5: ["qwen35", qwen35Orders],
-  qwen3_5_text: ["qwen35", qwen35Orders]
+  qwen3_5_moe: ["qwen35moe", qwen35Orders],
+  gemma4: ["gemma4"]
 }
 
 const unchanged: Order = (place) => place
@@ -75,7 +81,7 @@ export const encodeGgufAdapter = Effect.fnUntraced(function* (
   decoder: Decoder
 ): Effect.fn.Return<ReadonlyArray<Uint8Array>, AdapterError | ModelFilesError | ModelFormatError, ModelFiles> {
   const { model_type: type } = yield* readConfig(Schema.Struct({ model_type: Schema.String }))
-  const [architecture, ordersOf] = architectures[type] ?? []
+  const [architecture, ordersOf] = architectures[type.replace(/_text$/, "")] ?? []
   if (architecture === undefined) {
     const remedy = "Export it for peft, or merge it into its model."
     return yield* new AdapterError({
@@ -87,7 +93,8 @@ export const encodeGgufAdapter = Effect.fnUntraced(function* (
   const orders = ordersOf?.(decoder, yield* readDecoderConfig) ?? {}
   const matrices: Array<Matrix> = []
   for (const projection of shape.projections) {
-    const [, layer, kind] = /^model\.layers\.(\d+)\.\w+\.(\w+)$/.exec(projection.name)!
+    const [, layer, kind] = /^model\.layers\.(\d+)\.(?:\w+\.)*(\w+)$/.exec(projection.name)!
+    const name = tensorNames[kind!] + (projection.name.includes(".shared_expert.") ? "_shexp" : "")
     const { inputs = unchanged, outputs = unchanged } = orders[kind!] ?? {}
     const sides = [
       { side: "a", cols: projection.inputs, row: unchanged, col: inputs },
@@ -96,7 +103,7 @@ export const encodeGgufAdapter = Effect.fnUntraced(function* (
     for (const { col, cols, row, side } of sides) {
       const { data, dtype } = yield* readTensor(factors.get(projection.name)![side])
       const values = toFloats(dtype, data).map((_, at, all) => all[row(Math.floor(at / cols)) * cols + col(at % cols)]!)
-      matrices.push({ name: `blk.${layer}.${tensorNames[kind!]}.weight.lora_${side}`, cols, values })
+      matrices.push({ name: `blk.${layer}.${name}.weight.lora_${side}`, cols, values })
     }
   }
   const metadata = {

@@ -1,9 +1,11 @@
 /** The files of a checkpoint, which a merged model keeps so that it loads wherever its base did. */
 import type { Dtype } from "@effect-grpo/compute/internal"
-import { type ModelFormatError, type ModelFile, ModelFiles, type ModelFilesError } from "@effect-grpo/core"
+import { Json, type ModelFormatError, type ModelFile, ModelFiles, type ModelFilesError } from "@effect-grpo/core"
 import { readModelText } from "@effect-grpo/core/internal"
-import { Effect, Option } from "effect"
+import { Effect, Option, Record, Result } from "effect"
+import { joinNf4 } from "../checkpoint/bitsandbytes.ts"
 import { missingFile } from "../checkpoint/config.ts"
+import { unpacked } from "../checkpoint/quantize.ts"
 import { type Index, readShards, type Shards } from "../checkpoint/shards.ts"
 
 /** What tokenizers, processors and generation read. `ModelFiles` opens by name, and cannot list. */
@@ -32,6 +34,35 @@ export interface Layout extends Shards {
   readonly companions: ReadonlyMap<string, ModelFile>
 }
 
+const withoutScheme = (config: Json.Json): Json.Json =>
+  Json.isObject(config)
+    ? new Map(
+        [...config].flatMap(([key, value]) => (key === "quantization_config" ? [] : [[key, withoutScheme(value)]]))
+      )
+    : config
+
+/** An update cannot be added to codes, so an NF4 checkpoint becomes a plain one with the same values. */
+const withoutNf4 = Effect.fnUntraced(function* (
+  layout: Layout
+): Effect.fn.Return<Layout, ModelFormatError | ModelFilesError> {
+  const { config, index, shards } = layout
+  const joined = yield* joinNf4([...shards.values()].flat())
+  if (!joined.some(({ dtype }) => dtype === "NF4")) return layout
+  const plain = new Map(joined.map((tensor) => [tensor.name, tensor.dtype === "NF4" ? unpacked(tensor) : tensor]))
+  return {
+    ...layout,
+    config: Json.stringify(withoutScheme(Result.getOrThrow(Json.parse(config)))),
+    index: index && {
+      ...index,
+      contents: {
+        ...index.contents,
+        weight_map: Record.filter(index.contents.weight_map, (_, name) => plain.has(name))
+      }
+    },
+    shards: new Map([...shards].map(([name, own]) => [name, own.flatMap((tensor) => plain.get(tensor.name) ?? [])]))
+  }
+})
+
 export const readLayout: Effect.Effect<Layout, ModelFormatError | ModelFilesError, ModelFiles> = Effect.gen(
   function* () {
     const { open } = yield* ModelFiles
@@ -44,7 +75,7 @@ export const readLayout: Effect.Effect<Layout, ModelFormatError | ModelFilesErro
       if (Option.isSome(file)) companions.set(name, file.value)
     }
 
-    return { config: config.value, companions, ...(yield* readShards()) }
+    return yield* withoutNf4({ config: config.value, companions, ...(yield* readShards()) })
   }
 )
 

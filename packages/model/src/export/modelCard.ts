@@ -64,10 +64,35 @@ const aboutRun = (run: string, adapter: string): ReadonlyArray<string> => {
   ]
 }
 
+/** Which weights the adapter was trained on and is merged into, where any were quantised. */
+export const aboutQuantisation = (
+  format: keyof typeof formats,
+  adapter: string,
+  isStoredNf4: boolean
+): ReadonlyArray<string> => {
+  const run = runFolderOf(adapter)
+  const record = run && Result.getOrUndefined(Json.parse(textOf(join(run, "run.json"))))
+  const quantize = Json.isObject(record) ? record.get("quantize") : undefined
+  const trained = Predicate.isString(quantize)
+    ? [`The adapter was trained on weights that were quantised to ${quantize} as they loaded.`]
+    : []
+  if (format !== "merged") return trained
+  if (isStoredNf4)
+    return [
+      ...trained,
+      "It is merged into the dequantised values of the base model's NF4 weights, and the result is not quantised."
+    ]
+  return trained.map(
+    (sentence) =>
+      `${sentence} It is merged into the base model's own, unquantised weights, so results differ a little from the run's.`
+  )
+}
+
 export const modelCard = Effect.fnUntraced(function* (
   format: keyof typeof formats,
   adapter: string,
-  { alpha, r, targets }: AdapterShape
+  { alpha, r, targets }: AdapterShape,
+  isStoredNf4: boolean
 ): Effect.fn.Return<OutputFile<never>, never, ModelFiles> {
   const { id, revision } = yield* ModelFiles
   const { library, use, what } = formats[format]
@@ -90,6 +115,7 @@ export const modelCard = Effect.fnUntraced(function* (
     ["---", ...front, "---"].join("\n"),
     `# ${name} with LoRA`,
     `${what} \`${name}\`${isOnHub ? ` at \`${revision}\`` : ""}, with rank ${r} and alpha ${alpha}, on ${targets.map((target) => `\`${target}\``).join(", ")}. ${use}`,
+    ...aboutQuantisation(format, adapter, isStoredNf4),
     ...recorded
   ]
   return ["README.md", Stream.succeed(Buffer.from(`${parts.join("\n\n")}\n`))]

@@ -77,7 +77,7 @@ export class TrainingState {
     { withOptimizer }: { readonly withOptimizer: boolean }
   ): Promise<ReadonlyMap<string, Uint8Array>> {
     const { adapter, arithmetic, device } = this.#network
-    const files = new Map(encodeAdapter(adapter, await device.read(adapter.values), base))
+    const files = new Map(encodeAdapter(this.#network, await device.read(adapter.values), base))
     const tensors = { ...(withOptimizer ? this.#optimizer : undefined), reference: this.#reference }
     for (const part of ["first", "second", "reference"] as const) {
       const tensor = tensors[part]

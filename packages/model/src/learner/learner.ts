@@ -98,7 +98,7 @@ export const makeLearner = (
     fixReference: device.run(() => state.fixReference()),
     state: device.run(() => state.save(info, { withOptimizer: true })),
     restore: (files) => state.restore(files),
-    adapterFiles: device.run(async () => encodeAdapter(adapter, await device.read(adapter.values), info)),
+    adapterFiles: device.run(async () => encodeAdapter(network, await device.read(adapter.values), info)),
     addsGradients: true,
     pin: makePin(network),
     busySeconds: Effect.sync(() => device.meter.busySeconds),

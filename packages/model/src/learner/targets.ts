@@ -4,8 +4,6 @@ import {
   gatherRows,
   logitChunkRows,
   logSoftmax,
-  matmul,
-  matmulBackward,
   scatterRows,
   targetLogprobs,
   targetLogprobsBackward,
@@ -14,7 +12,7 @@ import {
 } from "@effect-grpo/compute/internal"
 import type { Sampling, ScoredToken, TokenLoss } from "@effect-grpo/core/internal"
 import { Array as Arr } from "effect"
-import { type Network, notANumber } from "../Network.ts"
+import { logitsOf, type Network, notANumber } from "../Network.ts"
 import type { MicroBatch } from "./microBatches.ts"
 import type { RowTarget } from "./prefixTree.ts"
 
@@ -38,7 +36,8 @@ export const scoreTargets = async (
     const targets = chunk.map(([, own]) => own)
     const x = gatherRows(arena, y, rows)
     const normed = activate(arena, decoder.finalNorm.of(x))
-    const distribution = logSoftmax(arena, matmul(arena, normed, decoder.head()), sampling.temperature)
+    const head = logitsOf(arena, decoder, normed)
+    const distribution = logSoftmax(arena, head.logits, sampling.temperature)
     const picked = targetLogprobs(
       arena,
       distribution,
@@ -57,8 +56,7 @@ export const scoreTargets = async (
         picked,
         own.map(({ derivative }) => derivative)
       )
-      const dNormed = matmulBackward(arena, dLogits, decoder.head())
-      scatterRows(device, decoder.finalNorm.backward(arena, x, dNormed), rows, dy)
+      scatterRows(device, decoder.finalNorm.backward(arena, x, head.backward(dLogits)), rows, dy)
     }
     for (const target of own) scored.push(target)
   }

@@ -80,7 +80,7 @@ export const trainTree = async (
     const { backward, y } = await trace(network, pass, x, (room - load) / rows, computed)
     return async () => {
       const context: Backward = {
-        viewers: viewerTiles(arena, pass.layouts[0]!),
+        viewers: pass.layouts.map(([layout]) => viewerTiles(arena, layout!)),
         gradient: (name) => adapter.lora(name, gradient)!,
         dTable: (name) => gradients.tokens.get(name),
         dStates: (name) => gradients.states.get(name)

@@ -1,8 +1,16 @@
 /** What a model takes on the device, in bytes, from its config alone. */
-import { ceilDiv, type Limits, logitChunkRows, weightBytes } from "@effect-grpo/compute/internal"
+import {
+  ceilDiv,
+  type Limits,
+  logitChunkRows,
+  type Packing,
+  weightBytes,
+  type WeightType
+} from "@effect-grpo/compute/internal"
 import { Number } from "effect"
 import type { AdapterShape } from "../adapter/Adapter.ts"
 import type { Decoder } from "../architectures/decoder.ts"
+import { heldAs } from "../checkpoint/quantize.ts"
 import { cacheableBytes } from "../reuse/Pages.ts"
 
 export interface MemoryUse {
@@ -58,21 +66,30 @@ export const statesPerSequence = 3
 
 const bytesOf = (widths: Iterable<number>): number => 4 * Number.sumAll(widths)
 
+/** `known` has the types of matrices whose headers have been read. */
+export const weightsOf = (
+  { dtype, manifest }: Decoder,
+  packing?: Packing,
+  known?: ReadonlyMap<string, WeightType>
+): number =>
+  Number.sumAll(
+    Array.from(manifest.shapes, ([name, shape]) => {
+      if (shape.length !== 2) return 4 * Number.multiplyAll(shape)
+      const usual = packing && manifest.packable.has(name) ? heldAs(dtype, shape[1]!, packing) : dtype
+      return weightBytes(shape[0]!, shape[1]!, known?.get(name) ?? usual)
+    })
+  )
+
 export const footprint = (
   decoder: Decoder,
   { projections, r }: AdapterShape,
   device: DeviceFacts,
   microBatchRows = Infinity,
-  pinnedAdapters = 0
+  { pinnedAdapters = 0, weights = weightsOf(decoder) } = {}
 ): Footprint => {
-  const { dtype, hidden, layers, manifest, vocabulary } = decoder
+  const { hidden, layers, logitCap, manifest, vocabulary } = decoder
   const { bindingBytes } = device.limits
   const fitting = (widths: Iterable<number>): number => Math.floor(bindingBytes / 4 / Math.max(1, ...widths))
-  const weights = Number.sumAll(
-    [...manifest.shapes.values()].map((shape) =>
-      shape.length === 2 ? weightBytes(shape[0]!, shape[1]!, dtype) : 4 * Number.multiplyAll(shape)
-    )
-  )
   const batchRows = Math.max(
     1,
     Math.min(microBatchRows, device.tuning.batchRows, 2 ** Math.floor(Math.log2(fitting([manifest.widest]))))
@@ -103,8 +120,8 @@ export const footprint = (
       adapter,
       cache: sequences * tokens * tokenBytes + 2 * stacked * tableBytes,
       state: (statesPerSequence * sequences + 2 * ceilDiv(tokens, batchRows)) * stateBytes,
-      activations: held + (stacked - kept) * 4 * hidden * layers.length + working,
-      logits: 4 * vocabulary * Math.min(rows, logitChunkRows(device, vocabulary)),
+      activations: held + (stacked - kept) * 4 * hidden * layers.length + 4 * stacked * manifest.layerInputs + working,
+      logits: (logitCap ? 8 : 4) * vocabulary * Math.min(rows, logitChunkRows(device, vocabulary)),
       runtime: 2 ** 29
     }
   }

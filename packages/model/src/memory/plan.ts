@@ -57,6 +57,8 @@ export interface Setting {
   readonly modelContext: number
   readonly deviceBytes: number | undefined
   readonly software: boolean
+  /** The weights' bytes with each value of `quantize` that is worth suggesting, best first. */
+  readonly quantised?: Readonly<Record<string, number>>
 }
 
 /** An unknown amount of memory may be little. */
@@ -97,7 +99,7 @@ type Planned = Result.Result<{ readonly plan: MemoryPlan; readonly allowances: A
 
 const planFor = (
   footprint: Footprint,
-  { deviceBytes, modelContext, software }: Setting,
+  { deviceBytes, modelContext, quantised = {}, software }: Setting,
   options: MemoryOptions,
   usualContext?: number
 ): Planned => {
@@ -124,13 +126,19 @@ const planFor = (
     const isBinding = totalOf(least(required)) <= available
     const length =
       chosen === undefined ? "completionLength (--max-completion-length)" : "contextLength (--context-length)"
-    const { adapter } = least(1)
+    const { adapter, weights } = least(1)
+    const [quantize, needed] =
+      Object.entries(quantised)
+        .map(([name, bytes]) => [name, totalOf(least(required)) - weights + bytes] as const)
+        .find(([, total]) => total <= available) ?? []
+    const smaller = !isBinding && needed ? `With --quantize ${quantize} (quantize) it needs ${size(needed)}.` : ""
     const remedies = [
       [
         !isBinding && totalOf(least(required, 0)) <= available,
         "Lower activationBytes (--activation-memory), or leave it out."
       ],
-      [longest > 0, `Lower ${length}: at most ${longest} tokens fit, prompt included.`],
+      [longest > 0, `Lower ${length}: at most ${longest} tokens fit, prompt included. ${smaller}`.trim()],
+      [smaller !== "", smaller],
       [!isBinding && totalOf(least(1)) - adapter < available, "Lower lora.r (--lora-r), or adapt fewer projections."],
       [true, "Use a smaller model, or a larger device. memoryBytes (--device-memory) overrides the amount of memory."]
     ] as const

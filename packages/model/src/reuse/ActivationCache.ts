@@ -101,8 +101,8 @@ export class ActivationCache {
         const table = tables.get(name)?.y
         return compute({ kept: table && { table, places, copy: (result) => copy(result, table) } })
       },
-      results: ({ layouts }, name, x, compute) => {
-        const results = compute(x, layouts)
+      results: (pass, name, x, compute) => {
+        const results = computeAll.results(pass, name, x, compute)
         for (const [part, table] of Object.entries(tables.get(name)!)) copy(results[part]!, table)
         return results
       }

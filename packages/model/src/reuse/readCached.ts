@@ -1,7 +1,6 @@
 /** Takes a batch's costly results from the sampler's pages, and computes only the rows that they lack. */
 import {
   type Arena,
-  attentionLayout,
   type Branch,
   gatherRows,
   mostSources,
@@ -13,6 +12,7 @@ import {
 import { Array as Arr, Record } from "effect"
 import type { Decoder } from "../architectures/decoder.ts"
 import type { Reuse } from "../blocks/Block.ts"
+import { layoutsOf } from "../Network.ts"
 import type { Page, Place } from "./Pages.ts"
 
 export interface CachedReads {
@@ -63,10 +63,11 @@ const select = (arena: Arena, rows: number, moves: ReadonlyArray<Move>): Selecti
 /** `places` has one for each row that was cached. Attention computes the end of a branch, so a gap ends its reuse. */
 export const readCached = (
   arena: Arena,
-  { heads, layers, manifest }: Decoder,
+  decoder: Decoder,
   branches: ReadonlyArray<Branch>,
   places: ReadonlyArray<Place | undefined>
 ): CachedReads | undefined => {
+  const { layers, manifest } = decoder
   const moves: Array<Move> = []
   const ends: Array<Branch> = []
   let first = 0
@@ -84,7 +85,7 @@ export const readCached = (
   const some = whole.length < moves.length / 4 ? [] : whole
   const expendable =
     some.length === moves.length ? all : some.length > 0 ? select(arena, places.length, some) : undefined
-  const layouts = all.missing ? [attentionLayout(arena, heads, ends)] : []
+  const layouts = all.missing ? layoutsOf(arena, decoder, ends) : []
   const reuse: Reuse = {
     readsCache: true,
     product: (into, name, compute) => {
@@ -95,7 +96,8 @@ export const readCached = (
       return own.missing ? compute({ only: { rows: own.missing, output } }) : output
     },
     results: ({ arena: into }, name, x, compute) => {
-      const computed = all.missing && compute(gatherRows(into, x, all.missing), layouts)
+      const own = (tensor: Tensor): Tensor => gatherRows(into, tensor, all.missing!)
+      const computed = all.missing && compute(own(x), layouts, own)
       return Record.map(manifest.cacheable.get(name)!.widths, (_, part) => {
         const output = all.fetch(into, name, part)
         if (computed) scatterRows(into.device, computed[part]!, all.missing, output)

@@ -12,11 +12,13 @@ export class Bank implements Disposable {
   readonly firstSlot: number
   readonly #textures: ReadonlyMap<string, TextureTable>
 
-  constructor({ decoder: { frequencies, heads, hidden, manifest }, device, plan }: Network, index: number) {
+  constructor({ decoder: { hidden, manifest }, device, plan }: Network, index: number) {
     this.slots = new Slots(device, new Map([...manifest.tables, [finalStates, hidden]]), plan.bankTokens)
     this.firstSlot = index * plan.bankTokens
-    const textures =
-      readsTextureTables(device, heads) && turnsInFours(heads, frequencies.length) ? [...manifest.tables] : []
+    const textures = [...manifest.tables].filter(([name]) => {
+      const { frequencies, heads } = manifest.tableKinds.get(name)!
+      return readsTextureTables(device, heads) && turnsInFours(heads, frequencies.length)
+    })
     this.#textures = new Map(textures.map(([name, cols]) => [name, new TextureTable(device, cols)]))
   }
 

@@ -7,7 +7,6 @@ import {
   gatherInto,
   logitChunkRows,
   logSoftmax,
-  matmul,
   type Replay,
   replayInputs,
   sample,
@@ -19,7 +18,7 @@ import type { SampleKey, SampleOptions } from "@effect-grpo/core"
 import { isSameSampling, type Sampling, samplingOf } from "@effect-grpo/core/internal"
 import { Array as Arr } from "effect"
 import type { Memory } from "../blocks/Block.ts"
-import { begin, infer, type Network } from "../Network.ts"
+import { begin, infer, logitsOf, type Network } from "../Network.ts"
 import { type CacheWriter, notCached } from "../reuse/ActivationCache.ts"
 import { type Bank, finalStates } from "./Bank.ts"
 import { planBatch, type Round } from "./batch.ts"
@@ -74,8 +73,11 @@ const compute = async (
     banks.map(({ firstSlot, slots }) => [firstSlot, slots.tables.rows]),
     [...states.keys()].map(memory.states)
   ]
-  const layouts = pass.layouts.map((layout) => replayInputs(layout, x.rows))
-  await replay.run([x, pass.slots, pass.rotary, pass.scan, layouts, held, writer.replayInputs], throughLayers)
+  const layouts = pass.layouts.flat().map((layout) => replayInputs(layout, x.rows))
+  await replay.run(
+    [x, pass.layerInputs, pass.slots, pass.rotary, pass.scan, layouts, held, writer.replayInputs],
+    throughLayers
+  )
 }
 
 /** `sequences` are those of `waiting` that there is memory for, bank after bank. Each has followed the cache. */
@@ -118,7 +120,7 @@ export const playRound = async (
 
   const final = arena.empty(slots.rows, decoder.hidden)
   for (const bank of banks) gatherInto(device, bank.slots.tables.get(finalStates), slots, final, bank.firstSlot)
-  const logits = matmul(arena, final, decoder.head())
+  const { logits } = logitsOf(arena, decoder, final)
   const drawn = new Map<SequenceState, Drawn>()
   for (const { draws, members, sampling } of bySampling) {
     const { temperature } = sampling

@@ -1,7 +1,7 @@
 /**
  * Causal attention with grouped heads. q and o are [m][queries · d]; k and v are [slots][keyValues · d].
  *
- *   p = softmax(q·k / √d) over the query's path      o = Σ p·v
+ *   p = softmax(q·k / √d) over the query's path, or its window      o = Σ p·v
  *   δ = o·do      ds = p·(do·v − δ) / √d      dq = Σ ds·k      dk = Σ ds·q      dv = Σ p·do
  *
  * Scores are never stored, so memory is linear in the length. The order of every sum depends on positions alone, and an
@@ -17,6 +17,7 @@ import type { AttentionLayout } from "./layout.ts"
 import { mixedBackward } from "./mixed/backward.ts"
 import { mixedForward } from "./mixed/forward.ts"
 import { mixedShape } from "./mixed/shape.ts"
+import { familyOf } from "./queryTiles.ts"
 import * as registers from "./registers.ts"
 import { backward } from "./shared/backward.ts"
 import { forward } from "./shared/forward.ts"
@@ -56,7 +57,7 @@ export const attention = <Table extends KeyTable>(
   }
   const mixed = mixedShape(arena.device, layout.heads)
   if (mixed) mixedForward(arena.device, mixed, layout, attended)
-  else families[arena.device.tuning.attentionFamily].forward(arena, layout, attended)
+  else families[familyOf(arena.device, layout.heads)].forward(arena, layout, attended)
   return attended
 }
 
@@ -88,6 +89,6 @@ export const attentionBackward = (
     params: { size: heads.size },
     groups: (rows) => ceilDiv(rows, device.tuning.lanes)
   })
-  families[device.tuning.attentionFamily].backward(arena, layout, viewers, { q, k, v, dO, statistics, dQ, dK, dV })
+  families[familyOf(device, heads)].backward(arena, layout, viewers, { q, k, v, dO, statistics, dQ, dK, dV })
   return { dQ, dK, dV }
 }

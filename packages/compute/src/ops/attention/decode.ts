@@ -5,10 +5,10 @@
 import { unroll, variants } from "../../Kernel.ts"
 import { sharing, textureQuad, textureRun } from "../textureReads.ts"
 import { fenced, lowest } from "../wgsl.ts"
-import { headParams } from "./family.ts"
+import { headParams, type Windowed, oldestFor } from "./family.ts"
 import { ownTile, softmaxTerms } from "./softmax.ts"
 
-interface Variant {
+interface Variant extends Windowed {
   readonly lanes: number
   readonly size: number
   /** Query heads to a key head. */
@@ -18,7 +18,7 @@ interface Variant {
 
 const fetchKey = (quad: number): string => `let key${quad} = ${textureQuad("k", `at + ${quad}u`)};`
 
-export const decodeKernel = variants(({ lanes, rows, share, size }: Variant) => {
+export const decodeKernel = variants(({ lanes, rows, share, size, windowed }: Variant) => {
   const { acrossLanes, fetched, fetchRun, fromLane } = sharing(lanes)
   const runCount = size / textureRun(lanes)
   const runs = (line: (run: number) => string): string => unroll(runCount, line)
@@ -86,7 +86,7 @@ export const decodeKernel = variants(({ lanes, rows, share, size }: Variant) => 
       o: "write vec4f",
       logSums: "write f32"
     },
-    declarations: `const HEAD = ${size / 4}u; ${softmaxTerms(size)}`,
+    declarations: `const HEAD = ${size / 4}u; ${oldestFor({ windowed })} ${softmaxTerms(size)}`,
     main: /* wgsl */ `
       ${ownTile}
       let firstRow = tile.x / ${share}u;
@@ -98,7 +98,7 @@ export const decodeKernel = variants(({ lanes, rows, share, size }: Variant) => 
           let entry = keys[min(next + lane, span.y - 1u)];
           let at = (entry.z * p.keyHeads + keyHead) * HEAD;
           // A bit for each row.
-          let viewers = ${unroll(rows, (row) => `(u32(sees(firstRow + ${row}u, entry.xy)) << ${row}u)`, " | ")};
+          let viewers = ${unroll(rows, (row) => `(u32(sees(viewerAt(firstRow + ${row}u), entry.xyw)) << ${row}u)`, " | ")};
           let seenBy = select(0u, viewers, next + lane < span.y);
           var seenByAny = seenBy;
           ${acrossLanes("seenByAny", (a, b) => `(${a} | ${b})`)}

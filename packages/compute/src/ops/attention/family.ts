@@ -45,3 +45,11 @@ export const headOf = /* wgsl */ `
   fn headOf(query: u32, keyHead: u32) -> u32 {
     return (query / p.share * p.keyHeads + keyHead) * p.share + query % p.share;
   }`
+
+export interface Windowed {
+  readonly windowed: boolean
+}
+
+/** The first position that a row sees, from the end of `keys`. Without a window it is a constant, and costs nothing. */
+export const oldestFor = ({ windowed }: Windowed): string =>
+  `fn oldestFor(row: u32) -> u32 { return ${windowed ? "keys[arrayLength(&keys) - 1u - row].x" : "0u"}; }`

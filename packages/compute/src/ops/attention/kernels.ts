@@ -4,16 +4,17 @@
  */
 import { type Binding, type Kernel, variants } from "../../Kernel.ts"
 import { lowest } from "../wgsl.ts"
-import { headOf, headParams } from "./family.ts"
+import { headOf, headParams, oldestFor } from "./family.ts"
 import { type OwnHeads, ownHeads, type Shape } from "./ownHeads.ts"
 import { ownTile, softmaxTerms } from "./softmax.ts"
 
-const common = ({ lanes, size }: Shape, heads: OwnHeads): Omit<Kernel, "bindings" | "main" | "name"> => ({
+const common = ({ lanes, size, windowed }: Shape, heads: OwnHeads): Omit<Kernel, "bindings" | "main" | "name"> => ({
   lanes,
   params: headParams,
   declarations: /* wgsl */ `
     ${heads.declarations}
     ${headOf}
+    ${oldestFor({ windowed })}
     ${softmaxTerms(size)}`
 })
 
@@ -43,14 +44,14 @@ const locateKey = `let live = ${isLive("n")}; let at = (keys[${own("n")}].z * p.
 
 /** Past the end of a range its last key is visited again, and no row sees it. */
 const overKeys = ({ dots, owned, visit, visited }: OwnHeads, { visits }: Shape, body: string): string => /* wgsl */ `
-  ${owned((n) => `let row${n} = ${own(`${n}u`)} / p.share;`)}
+  ${owned((n) => `let row${n} = viewerAt(${own(`${n}u`)} / p.share);`)}
   for (var range = tile.z; range < tile.w; range++) {
     let span = ranges[range];
     for (var next = span.x; next < span.y; next += ${visits}u) {
       ${visited(
         (u) => /* wgsl */ `
           let key${u} = keys[min(next + ${u}u, span.y - 1u)];
-          let viewers${u} = vec2u(key${u}.x, select(key${u}.x, key${u}.y, next + ${u}u < span.y));`
+          let viewers${u} = vec3u(key${u}.x, select(key${u}.x, key${u}.y, next + ${u}u < span.y), key${u}.w);`
       )}
       ${visit((u) => `key${u}.z * p.keyHeads + keyHead`, "k", "v")}
       ${dots("score", "q", "k")}
@@ -122,7 +123,7 @@ export const keysKernel = variants((shape: Shape) => {
   // Past the end the last query is visited again, as a row that sees nothing.
   const nextQuery = (u: number): string => /* wgsl */ `
     let isLeft${u} = next + ${u}u < end;
-    let row${u} = select(0xffffffffu, row, isLeft${u});
+    let row${u} = vec2u(select(0xffffffffu, row, isLeft${u}), oldestFor(row));
     head = select(head, (row * p.keyHeads + keyHead) * p.share + member, isLeft${u});
     let head${u} = head;
     let known${u} = statistics[head];
@@ -143,7 +144,7 @@ export const keysKernel = variants((shape: Shape) => {
     main: /* wgsl */ `
       ${prologue}
       ${declare("k", "v", "dK", "dV")}
-      ${owned((n) => `let viewers${n} = keys[${own(`${n}u`)}].xy;`)}
+      ${owned((n) => `let viewers${n} = keys[${own(`${n}u`)}].xyw;`)}
       ${fill(locateKey, { k: "SCORE_SCALE", v: "1.0" })}
       let end = tile.w * p.share;
       var row = tile.z;

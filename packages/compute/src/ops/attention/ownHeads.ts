@@ -7,8 +7,9 @@ import type { AttentionTile } from "../../device/tuning.ts"
 import { type Element, unroll } from "../../Kernel.ts"
 import { sharing } from "../textureReads.ts"
 import { fenced, nearIndex, registers } from "../wgsl.ts"
+import type { Windowed } from "./family.ts"
 
-export interface Shape extends AttentionTile {
+export interface Shape extends AttentionTile, Windowed {
   readonly size: number
   /** Heads that are visited in one turn of the loop. A sum is loaded and stored once for all of them. */
   readonly visits: number

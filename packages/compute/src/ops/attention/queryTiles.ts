@@ -1,6 +1,6 @@
 /** Cuts the queries of one key head into tiles. A tile walks every key that any of its queries sees. */
 import type { Device } from "../../device/Device.ts"
-import type { Tuning } from "../../device/tuning.ts"
+import type { Family, Tuning } from "../../device/tuning.ts"
 import { ceilDiv } from "../../Tensor.ts"
 import { textureRun } from "../textureReads.ts"
 import type { Branch, Heads } from "./types.ts"
@@ -16,6 +16,10 @@ const mostDecodingRows = 4
 
 /** Of a workgroup's queries, so that they stay in a CPU's first cache. */
 const mostValues = 768
+
+/** A lane cannot hold a wider head, and its kernel would take minutes to compile. */
+export const familyOf = ({ tuning }: Device, { size }: Heads): Family =>
+  size > 256 ? "shared" : tuning.attentionFamily
 
 /** The rows that a workgroup of `decode.ts` takes, or 0 where that kernel cannot be used. */
 export const decodeRows = ({ lanes, usesTextures }: Tuning, { keyValues, queries, size }: Heads): number =>
@@ -33,7 +37,7 @@ export const cutQueries = (
   const { tuning } = device
   const share = heads.queries / heads.keyValues
   // The kernels of `mixed` precision take the tiles of the `shared` family.
-  const isShared = tuning.attentionFamily === "shared" || mixedShape(device, heads) !== undefined
+  const isShared = familyOf(device, heads) === "shared" || mixedShape(device, heads) !== undefined
   const decoded = isShared ? 0 : decodeRows(tuning, heads)
 
   const runs: Array<{ readonly kind: Kind; readonly first: number; end: number }> = []

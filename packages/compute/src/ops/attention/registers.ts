@@ -4,20 +4,26 @@ import type { Kernel } from "../../Kernel.ts"
 import type { Tensor } from "../../Tensor.ts"
 import { fitsTextures, textureRun } from "../textureReads.ts"
 import { decodeKernel } from "./decode.ts"
-import { decodeRows } from "./queryTiles.ts"
+import { decodeRows, familyOf } from "./queryTiles.ts"
 import { type AttentionFamily, headCounts, type KeyTable } from "./family.ts"
 import { forwardKernel, keysKernel, queriesKernel } from "./kernels.ts"
 import type { Heads } from "./types.ts"
 import type { Shape } from "./ownHeads.ts"
 
 /** Whether the forward pass would otherwise copy all the keys and values, for every token that is decoded. */
-export const readsTextureTables = (device: Device, { size }: Heads): boolean =>
-  device.tuning.attentionFamily === "registers" && fitsTextures(device, { rows: 1, cols: size })
+export const readsTextureTables = (device: Device, heads: Heads): boolean =>
+  familyOf(device, heads) === "registers" && fitsTextures(device, { rows: 1, cols: heads.size })
 
 /** For a kernel that walks the `visited` tensors, so many heads at a time if they fit textures. */
-const shapeFor = (device: Device, { size }: Heads, visited: ReadonlyArray<KeyTable>, visits = 4): Shape => {
+const shapeFor = (device: Device, { size, window }: Heads, visited: ReadonlyArray<KeyTable>, visits = 4): Shape => {
   const textured = size % textureRun(device.tuning.lanes) === 0 && fitsTextures(device, ...visited)
-  return { ...device.tuning.attention(size), size, textured, visits: textured ? visits : 1 }
+  return {
+    ...device.tuning.attention(size),
+    size,
+    textured,
+    visits: textured ? visits : 1,
+    windowed: window !== undefined
+  }
 }
 
 const gridOf = (heads: Heads): Pick<Launch, "groups" | "params"> => ({
@@ -35,7 +41,12 @@ export const forward: AttentionFamily["forward"] = ({ device }, layout, attended
   }
   const full = (): Kernel => forwardKernel(shapeFor(device, heads, [k, v], heads.size <= 64 ? 8 : 4))
   if (!fitsTextures(device, q, k, v)) return launch(full, tiles)
-  const shape = { lanes: device.tuning.lanes, size: heads.size, share: headCounts(heads).share }
+  const shape = {
+    lanes: device.tuning.lanes,
+    size: heads.size,
+    share: headCounts(heads).share,
+    windowed: heads.window !== undefined
+  }
   launch(full, fullTiles)
   launch(() => decodeKernel({ ...shape, rows: decodeRows(device.tuning, heads) }), decodingTiles)
 }

@@ -8,7 +8,9 @@ const exp2Series = [720, 120, 24, 6, 2, 1, 1]
 export const softmaxTerms = (size: number): string => /* wgsl */ `
   const SCALE = ${1 / Math.sqrt(size)};
   const SCORE_SCALE = ${Math.LOG2E / Math.sqrt(size)};
-  fn sees(row: u32, key: vec2u) -> bool { return row - key.x < key.y - key.x; }
+  // A row comes with the first position that it sees, and a key is its viewers and its position.
+  fn sees(row: vec2u, key: vec3u) -> bool { return (row.x - key.x < key.y - key.x) & (key.z >= row.y); }
+  fn viewerAt(row: u32) -> vec2u { return vec2u(row, oldestFor(row)); }
   // 2^whole, for a whole number up to 0. Adding 2²³ leaves it in the low bits, far faster than a conversion would.
   fn power(whole: f32) -> f32 { return bitcast<f32>(bitcast<u32>(max(whole, -127.0) + ${2 ** 23 + 127}.0) << 23u); }
   // 2^(score − whole). Another whole number scales it exactly, so it does not matter when a running maximum rose.

@@ -4,6 +4,8 @@ export interface Heads {
   readonly queries: number
   readonly keyValues: number
   readonly size: number
+  /** A query sees only so many keys, its own included. */
+  readonly window?: number | undefined
 }
 
 /** Consecutive rows of the batch, which are the last `rows` tokens of one path. */

@@ -62,7 +62,10 @@ const stationary = (device: Device, { input, inputs, operands, outputs, rank, sp
   }
 }
 
-const loopFor = ({ features, precision, tuning }: Device, { input, operands, outputs }: Problem): LoopChoice => {
+export const loopFor = (
+  { features, precision, tuning }: Device,
+  { input, operands, outputs }: Pick<Problem, "input" | "operands" | "outputs">
+): LoopChoice => {
   if (precision === "mixed") return { matrices: features.matrices!, shape: matrixShape(input.rows, outputs) }
   // Only decoding has so few rows, and it never goes backward.
   const sliced = tuning.splitsSums && operands.forward

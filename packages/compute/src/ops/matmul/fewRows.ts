@@ -39,7 +39,7 @@ export const fewRowsLoop = ({ aligned }: Operands): Loop => {
       // For each slice and row, columns c and c + 8.
       var<workgroup> parts: array<array<array<vec2f, 8>, ${rows}>, ${slices}>;`,
     before: /* wgsl */ `
-      ${unroll(rows, (i) => `let start${i} = rowAt(min(firstRow + ${i}u, p.rows - 1u)) * p.inputStride;`)}
+      ${unroll(rows, (i) => `let start${i} = rowAt(min(firstRow + ${i}u, endRow - 1u)) * p.inputStride;`)}
       ${unroll(rows, (i) => `var sum${i} = vec2f();`)}
       let end = min(p.inputs, (lane / 8u + 1u) * p.slice);
       for (var k = lane / 8u * p.slice; k < end; k += 16u) {

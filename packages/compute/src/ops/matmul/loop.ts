@@ -3,19 +3,22 @@
  * LoRA's term, and stores them. A loop's WGSL sees:
  *
  *   firstRow, firstCol   where the workgroup's tile begins
+ *   endRow               one past the last row that it may read
  *   x, y                 the lane's place in it. A lane with y past `down` only helps the others
  *   row, col, rowsLeft   where the lane's own sums begin, and how many rows there are from there
  *   rowAt(row)           the tensors' row for one of the dispatch
  */
 import type { MatmulTile } from "../../device/tuning.ts"
 import { type Kernel, unroll } from "../../Kernel.ts"
-import type { Dtype } from "../../Weight.ts"
+import type { WeightType } from "../../Weight.ts"
 import { quadElement, quadReader } from "../wgsl.ts"
 
 export interface Operands {
   readonly forward: boolean
-  readonly dtype: Dtype
+  readonly dtype: WeightType
   readonly aligned: boolean
+  /** The rows are sorted by expert, as `experts.ts` describes. */
+  readonly byExpert?: boolean
 }
 
 export type Tile = Omit<MatmulTile, "family">

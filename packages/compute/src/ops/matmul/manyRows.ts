@@ -13,7 +13,7 @@ interface Variant extends Operands {
 type Walk = (variant: Variant) => string
 
 /** Reads an 8 × 8 block of W into registers, and the inputs at addresses that are uniform across the lanes. */
-const fromRegisters: Walk = ({ aligned, forward, tile }) => {
+const fromRegisters: Walk = ({ aligned, dtype, forward, tile }) => {
   const inputs = (i: number): string =>
     aligned
       ? `let at = ${nearIndex(`quad + ${i}u * quadStride`)}; let a = Chunk(input[at], input[at + 1u]);`
@@ -27,7 +27,7 @@ const fromRegisters: Walk = ({ aligned, forward, tile }) => {
     for (var k = begin; k < end; k += 8u) {
       // Outside the rows' branches this stays a scalar. Inside, each would fetch it from a vector again.
       let quad = (start + k) / 4u;
-      ${loadBlock("w", forward, "k")}
+      ${loadBlock("w", { dtype, forward }, "k")}
       ${eachRow(tile, rowStep)}
     }`
 }
@@ -75,7 +75,7 @@ const fromSharedTiles: Walk = ({ forward, tile }) => {
       for (var i = lane; i < TILE_ROWS * ${depth / 4}u; i += LANES) {
         let quad = i % ${depth / 4}u;
         let at = i / ${depth / 4}u;
-        inputTile[quad][at] = input4(rowAt(min(firstRow + at, p.rows - 1u)) * p.inputStride + p.inputFirst, k + 4u * quad);
+        inputTile[quad][at] = input4(rowAt(min(firstRow + at, endRow - 1u)) * p.inputStride + p.inputFirst, k + 4u * quad);
       }
       ${stageWeights}
       workgroupBarrier();

@@ -63,6 +63,19 @@ const problemOf = ({ forward, input, weight }: Product, part: WeightPart, { lora
   }
 }
 
+/** The parameters of a product over whole rows, with nothing added. */
+export const noExtras = {
+  ...spanParams([]),
+  inputFirst: 0,
+  outputFirst: 0,
+  rank: 0,
+  ranks: 0,
+  hasBias: 0,
+  hasPlus: 0,
+  accumulate: 0,
+  places: placeModes.none
+}
+
 const launch = (
   device: Device,
   product: Product,
@@ -115,7 +128,7 @@ const multiplyPart = (device: Device, product: Product, part: WeightPart, extras
   launch(device, product, part, problem, choice, { plus: extras.plus, into: product.output })
 }
 
-const makeHalves = (scratch: Arena, input: Tensor, first = 0, cols = input.cols): Halves | undefined => {
+export const makeHalves = (scratch: Arena, input: Tensor, first = 0, cols = input.cols): Halves | undefined => {
   const values = unchanged(columns(input, first, cols))
   const halves = halvesFor(scratch, values)
   activate(scratch, values, { halves })

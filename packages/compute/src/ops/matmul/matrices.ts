@@ -61,7 +61,7 @@ export const matricesLoop = ({ dtype, forward }: Operands, matrices: Matrices, s
       if (${isInside}) { w${c} = ${chunk}; }`
   }
   // A bf16 or an f16 has no bits to round away.
-  const narrow = dtype === "F32" ? "toHalves" : "vec4<f16>"
+  const narrow = dtype === "BF16" || dtype === "F16" ? "vec4<f16>" : "toHalves"
   const stage = (c: number, at: string): string => {
     const [input, weight] = [inputPlace(at), weightPlace(at)]
     return /* wgsl */ `{
@@ -110,9 +110,9 @@ export const matricesLoop = ({ dtype, forward }: Operands, matrices: Matrices, s
     before: /* wgsl */ `
       let ownRow = subgroup / ${across}u * ${tall * m}u;
       let ownCol = subgroup % ${across}u * ${wide * n}u;
-      let multiplies = subgroup < ${across * down}u && firstRow + ownRow < p.rows;
+      let multiplies = subgroup < ${across * down}u && firstRow + ownRow < endRow;
       ${eachSum((i, j) => `var sums${i}_${j} = Sums();`)}
-      ${eachChunk((c, at) => `let start${c} = rowAt(min(firstRow + ${inputPlace(at)[0]}, p.rows - 1u)) * ((p.inputs + 7u) / 8u);`)}
+      ${eachChunk((c, at) => `let start${c} = rowAt(min(firstRow + ${inputPlace(at)[0]}, endRow - 1u)) * ((p.inputs + 7u) / 8u);`)}
       for (var next = 0u; ; next += ${depth}u) {
         ${eachChunk(fetch)}
         if (next > 0u && multiplies) {
@@ -127,7 +127,7 @@ export const matricesLoop = ({ dtype, forward }: Operands, matrices: Matrices, s
         workgroupBarrier();
       }`,
     add: /* wgsl */ `
-      for (var band = 0u; band < min(${side}u, p.rows - firstRow); band += ${m}u) {
+      for (var band = 0u; band < min(${side}u, endRow - firstRow); band += ${m}u) {
         ${unroll(tall, storeBand)}
         workgroupBarrier();
         if (y * ${tile.rows}u - band < ${m}u) { ${unroll(tile.rows, addRow)} }

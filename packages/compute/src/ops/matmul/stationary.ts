@@ -3,7 +3,7 @@
  * lane fetches a deep block of W once and walks the rows with it, and the sums wait in the output between blocks.
  */
 import { unroll, variants } from "../../Kernel.ts"
-import { type Dtype, weightReader } from "../../Weight.ts"
+import { weightReader, type WeightType } from "../../Weight.ts"
 import { sharing } from "../textureReads.ts"
 import { fenced, nearIndex } from "../wgsl.ts"
 import { blockTerm, factorTerms, kernelName, loadBias, loadBlock, matmulParams, multiplyAdd } from "./terms.ts"
@@ -22,7 +22,7 @@ export const mostRanks = 64
 
 interface Variant {
   readonly forward: boolean
-  readonly dtype: Dtype
+  readonly dtype: WeightType
   readonly depth: number
   readonly ranks: number
 }
@@ -63,7 +63,7 @@ export const stationaryKernel = variants(({ depth, dtype, forward, ranks }: Vari
       }
 
       for (var k = 0u; k < p.inputs; k += ${depth}u) {
-        ${unroll(depth / 8, (block) => loadBlock(`w${block}_`, forward, `(k + ${8 * block}u)`))}
+        ${unroll(depth / 8, (block) => loadBlock(`w${block}_`, { dtype, forward }, `(k + ${8 * block}u)`))}
         for (var row = first; row < end; row++) {
           ${fetchRun("a", "input", "(row * p.inputStride + p.inputFirst + k) / 4u", depth)}
           let at = (row * p.outputStride + p.outputFirst + col) / 4u;

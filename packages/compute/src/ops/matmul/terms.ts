@@ -1,7 +1,8 @@
 /** WGSL that every matmul kernel shares. A lane owns the eight columns from `col`, as the sums `left` and `right`. */
 import { type Kernel, unroll } from "../../Kernel.ts"
-import { weightParamTypes } from "../../Weight.ts"
+import { eightRows, weightParamTypes } from "../../Weight.ts"
 import { spanParamTypes, spanTerms } from "../lora/spans.ts"
+import type { Operands } from "./loop.ts"
 
 export const matmulParams: Kernel["params"] = {
   ...weightParamTypes,
@@ -30,8 +31,8 @@ export const multiplyAdd = (i: number, a: string, left: string, right: string): 
   `left${i} = fma(vec4f(${a}), ${left}, left${i}); right${i} = fma(vec4f(${a}), ${right}, right${i});`
 
 /** Loads, as `name`, the weights of the lane's columns for the eight inputs from `k`. */
-export const loadBlock = (name: string, forward: boolean, k: string): string =>
-  unroll(8, (j) => `let ${name}${j} = ${forward ? `chunk(col + ${j}u, ${k} / 8u)` : `chunk(${k} + ${j}u, col / 8u)`};`)
+export const loadBlock = (name: string, { dtype, forward }: Pick<Operands, "dtype" | "forward">, k: string): string =>
+  forward ? eightRows(dtype, name, "col", `${k} / 8u`) : eightRows(dtype, name, k, "col / 8u")
 
 /** Adds the term of a block's input `k`, whose value is `a`, to row i. */
 export const blockTerm = (name: string, forward: boolean, i: number, k: number, a: string): string => {

@@ -56,9 +56,41 @@ const outputAccess = (aligned: boolean, takesPlaces: boolean): string => {
     }`
 }
 
+/** Declares `firstRow`, `endRow` and `firstCol`. Neighbouring workgroups share columns, so that their weights are still in the cache. */
+const findTile = (rows: number, cols: number): string => /* wgsl */ `
+  let rowTiles = (p.rows + ${rows - 1}u) / ${rows}u;
+  let firstRow = group % rowTiles * ${rows}u;
+  let endRow = p.rows;
+  let firstCol = group / rowTiles * ${cols}u;`
+
+/** Expert e's tiles begin at ⌊starts[e] / rows⌋ + e, which leaves room for all of them. */
+const findExpertTile = (rows: number, cols: number): string => /* wgsl */ `
+  let tile = group % p.tiles;
+  var expert = 0u;
+  for (var step = 1u << firstLeadingBit(p.experts); step > 0u; step /= 2u) {
+    let next = min(expert + step, p.experts - 1u);
+    expert = select(expert, next, starts[next] / ${rows}u + next <= tile);
+  }
+  let firstRow = starts[expert] + (tile - starts[expert] / ${rows}u - expert) * ${rows}u;
+  let endRow = starts[expert + 1u];
+  let firstCol = group / p.tiles * ${cols}u;
+  if (firstRow >= endRow || expert - p.firstExpert >= p.ownExperts) { return; }
+  firstTexel = (expert - p.firstExpert) * p.expertBlocks * p.texelsPerBlock;`
+
+/** The part holds `ownExperts` from `firstExpert`, each in so many blocks of rows. */
+const expertParams = {
+  tiles: "u32",
+  experts: "u32",
+  firstExpert: "u32",
+  ownExperts: "u32",
+  expertBlocks: "u32"
+} as const
+
 export const tileKernel = variants(([operands, choice]: readonly [Operands, LoopChoice]): TileKernel => {
-  const { aligned, dtype, forward } = operands
+  const { aligned, byExpert, dtype, forward } = operands
   const { add, before = "", bindings, declarations, tile, ...loop } = loopOf(operands, choice)
+  const takesPlaces = loop.takesPlaces && !byExpert
+  const weights = byExpert ? `var<private> firstTexel: u32; ${weightReader(dtype, "firstTexel")}` : weightReader(dtype)
   const [tileRows, tileCols] = [tile.rows * tile.down, 8 * tile.across]
   const element = quadElement(aligned)
   const resume = (i: number): string => /* wgsl */ `
@@ -69,8 +101,9 @@ export const tileKernel = variants(([operands, choice]: readonly [Operands, Loop
     ...loop,
     tileRows,
     tileCols,
-    name: kernelName(forward),
-    params: { ...matmulParams, slice: "u32", places: "u32", weightScale: "f32" },
+    takesPlaces,
+    name: (byExpert ? "expert " : "") + kernelName(forward),
+    params: { ...matmulParams, slice: "u32", places: "u32", weightScale: "f32", ...(byExpert && expertParams) },
     bindings: {
       ...bindings,
       weight: "texture",
@@ -79,18 +112,16 @@ export const tileKernel = variants(([operands, choice]: readonly [Operands, Loop
       bias: "read f32",
       plus: `read ${element}`,
       output: `write ${element}`,
-      ...(loop.takesPlaces && { places: "read u32", kept: `write ${element}` })
+      ...(takesPlaces && { places: "read u32", kept: `write ${element}` }),
+      ...(byExpert && { starts: "read u32" })
     },
-    declarations: weightReader(dtype) + factorTerms(forward) + outputAccess(aligned, loop.takesPlaces) + declarations,
+    declarations: weights + factorTerms(forward) + outputAccess(aligned, takesPlaces) + declarations,
     main: /* wgsl */ `
-      // Neighbouring workgroups share columns, so that their weights are still in the cache.
-      let rowTiles = (p.rows + ${tileRows - 1}u) / ${tileRows}u;
-      let firstRow = group % rowTiles * ${tileRows}u;
-      let firstCol = group / rowTiles * ${tileCols}u;
+      ${(byExpert ? findExpertTile : findTile)(tileRows, tileCols)}
       let x = lane % ${tile.across}u;
       let y = ${loop.lanes === tile.across ? "0u" : `lane / ${tile.across}u`};
       let row = firstRow + y * ${tile.rows}u;
-      let rowsLeft = max(min(p.rows, firstRow + ${tileRows}u), row) - row;
+      let rowsLeft = max(min(endRow, firstRow + ${tileRows}u), row) - row;
       let col = firstCol + x * 8u;
       ${before}
 

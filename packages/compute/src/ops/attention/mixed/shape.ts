@@ -19,9 +19,12 @@ export interface MixedShape {
   readonly padded: boolean
 }
 
-/** Undefined where the batch takes the f32 kernels. A wider head would not fit the workgroup's memory. */
-export const mixedShape = ({ features: { matrices }, precision }: Device, { size }: Heads): MixedShape | undefined => {
+/** Undefined where the batch takes the f32 kernels. A wider head would not fit the workgroup's memory, and these know no window. */
+export const mixedShape = (
+  { features: { matrices }, precision }: Device,
+  { size, window }: Heads
+): MixedShape | undefined => {
   const width = [64, 128, 256].find((width) => size <= width)
-  if (precision !== "mixed" || matrices === undefined || width === undefined) return undefined
+  if (precision !== "mixed" || matrices === undefined || width === undefined || window) return undefined
   return { matrices, aligned: size % 4 === 0, width, padded: size < width }
 }

@@ -7,7 +7,7 @@
  * the other side, and each sum carries on from its stored value, so where the spans are cut changes no bit.
  */
 import { variants } from "../../../Kernel.ts"
-import type { AttentionFamily } from "../family.ts"
+import { type AttentionFamily, type Windowed, oldestFor } from "../family.ts"
 import { headBindings, sizeParams, sizesOf } from "./heads.ts"
 import { overPath, pathBindings, pathLength, slotAt } from "./path.ts"
 import { keyShape, lanes, queryShape, type Shape, span } from "./shape.ts"
@@ -16,7 +16,7 @@ import { tileOf } from "./tile.ts"
 const params = { ...sizeParams, spanStart: "u32" } as const
 const inputs = { q: "read", k: "read", v: "read", dO: "read" } as const
 
-const queriesKernel = variants((shape: Shape) => {
+const queriesKernel = variants((shape: Shape & Windowed) => {
   const tile = tileOf(shape)
   const { accumulate, begin, columns, dots, publish, quad, resume, store } = tile
   const { bindings, declarations } = headBindings(shape.aligned, { ...inputs, dQ: "write" })
@@ -35,7 +35,7 @@ const queriesKernel = variants((shape: Shape) => {
     lanes,
     params,
     bindings: { ...pathBindings, keys: "read vec4u", statistics: "read vec2f", ...bindings },
-    declarations: `${declarations} ${tile.declarations} ${pathLength} ${slotAt}`,
+    declarations: `${declarations} ${tile.declarations} ${oldestFor(shape)} ${pathLength} ${slotAt}`,
     main: /* wgsl */ `
       let tile = tiles[group / p.keyHeads];
       let keyHead = group % p.keyHeads;
@@ -53,13 +53,14 @@ const queriesKernel = variants((shape: Shape) => {
   }
 })
 
-const keysKernel = variants((shape: Shape) => {
+const keysKernel = variants((shape: Shape & Windowed) => {
   const tile = tileOf(shape)
   const { accumulate, begin, columns, dots, overBlocks, publish, quad, resume, store } = tile
   const { bindings, declarations } = headBindings(shape.aligned, { ...inputs, dK: "write", dV: "write" })
   const weigh = (j: number, column: string): string => /* wgsl */ `
     let known${j} = statistics[visitedHeads[${column}]];
-    let seen${j} = ((start + ${column}) / p.share - firstViewer < viewers) & vec4(${column} < count);
+    let row${j} = (start + ${column}) / p.share;
+    let seen${j} = (row${j} - firstViewer < viewers) & (positions >= vec4u(oldestFor(row${j}))) & vec4(${column} < count);
     let weight${j} = select(vec4f(), weightsOf(score${j} * p.scoreScale, vec4f(known${j}.x)), seen${j});
     let dScore${j} = weight${j} * (dWeight${j} - known${j}.y) * p.scale;`
   const visitBlock = /* wgsl */ `
@@ -77,7 +78,7 @@ const keysKernel = variants((shape: Shape) => {
     lanes,
     params,
     bindings: { tiles: "read vec4u", keys: "read vec4u", statistics: "read vec2f", ...bindings },
-    declarations: `${declarations} ${tile.declarations}`,
+    declarations: `${declarations} ${tile.declarations} ${oldestFor(shape)}`,
     main: /* wgsl */ `
       let tile = tiles[group / p.keyHeads];
       let keyHead = group % p.keyHeads;
@@ -88,6 +89,7 @@ const keysKernel = variants((shape: Shape) => {
       ${begin("keys[own].z * p.keyHeads + keyHead")}
       let firstViewer = ${quad("vec4u", (own) => `keys[${own}].x`)};
       let viewers = ${quad("vec4u", (own) => `keys[${own}].y`)} - firstViewer;
+      let positions = ${quad("vec4u", (own) => `keys[${own}].w`)};
       ${resume("dK")}
       ${resume("dV")}
       ${overBlocks("begin", "end", "headOf(visited, keyHead)", visitBlock)}
@@ -102,10 +104,12 @@ export const backward: AttentionFamily["backward"] = ({ device }, layout, viewer
   const sizes = sizesOf(heads)
   const launch = { whole: { ...operands, keys, ranges }, groups: (count: number): number => count * heads.keyValues }
 
+  const windowed = heads.window !== undefined
+
   device.clear(dQ)
   const longest = pairs / q.rows
   for (let spanStart = 0; spanStart < longest; spanStart += span) {
-    device.dispatch(queriesKernel(queryShape(heads.size)), {
+    device.dispatch(queriesKernel({ ...queryShape(heads.size), windowed }), {
       ...launch,
       split: { tiles },
       params: { ...sizes, spanStart },
@@ -115,7 +119,7 @@ export const backward: AttentionFamily["backward"] = ({ device }, layout, viewer
 
   const queries = q.rows * sizes.share
   for (let spanStart = 0; spanStart < queries; spanStart += span) {
-    device.dispatch(keysKernel(keyShape(heads.size)), {
+    device.dispatch(keysKernel({ ...keyShape(heads.size), windowed }), {
       ...launch,
       split: { tiles: viewers },
       params: { ...sizes, spanStart },

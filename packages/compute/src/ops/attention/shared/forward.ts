@@ -5,14 +5,14 @@
  */
 import { unroll, variants } from "../../../Kernel.ts"
 import { lowest } from "../../wgsl.ts"
-import type { AttentionFamily } from "../family.ts"
+import { type AttentionFamily, type Windowed, oldestFor } from "../family.ts"
 import { headBindings } from "./heads.ts"
 import { overPath, pathBindings, slotAt } from "./path.ts"
 import { attendInSegments, ownSegment, powerOfTwo, segmentDeclarations, segmentParams } from "./segments.ts"
 import { lanes, queryShape, type Shape } from "./shape.ts"
 import { tileOf } from "./tile.ts"
 
-const segmentKernel = variants((shape: Shape) => {
+const segmentKernel = variants((shape: Shape & Windowed) => {
   const tile = tileOf(shape)
   const { accumulate, begin, columns, dots, publish, scale, store, zeros } = tile
   const { bindings, declarations } = headBindings(shape.aligned, { q: "read", k: "read", v: "read", parts: "write" })
@@ -42,7 +42,7 @@ const segmentKernel = variants((shape: Shape) => {
     params: segmentParams,
     bindings: { ...pathBindings, keys: "read vec4u", ...bindings, partStatistics: "write vec2f" },
     declarations: /* wgsl */ `
-      ${declarations} ${tile.declarations} ${segmentDeclarations} ${powerOfTwo} ${slotAt}
+      ${declarations} ${tile.declarations} ${segmentDeclarations} ${powerOfTwo} ${slotAt} ${oldestFor(shape)}
       var<workgroup> byLane: array<vec4f, LANES>;
       var<workgroup> keeps: array<vec4f, OWN / 4u>;`,
     main: /* wgsl */ `
@@ -66,4 +66,9 @@ const segmentKernel = variants((shape: Shape) => {
 })
 
 export const forward: AttentionFamily["forward"] = ({ device }, layout, attended) =>
-  attendInSegments(device, segmentKernel(queryShape(layout.heads.size)), layout, attended)
+  attendInSegments(
+    device,
+    segmentKernel({ ...queryShape(layout.heads.size), windowed: layout.heads.window !== undefined }),
+    layout,
+    attended
+  )

@@ -23,12 +23,16 @@ export const slotAt = /* wgsl */ `
     return keys[ranges[range].x + rest].z;
   }`
 
-/** Visits positions `begin` to before `end` of a path of `positions`. `seen${j}` says who in the quad sees column j. */
+/** Visits positions `begin` to before `end` of a path of `positions`, but for blocks before the window. `seen${j}` says who in the quad sees column j. */
 export const overPath = ({ columns, overBlocks, quad }: Tile, body: string): string => /* wgsl */ `
   let ownPositions = positions - 1u - ((tile.y - 1u) / p.share - ${quad("vec4u", (own) => own)} / p.share);
+  let ownOldest = ${quad("vec4u", (own) => `oldestFor(${own} / p.share)`)};
   ${overBlocks(
-    "begin",
+    "max(begin, oldestFor(tile.x / p.share) / BLOCK * BLOCK)",
     "end",
     "slotAt(tile, visited) * p.keyHeads + keyHead",
-    columns((j, column) => `let seen${j} = vec4u(start + ${column}) <= ownPositions;`) + body
+    columns(
+      (j, column) =>
+        `let seen${j} = (vec4u(start + ${column}) <= ownPositions) & (vec4u(start + ${column}) >= ownOldest);`
+    ) + body
   )}`
