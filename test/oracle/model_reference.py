@@ -12,6 +12,7 @@ def load_base(model, revision=None, loader="AutoModelForCausalLM", dtype=torch.f
         revision=revision,
         dtype=dtype,
         attn_implementation="eager",
+        experts_implementation="eager",
         local_files_only=True,
         output_loading_info=True,
     )
