@@ -77,7 +77,7 @@ it("a run on Gemma 4 with a vision tower resumes, and peft loads its adapter and
   const [run, exported] = [`${model}-run`, `${model}-exported`]
   const row = wholeRow(randomTokens(seeded(1), 50, sizes.vocab_size))
   const train = (maxSteps, resume) =>
-    Sft.run([row], { maxSteps, learningRate: 1e-2 }).pipe(
+    Sft.run([row], { maxSteps, learningRate: 1e-2, lrSchedulerType: "constant" }).pipe(
       Effect.andThen(Learner.use((learner) => learner.score(row.tokens))),
       Effect.provide([Layer.provide(Model.layer(), [Hub.layer(model), gpu]), RunFolder.layer(run, { resume })]),
       Effect.runPromise
