@@ -6,7 +6,11 @@ const root = process.argv[2] ?? join(import.meta.dirname, "..")
 const read = (path: string): string => readFileSync(join(root, path), "utf8")
 
 /** Every package may import `core`. These may import more. */
-const alsoAllowed: Readonly<Record<string, ReadonlyArray<string>>> = { model: ["compute"], testing: ["ors", "mcp"] }
+const alsoAllowed: Readonly<Record<string, ReadonlyArray<string>>> = {
+  model: ["compute"],
+  report: ["chat", "hub"],
+  testing: ["ors", "mcp"]
+}
 const wiring = ["demo", "cli", "bench"]
 
 const manifest = JSON.parse(read("package.json")) as { readonly name: string; readonly exports: object }

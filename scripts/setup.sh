@@ -58,7 +58,7 @@ need_device() {
   [[ -z ${VK_DRIVER_FILES:-}${VK_ICD_FILENAMES:-} && ! -e $home/driver/.ready ]] || return 0
   node "$root/scripts/device.ts" >/dev/null 2>&1 && return 0
   echo "WebGPU found no device, so the kernels will run on the CPU with a software Vulkan driver."
-  node "$root/packages/cli/src/bin.ts" doctor --install-driver
+  node "$root/scripts/installDriver.ts"
 }
 
 # python_install FOLDER REQUIREMENTS WHAT: a virtual environment with the pinned packages.

@@ -1,9 +1,10 @@
 /**
  * Data keeps opening. `format-1/run` is a run that was stopped after step 3 of 6, between two iterations on a batch,
- * and `format-1/finished` is what it became when it was not. Never write them again: add a folder for a new format.
+ * and `format-1/finished` is what it became when it was not. `format-1/lagged` has the settings and files that came
+ * later, and was killed before its last checkpoint. Never write them again: add a folder for a new format.
  */
 import { expect, it } from "@effect/vitest"
-import { cpSync, readFileSync, writeFileSync } from "node:fs"
+import { cpSync, existsSync, readFileSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { adapterOf, distance } from "../support/adapters.ts"
 import { inRepository, jsonLines, newPath, readRows, serve, startCli } from "../support/cli.ts"
@@ -33,6 +34,22 @@ it("a run of format 1 resumes, and ends as it did then", async () => {
     before: { outcome: 0.5 },
     after: { against: { name: "before" } }
   })
+})
+
+it("a run with a lag, truncated sampling and quantised weights resumes, ends as it did then, and reports", async () => {
+  const { at, run } = copy()
+  const episodes = () =>
+    ["trajectories.jsonl", "held_out.jsonl"].flatMap((log) =>
+      readRows(at("lagged", log)).map(({ calls, policy_step, step, tokens }) => [step, policy_step, tokens, calls])
+    )
+  const [then, finished] = [episodes(), adapterOf(at("lagged/adapter"))]
+  const stopped = adapterOf(at("lagged/checkpoints/step-3"))
+  await run("train", "--resume", "--out", "lagged", "--env", inRepository("test/promises/format-1/environment.ts"))
+  expect(existsSync(at("lagged/checkpoints/step-6"))).toBe(true)
+  expect(episodes()).toEqual(then)
+  expect(distance(adapterOf(at("lagged/adapter")), finished) / distance(stopped, finished)).toBeLessThan(0.01)
+  const page = readFileSync(at("lagged/report.html"), "utf8")
+  for (const text of ['"unreadable":0', '"when":"before"', '"name":"notify","calls":']) expect(page).toContain(text)
 })
 
 it("its report is whole", async () => {

@@ -3,6 +3,7 @@ import { expect, inject, it } from "vitest"
 import { existsSync, readFileSync } from "node:fs"
 import { join } from "node:path"
 import { newPath } from "../support/cli.ts"
+import { needPretrained, pretrained } from "../support/pretrained.ts"
 import { attempt, compile, makeProject, pinned, repository, run, write } from "./project.ts"
 
 const { project, source, tarball }: Record<string, string> = inject("release")
@@ -53,6 +54,25 @@ it.each([
   expect(await compile(folder, "tsconfig", ["program.ts"])).toEqual([])
   expect(await run(folder, "node", ["program.ts"], env)).toContain("took 2 steps")
   expect(existsSync(join(folder, "more/adapter/adapter_model.safetensors"))).toBe(true)
+
+  const starter = join(folder, "starter")
+  expect(await cli("init", "starter")).toContain("npx effect-grpo train config.yaml")
+  expect(await compile(folder, "starter", ["starter"])).toEqual([])
+  expect(await run(starter, "node", ["--test"])).toMatch(/pass 2\n/)
+  const short = ["--model=../demo/model", "--max-steps=1", "--eval-holdout=1"]
+  expect(await run(starter, "npx", ["effect-grpo", "train", "config.yaml", ...short], env)).toContain(
+    "runs/first/adapter\n"
+  )
+})
+
+it("the README's program runs as it is pasted", async (context) => {
+  needPretrained(context)
+  const [, code] = /^```ts\n(.*?)^```$/ms.exec(readFileSync(join(repository, "README.md"), "utf8"))
+  const folder = join(project, "readme")
+  write(join(folder, "package.json"), "{}")
+  write(join(folder, "train.mts"), code.replace("HuggingFaceTB/SmolLM2-135M-Instruct", pretrained))
+  await run(folder, "node", ["train.mts"])
+  expect(existsSync(join(folder, "runs/sums/adapter/adapter_model.safetensors"))).toBe(true)
 })
 
 const bin = "node_modules/effect-grpo/dist/bin.js"

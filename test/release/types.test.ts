@@ -2,6 +2,7 @@ import { expect, inject, it } from "vitest"
 import { cpSync, readFileSync } from "node:fs"
 import { join } from "node:path"
 import manifest from "../../package.json" with { type: "json" }
+import { settingsByMethod } from "../../packages/core/src/internal.ts"
 import { publicTypes, typesNamed, undocumented } from "./declarations.ts"
 import { compile, run, write } from "./project.ts"
 
@@ -47,6 +48,16 @@ it("each type that comes from a schema is the one that was promised", async () =
 })
 
 it("every export has a doc comment", () => expect(undocumented(dist)).toEqual([]))
+
+it("every setting has a doc comment, which an editor shows", () => {
+  const declarations = readFileSync(join(dist, "train.d.ts"), "utf8")
+  const fields = [...declarations.matchAll(/^(.*)\n {2}readonly (\w+): Schema\.(?:withDecodingDefault|optional)</gm)]
+  const names = Object.values(settingsByMethod)
+    .flatMap(Object.keys)
+    .filter((name) => name !== "name")
+  expect(fields.map(([, , name]) => name)).toEqual(expect.arrayContaining(names))
+  expect(fields.filter(([, above]) => !above.endsWith("*/")).map(([, , name]) => name)).toEqual([])
+})
 
 it("a missing Layer is a compile error, and catchTag narrows each error", async () => {
   cpSync(join(import.meta.dirname, "typeTests.ts"), join(project, "typeTests.ts"))

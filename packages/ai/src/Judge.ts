@@ -9,7 +9,7 @@ import {
   type RewardInput
 } from "@effect-grpo/core"
 import { encodeMessage, encodeTool, JsonCodec, quote, withoutReasoning } from "@effect-grpo/core/internal"
-import { Context, Effect, Layer, Option, Result, Schema, type Scope } from "effect"
+import { Context, Effect, Layer, Option, Predicate, Result, Schema, type Scope } from "effect"
 import { openConversation } from "./ask.ts"
 
 /** What the judge is told. */
@@ -60,19 +60,18 @@ const Answer = JsonCodec.Struct({
   scores: Schema.Array(
     JsonCodec.Struct({
       id: Schema.Union([JsonCodec.NumberValue, Schema.FiniteFromString]),
+      reason: Schema.optional(Schema.Unknown),
       score: JsonCodec.NumberValue.check(Schema.isBetween({ minimum: 0, maximum: 1 }))
     })
   )
 })
 
 /** In the order of the ids. Models put words or a fence around the object. */
-const readScores = (text: string, count: number): ReadonlyArray<number> | undefined => {
+const readScores = (text: string, count: number): typeof Answer.Type.scores | undefined => {
   const start = [...text.matchAll(/\{\s*"scores"/g)].at(-1)?.index ?? text.indexOf("{")
   const object = Result.getOrNull(Json.parse(text.slice(start, text.lastIndexOf("}") + 1)))
   const scores = Option.getOrUndefined(Schema.decodeOption(Answer)(object))?.scores.toSorted((a, b) => a.id - b.id)
-  return scores?.length === count && scores.every(({ id }, at) => id === at + 1)
-    ? scores.map(({ score }) => score)
-    : undefined
+  return scores?.length === count && scores.every(({ id }, at) => id === at + 1) ? scores : undefined
 }
 
 /**
@@ -87,19 +86,24 @@ export const make = Effect.fnUntraced(function* <E, R>(
 
   const judge = Effect.fnUntraced(function* (
     episodes: ReadonlyArray<RewardInput>,
-    { group, seed, step }: GroupContext
+    { explain, group, seed, step }: GroupContext
   ) {
     const ask = yield* openConversation(agent, { seed, step, group, episode: 0 }, maxTokens)
     const first = yield* ask([
       { role: "system", content: instructions(rubric) },
       { role: "user", content: quoted(episodes) }
     ])
-    const scores = readScores(first, episodes.length)
+    const scoresIn = (text: string): ReadonlyArray<number> | undefined =>
+      readScores(text, episodes.length)?.map(({ reason, score }, place) => {
+        if (Predicate.isString(reason)) explain?.(place, reason)
+        return score
+      })
+    const scores = scoresIn(first)
     if (scores) return scores
     const again = `Answer again with only that JSON object, with a score from 0 to 1 for each id from 1 to ${episodes.length}.`
     const answer = yield* ask([{ role: "user", content: again }])
     return (
-      readScores(answer, episodes.length) ??
+      scoresIn(answer) ??
       new NotScorable({ reason: `the judge gave no score from 0 to 1 for each episode, but: ${quote(answer)}` })
     )
   }, Effect.scoped)

@@ -21,7 +21,12 @@ const judged = Effect.fnUntraced(function* (answer) {
     MockRunStore.layer(),
     quiet
   ])
-  return { requests, outcomes: result.success?.trajectories.map(({ outcome }) => outcome), error: result.failure }
+  return {
+    requests,
+    trajectories: result.success?.trajectories,
+    outcomes: result.success?.trajectories.map(({ outcome }) => outcome),
+    error: result.failure
+  }
 })
 
 it.live("a judge gets the group in one request, as quoted data without reasoning", () =>
@@ -42,6 +47,22 @@ it.live("an answer that cannot be read is asked for once more", () =>
     judged((request) => (request.messages.length === 2 ? "They are fine." : byLength(request))),
     ({ outcomes }) => expect(outcomes).toEqual([0.1, 0.2, 1])
   )
+)
+
+it.live("each episode keeps the reason that the judge gave for it", () =>
+  Effect.gen(function* () {
+    const { trajectories } = yield* judged((request) => {
+      const { scores } = JSON.parse(byLength(request))
+      return JSON.stringify({
+        scores: scores.map((one) => ({ ...one, reason: one.score < 1 ? `Only ${one.score}.` : 7 }))
+      })
+    })
+    expect(trajectories.map(({ reasons }) => reasons)).toEqual([
+      { judge: "Only 0.1." },
+      { judge: "Only 0.2." },
+      undefined
+    ])
+  })
 )
 
 const scores = (...pairs) => JSON.stringify({ scores: pairs.map(([id, score]) => ({ id, score })) })

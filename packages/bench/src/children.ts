@@ -15,9 +15,6 @@ import { python } from "./python.ts"
 
 export class ChildFailed extends Schema.TaggedError<ChildFailed>()("ChildFailed", { message: Schema.String }) {}
 
-/** Dawn prints the same harmless warnings in every process, which would bury the rounds' results. */
-const isNoise = (line: string): boolean => line.includes("artificially reduced")
-
 /** Sends `input` as JSON, and gives the last line that the child prints. */
 const lastLine = (
   name: string,
@@ -30,7 +27,6 @@ const lastLine = (
       const child = spawn(command, args, { stdio: "pipe" })
       const errors: Array<string> = []
       createInterface({ input: child.stderr }).on("line", (line) => {
-        if (isNoise(line)) return
         errors.push(line)
         process.stderr.write(`${line}\n`)
       })

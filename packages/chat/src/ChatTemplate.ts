@@ -97,6 +97,7 @@ export const layerPlainText: Layer.Layer<Chat, ChatError | ModelFilesError, Mode
       prompt: refuse,
       continuation: refuse,
       demonstration: refuse,
+      decode: tokenizer.decode,
       parse: (tokens) => ({ content: tokenizer.decode(tokens), calls: [] }),
       plainText
     }

@@ -1,7 +1,14 @@
 /** The model's flags to Layers. */
 import { ChatTemplate } from "@effect-grpo/chat"
 import { Dawn } from "@effect-grpo/compute"
-import { type Chat, type ChatError, type Learner, type Policy } from "@effect-grpo/core"
+import {
+  type Chat,
+  type ChatError,
+  type Learner,
+  type ModelFiles,
+  type ModelFilesError,
+  type Policy
+} from "@effect-grpo/core"
 import { Hub } from "@effect-grpo/hub"
 import { Model } from "@effect-grpo/model"
 import { Effect, Layer, Logger } from "effect"
@@ -24,15 +31,17 @@ export const modelLayer = (
 export const checkMemory = (
   source: Source,
   { device, ...options }: LoadOptions
-): Effect.Effect<unknown, Model.LoadError> =>
+): Effect.Effect<Model.MemoryPlan, Model.LoadError> =>
   Effect.provide(Model.plan(options), Layer.provideMerge(inputs(source, device), Logger.layer([])))
+
+export type ChatOptions = ChatTemplate.Options | "plainText"
+
+export const chatLayer = (chat: ChatOptions): Layer.Layer<Chat, ChatError | ModelFilesError, ModelFiles> =>
+  chat === "plainText" ? ChatTemplate.layerPlainText : ChatTemplate.layer(chat)
 
 export const chatModelLayer = (
   source: Source,
   { device, ...options }: LoadOptions,
-  chat: ChatTemplate.Options | "plainText"
+  chat: ChatOptions
 ): Layer.Layer<Policy | Learner | Chat, Model.LoadError | ChatError> =>
-  Layer.provide(
-    Layer.merge(Model.layer(options), chat === "plainText" ? ChatTemplate.layerPlainText : ChatTemplate.layer(chat)),
-    inputs(source, device)
-  )
+  Layer.provide(Layer.merge(Model.layer(options), chatLayer(chat)), inputs(source, device))

@@ -17,15 +17,22 @@ const duration = (seconds: number): string => {
   return hours === 0 ? `${minutes}m ${whole % 60}s` : `${hours}h ${minutes % 60}m`
 }
 
-const describe = ({ label, total, unit }: Work, done: number, seconds: number, remark: string | undefined): string => {
+/** `pace` is units a second. */
+const describe = (
+  { label, total, unit }: Work,
+  done: number,
+  seconds: number,
+  pace: number,
+  remark?: string
+): string => {
   const [scale, name] = unit !== "bytes" ? [1, unit] : total < 1e6 ? [1e3, "kB"] : [1e6, "MB"]
-  const rate = done / scale / seconds
-  const timed = done > 0 && seconds > 0
+  const rate = pace / scale
+  const timed = pace > 0 && Number.isFinite(pace)
   return [
     `${label} ${Math.round(done / scale)}/${Math.round(total / scale)} ${name}`,
     remark,
     timed && `${rate >= 10 ? Math.round(rate) : rate.toPrecision(2)} ${name}/s`,
-    done >= total ? `took ${duration(seconds)}` : timed && `${duration((seconds * (total - done)) / done)} left`
+    done >= total ? `took ${duration(seconds)}` : timed && `${duration((total - done) / pace)} left`
   ]
     .filter(Boolean)
     .join(" | ")
@@ -36,8 +43,13 @@ export const textProgress = (output: Output): ProgressReporter => ({
     const started = yield* Clock.currentTimeMillis
     const interval = output.isTTY ? 100 : 2000
     let shownAt = started
-    let latest = describe(work, 0, 0, undefined)
+    let latest = describe(work, 0, 0, 0)
     let shown = latest
+    // The first piece of work also compiles kernels, or stands for all that a resumed run had done. So the pace leaves it out.
+    let first: { readonly done: number; readonly at: number } | undefined =
+      work.unit === "bytes" ? { done: 0, at: started } : undefined
+    let pace = 0
+    let latestDone = 0
     const show = (line: string): void => {
       output.write(output.isTTY ? clearLine + line.slice(0, (output.columns || 80) - 1) : `${line}\n`)
       shown = line
@@ -54,7 +66,10 @@ export const textProgress = (output: Output): ProgressReporter => ({
     )
     return (done, remark) =>
       Effect.map(Clock.currentTimeMillis, (now) => {
-        latest = describe(work, done, (now - started) / 1000, remark)
+        if (done > 0) first ??= { done, at: now }
+        if (first && done > latestDone) pace = (1000 * (done - first.done)) / (now - first.at)
+        latestDone = done
+        latest = describe(work, done, (now - started) / 1000, pace, remark)
         if (now - shownAt < interval) return
         shownAt = now
         show(latest)

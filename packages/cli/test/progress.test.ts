@@ -19,18 +19,20 @@ const written = (output, work, reports) =>
     return writes
   })
 
-it.effect("off a terminal it writes plain lines, with the rate and the time left", () =>
+it.effect("off a terminal it writes plain lines, with a rate and a time left that leave out the first step", () =>
   Effect.gen(function* () {
     const reports = [
-      [40_000, 1, "loss 2"],
-      [3_960_000, 2],
-      [4_000_000, 4]
+      [4_000_000, 1, "loss 2"],
+      [40_000, 2],
+      [3_960_000, 3],
+      [2_000_000, 4]
     ]
     expect(yield* written({}, steps, reports)).toEqual([
       "GRPO 0/4 steps\n",
-      "GRPO 1/4 steps | loss 2 | 0.025 steps/s | 2m 0s left\n",
-      "GRPO 2/4 steps | 0.00050 steps/s | 1h 6m left\n",
-      "GRPO 4/4 steps | 0.00050 steps/s | took 2h 13m\n"
+      "GRPO 1/4 steps | loss 2\n",
+      "GRPO 2/4 steps | 0.025 steps/s | 1m 20s left\n",
+      "GRPO 3/4 steps | 0.00050 steps/s | 33m 20s left\n",
+      "GRPO 4/4 steps | 0.00050 steps/s | took 2h 46m\n"
     ])
   })
 )
@@ -48,9 +50,12 @@ it.effect("quick reports are thinned, and the last is shown even when the work s
 
 it.effect("on a terminal it redraws one line that never wraps, and ends it", () =>
   Effect.gen(function* () {
-    const writes = yield* written({ isTTY: true, columns: 30 }, steps, [[1000, 1]])
+    const writes = yield* written({ isTTY: true, columns: 30 }, steps, [
+      [50, 1],
+      [1000, 2]
+    ])
     expect(writes[0]).toBe(`${clearLine}GRPO 0/4 steps`)
-    expect(new Set(writes.slice(1, -1))).toEqual(new Set([`${clearLine}GRPO 1/4 steps | 1.0 steps/s `]))
+    expect(new Set(writes.slice(1, -1))).toEqual(new Set([`${clearLine}GRPO 2/4 steps | 1.0 steps/s `]))
     expect(writes.at(-1)).toBe("\n")
   })
 )

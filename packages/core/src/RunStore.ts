@@ -47,6 +47,9 @@ export interface Checkpoint {
   readonly files: ReadonlyMap<string, Uint8Array>
 }
 
+/** What a run notes beside its results: a warning that it logged, or how long one call took. */
+export type Diagnostic = { readonly warning: string } | { readonly tool: string; readonly seconds: number }
+
 /** Where one run is kept. */
 export class RunStore extends Context.Service<
   RunStore,
@@ -83,5 +86,11 @@ export class RunStore extends Context.Service<
     readonly evaluations: Effect.Effect<ReadonlyMap<string, EvaluationSummary>>
     /** For the evaluation of that name. A store without it is given all the episodes at the end, by `recordEvaluation`. */
     readonly episodeLog?: ((name: string) => Effect.Effect<EpisodeLog, RunStoreError>) | undefined
+    /** Keeps the episodes of a held-out evaluation that follows so many steps, in place of those of any that is as late. */
+    readonly recordHeldOut?:
+      | ((name: string, step: number, episodes: ReadonlyArray<TrainedTrajectory>) => Effect.Effect<void, RunStoreError>)
+      | undefined
+    /** It is called from a logger, so it is synchronous and must not throw. */
+    readonly recordDiagnostic?: ((diagnostic: Diagnostic) => void) | undefined
   }
 >()("effect-grpo/RunStore") {}

@@ -54,6 +54,8 @@ export interface GroupContext {
   readonly step: number
   readonly group: number
   readonly environment: Environment["Service"]
+  /** Records why the episode at that place in the list got its score, for the run's log and its report. */
+  readonly explain?: ((place: number, reason: string) => void) | undefined
 }
 
 type GroupValues = ReadonlyArray<number> | NotScorable
@@ -128,7 +130,8 @@ export const noScore: Score = { reward: 0, rewards: {} }
 
 export const addScores = (one: Score, other: Score): Score => ({
   reward: one.reward + other.reward,
-  rewards: { ...one.rewards, ...other.rewards }
+  rewards: { ...one.rewards, ...other.rewards },
+  ...((one.reasons ?? other.reasons) && { reasons: { ...one.reasons, ...other.reasons } })
 })
 
 const toScore = (
@@ -173,12 +176,16 @@ export const scoreGroup = Effect.fnUntraced(function* <R>(
   const totals = episodes.map(() => noScore)
   for (const [name, part] of Object.entries(parts)) {
     if ("score" in part) continue
-    const values = yield* attempt<R>(name, episodes[0]!, () => part.scoreGroup([...inputs], context))
+    const reasons = new Map<number, Score["reasons"]>()
+    const explain = (place: number, reason: unknown): void => void reasons.set(place, { [name]: String(reason) })
+    const values = yield* attempt<R>(name, episodes[0]!, () => part.scoreGroup([...inputs], { ...context, explain }))
     if (isNotScorable(values)) return asOurs(values)
     if (!Array.isArray(values) || values.length !== order.length)
       return yield* failed(name, episodes[0]!, `it must give a list of ${order.length} numbers, one for each episode.`)
-    for (const [place, at] of order.entries())
-      totals[at] = addScores(totals[at]!, yield* toScore(name, episodes[at]!, values[place], part.weight))
+    for (const [place, at] of order.entries()) {
+      const score = yield* toScore(name, episodes[at]!, values[place], part.weight)
+      totals[at] = addScores(totals[at]!, { ...score, reasons: reasons.get(place) })
+    }
   }
   return totals
 })

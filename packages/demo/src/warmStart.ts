@@ -5,7 +5,7 @@ import { Effect, type Scope } from "effect"
 
 const demonstrate = Effect.fnUntraced(function* (
   task: Task
-): Effect.fn.Return<ReadonlyArray<Sft.Row>, EnvironmentError, Environment | Scope.Scope> {
+): Effect.fn.Return<ReadonlyArray<Sft.Conversation>, EnvironmentError, Environment | Scope.Scope> {
   const { call, prompt, tools } = yield* (yield* Environment).open(task)
   const read = { name: "read", arguments: Json.object({}) }
   const { text } = yield* call(read)
@@ -26,7 +26,7 @@ const demonstrate = Effect.fnUntraced(function* (
 /** From the first `tickets` tasks. */
 export const demonstrations = Effect.fnUntraced(function* (
   tickets: number
-): Effect.fn.Return<ReadonlyArray<Sft.Row>, EnvironmentError, Environment> {
+): Effect.fn.Return<ReadonlyArray<Sft.Conversation>, EnvironmentError, Environment> {
   const tasks = yield* (yield* Environment).tasks
   return (yield* Effect.forEach(tasks.slice(0, tickets), demonstrate)).flat()
 })

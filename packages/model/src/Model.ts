@@ -34,7 +34,7 @@ import { type Allowances, describePlan, type MemoryOptions, type MemoryPlan, pla
 import { ActivationCache } from "./reuse/ActivationCache.ts"
 import { makePolicy } from "./sampler/policy.ts"
 
-export type { MemoryPlan }
+export { describePlan, type MemoryPlan }
 
 /** The shape of a new adapter. */
 export interface LoraOptions {

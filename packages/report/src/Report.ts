@@ -18,12 +18,12 @@ export interface Options {
   readonly to?: string | undefined
 }
 
-const save = (path: string, runs: ReadonlyArray<RunView>): Effect.Effect<string, RunStoreError> =>
+const save = (path: string, runs: ReadonlyArray<RunView>, isLive: boolean): Effect.Effect<string, RunStoreError> =>
   Effect.tryPromise({
     try: async () => {
       const stage = `${path}.${process.pid}.tmp`
       try {
-        await writeFile(stage, await renderPage(runs))
+        await writeFile(stage, await renderPage(runs, isLive))
         await rename(stage, path)
       } finally {
         await rm(stage, { force: true })
@@ -38,18 +38,22 @@ const save = (path: string, runs: ReadonlyArray<RunView>): Effect.Effect<string,
       })
   })
 
-/** Each run of the result reads what is new, and replaces the page. */
-const writer = (folder: string, { compare = [], to }: Options): Effect.Effect<string, RunStoreError> => {
+/** Each write reads what is new, and replaces the page. A live page reloads itself. */
+const writer = (
+  folder: string,
+  { compare = [], to }: Options
+): ((isLive: boolean) => Effect.Effect<string, RunStoreError>) => {
   const folders = [folder, ...compare]
   const short = folders.map((path) => basename(resolve(path)))
   const names = new Set(short).size === short.length ? short : folders
   const readers = folders.map((path, at) => runReader(path, names[at]!, sampleCharacters / folders.length))
-  return Effect.flatMap(Effect.all(readers), (runs) => save(to ?? join(folder, "report.html"), runs))
+  return (isLive) =>
+    Effect.flatMap(Effect.all(readers), (runs) => save(to ?? join(folder, "report.html"), runs, isLive))
 }
 
 /** Gives the page's path. The run may still be going. */
 export const write = (folder: string, options: Options = {}): Effect.Effect<string, RunStoreError> =>
-  Effect.suspend(() => writer(folder, options))
+  Effect.suspend(() => writer(folder, options)(false))
 
 /** Refreshing takes at most about this share of a run's time. */
 const timeShare = 0.02
@@ -67,12 +71,14 @@ export const layer = (folder: string, options: Options = {}): Layer.Layer<Traine
         let hasWarned = false
         const warn = ({ message }: RunStoreError): Effect.Effect<void> =>
           hasWarned ? Effect.void : ((hasWarned = true), Effect.logWarning(`The report is out of date. ${message}`))
-        const refresh = writer(folder, options).pipe(Effect.catch(warn), Effect.uninterruptible, turn.withPermits(1))
+        const writePage = writer(folder, options)
+        const refresh = (isLive: boolean): Effect.Effect<unknown> =>
+          writePage(isLive).pipe(Effect.catch(warn), Effect.uninterruptible, turn.withPermits(1))
 
-        yield* Effect.addFinalizer(() => (hasSteps ? refresh : Effect.void))
+        yield* Effect.addFinalizer(() => (hasSteps ? refresh(false) : Effect.void))
         yield* stale.await.pipe(
           Effect.andThen(stale.close),
-          Effect.andThen(Effect.timed(refresh)),
+          Effect.andThen(Effect.timed(refresh(true))),
           Effect.flatMap(([taken]) => Effect.sleep(Duration.max(shortestPause, Duration.times(taken, 1 / timeShare)))),
           Effect.forever,
           Effect.forkScoped

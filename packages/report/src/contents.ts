@@ -7,12 +7,18 @@ export interface MessageView {
   readonly text: string
   readonly reasoning?: string | undefined
   readonly calls?: ReadonlyArray<string> | undefined
+  /** Of a call's result. */
+  readonly reward?: number | undefined
+  readonly isError?: boolean | undefined
 }
 
-/** A run of tokens that were all sampled, with their mean log-probability, or none of which were. */
+/** A run of tokens that were all sampled, or none of which were. */
 export interface Stretch {
   readonly tokens: number
-  readonly logprob?: number
+  /** Each sampled token's. */
+  readonly logprobs?: ReadonlyArray<number> | undefined
+  /** The text of each sampled token, or of the whole stretch of context. */
+  readonly pieces: ReadonlyArray<string>
 }
 
 export interface SequenceView {
@@ -23,10 +29,13 @@ export interface SequenceView {
 }
 
 export interface EpisodeView extends SequenceView {
+  /** Its place in its group. */
+  readonly episode: number
   readonly ending: string
   readonly outcome: number | null
   readonly reward: number | null
   readonly rewards: Readonly<Record<string, number>>
+  readonly reasons?: Readonly<Record<string, string>> | undefined
   readonly advantage: number
   readonly error?: string | undefined
   /** Why its sampled tokens gave no gradient, if they did not. */
@@ -34,13 +43,46 @@ export interface EpisodeView extends SequenceView {
   readonly earlierSequences?: ReadonlyArray<SequenceView> | undefined
 }
 
+/** A step, or an evaluation's name. */
+export type When = number | string
+
 export interface GroupView {
-  readonly step: number
-  readonly evaluation?: string | undefined
+  readonly when: When
   readonly group: number
-  readonly task: number
   readonly tools: ReadonlyArray<string>
-  readonly episodes: Array<EpisodeView>
+  readonly episodes: ReadonlyArray<EpisodeView>
+}
+
+/** What the list knows of an episode, whether or not the page has its text. A tuple, since there are many. */
+export type Listed = readonly [
+  when: When,
+  group: number,
+  episode: number,
+  task: number,
+  /** This, `cause` and `errors` are places in the run's `texts`. */
+  ending: number,
+  outcome: number | null,
+  reward: number | null,
+  advantage: number,
+  sampledTokens: number,
+  /** Why it did not pass, or -1 if it did. */
+  cause: number,
+  ...errors: ReadonlyArray<number>
+]
+
+export interface ToolTally {
+  readonly name: string
+  calls: number
+  errors: number
+  /** Not every call is timed. */
+  timedCalls: number
+  seconds: number
+}
+
+/** Those that differ only in their numbers count as one, with the latest text. */
+export interface WarningTally {
+  text: string
+  count: number
 }
 
 export interface TaskTally {
@@ -61,6 +103,12 @@ export interface RunView {
   readonly evaluations: ReadonlyArray<EvaluationView>
   /** Over every episode, by evaluation or, for training, under the empty name. */
   readonly tasks: ReadonlyArray<readonly [string, ReadonlyArray<TaskTally>]>
+  readonly tools: ReadonlyArray<ToolTally>
+  readonly warnings: ReadonlyArray<WarningTally>
+  readonly listed: ReadonlyArray<Listed>
+  readonly texts: ReadonlyArray<string>
+  /** Without it, each piece of a stretch holds ids. */
+  readonly hasTokenizer: boolean
   /** All of them, or a sample. */
   readonly groups: ReadonlyArray<GroupView>
   readonly episodes: number

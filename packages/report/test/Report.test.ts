@@ -3,12 +3,13 @@ import { Effect, Layer, Schedule, Stream } from "effect"
 import { Trainer } from "effect-grpo"
 import { Report } from "effect-grpo/report"
 import { Grpo, RunFolder } from "effect-grpo/train"
-import { appendFileSync, existsSync, mkdirSync, writeFileSync } from "node:fs"
+import { appendFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { seeded } from "../../../test/support/random.ts"
 import { lineReader } from "../../core/src/internal.ts"
 import { logsOf, mocks, temporaryFolder } from "../../train/test/support.ts"
 import { GroupSample } from "../src/read/GroupSample.ts"
+import { stretchesOf } from "../src/read/tokens.ts"
 import { contentsOf } from "./support.ts"
 
 const train = (folder: string, between = (_step: number): Effect.Effect<unknown> => Effect.void) =>
@@ -35,7 +36,11 @@ it.live("the page appears during training, and ends as one written afterwards", 
     expect(seen[0]).toBe(1)
 
     const [run] = contentsOf(page)
-    expect(contentsOf(yield* Report.write(folder, { to: join(folder, "again.html") }))).toEqual([run])
+    const [again] = contentsOf(yield* Report.write(folder, { to: join(folder, "again.html") }))
+    expect(again).toEqual(run)
+    expect(readFileSync(page, "utf8")).not.toContain('data-live-since="')
+    expect(run.listed.map(([when]) => when)).toEqual([1, 1, 2, 2, 3, 3, "before", "before", "after", "after"])
+    expect(run.tools).toEqual([{ name: "answer", calls: 10, errors: 0, timedCalls: 10, seconds: expect.any(Number) }])
     expect(run).toMatchObject({
       episodes: 6,
       unreadable: 0,
@@ -47,8 +52,8 @@ it.live("the page appears during training, and ends as one written afterwards", 
       [1, 2]
     ])
     expect(run.groups[2].episodes[0].stretches).toEqual([
-      { tokens: expect.any(Number) },
-      { tokens: 28, logprob: expect.any(Number) }
+      { tokens: expect.any(Number), pieces: [expect.any(String)] },
+      { tokens: 28, logprobs: expect.objectContaining({ length: 28 }), pieces: expect.objectContaining({ length: 28 }) }
     ])
   })
 )
@@ -88,16 +93,33 @@ it.live("a growing log gives each whole line once, wherever its writes end", () 
   })
 )
 
-it("a sample keeps within its budget, and has whole groups from all over the run and every one of the last step", () => {
+it("a sample keeps within its budget, and has whole groups: the last step's, the examples, and some from all over", () => {
   const sample = new GroupSample(40_000)
-  const episode = { text: "x".repeat(89) }
   for (let step = 1; step <= 500; step++) {
-    for (let at = 0; at < 12; at++) sample.add({ step, group: at >> 2, task_index: 0, tools: [] }, episode)
+    for (let at = 0; at < 12; at++) {
+      const [episode, isExample] = [at % 4, step === 7 && at === 5]
+      sample.add(
+        { step, group: at >> 2, episode, tools: [] },
+        { view: () => ({ episode }), characters: 100, isExample }
+      )
+    }
   }
   const { groups } = sample
   expect(groups).toHaveLength(100)
   expect(groups.every(({ episodes }) => episodes.length === 4)).toBe(true)
-  expect(groups.filter(({ step }) => step === 500)).toHaveLength(3)
+  expect(groups.filter(({ when }) => when === 500)).toHaveLength(3)
+  expect(groups.filter(({ group, when }) => when === 7 && group === 1)).toHaveLength(1)
   for (const fifth of [0, 1, 2, 3, 4])
-    expect(groups.filter(({ step }) => Math.floor(step / 100) === fifth).length).toBeGreaterThan(9)
+    expect(groups.filter(({ when }) => Math.floor(when / 100) === fifth).length).toBeGreaterThan(9)
+})
+
+it("the pieces of sampled tokens spell their text, though a character spans several or a decoder drops a space", () => {
+  const random = seeded(1)
+  const decode = (bytes) => Buffer.from(bytes).toString().replace(/^ /, "")
+  for (let round = 0; round < 200; round++) {
+    const text = Array.from({ length: random.int(1, 12) }, () => random.pick(["a", " ", "é", "語", "😀"])).join("")
+    const tokens = [...Buffer.from(text)]
+    const [{ pieces }] = stretchesOf({ tokens, mask: tokens.map(() => 1), logprobs: tokens.map(() => -1) }, decode)
+    expect([pieces.length, pieces.join("")]).toEqual([tokens.length, text])
+  }
 })

@@ -1,5 +1,6 @@
 export * as ChatAgent from "./rollout/ChatAgent.ts"
 export * as DataFile from "./data/DataFile.ts"
+export * as DryRun from "./DryRun.ts"
 export * as Evaluation from "./eval/Evaluation.ts"
 export * as Grpo from "./grpo/Grpo.ts"
 export * as LocalGroups from "./rollout/LocalGroups.ts"

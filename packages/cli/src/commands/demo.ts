@@ -1,11 +1,11 @@
 import { Dawn } from "@effect-grpo/compute"
-import { Json, type Message, type Trajectory } from "@effect-grpo/core"
+import { InputError, Json, type Message, type Trajectory } from "@effect-grpo/core"
 import { Demo } from "@effect-grpo/demo"
 import { harmless } from "@effect-grpo/core/internal"
 import { DateTime, Effect } from "effect"
 import { Command, Flag } from "effect/cli"
 import { join } from "node:path"
-import { adapter, compute, discovery, lora, maybe, memory, toggle } from "../flags.ts"
+import { adapter, compute, discovery, lora, maybe, memory, resume, toggle } from "../flags.ts"
 import { print } from "../output.ts"
 import { reply, toOnReply } from "../replyFlags.ts"
 import { trained } from "../tasks/flags.ts"
@@ -39,24 +39,29 @@ const newFolder = Effect.map(DateTime.now, (now) =>
   join("runs", `demo-${DateTime.formatIso(now).slice(0, 19).replaceAll(/[-:]/g, "").replace("T", "-")}`)
 )
 
+export const demoFlags = {
+  offline: toggle("offline", "Train a tiny model that is built on the spot, instead of downloading one"),
+  out: maybe(Flag.String("out"), "A new folder for the run (default: runs/demo-DATE-TIME)"),
+  resume,
+  model: maybe(Flag.String("model"), "A hub id or a folder (default: HuggingFaceTB/SmolLM2-135M-Instruct)"),
+  environment: discovery,
+  adapter,
+  lora,
+  ...compute,
+  memory,
+  grpo,
+  callBonus: trained.callBonus,
+  trackers,
+  reply
+}
+
 export const demo = Command.make(
   "demo",
-  {
-    offline: toggle("offline", "Train a tiny model that is built on the spot, instead of downloading one"),
-    out: maybe(Flag.String("out"), "A new folder for the run (default: runs/demo-DATE-TIME)"),
-    model: maybe(Flag.String("model"), "A hub id or a folder (default: HuggingFaceTB/SmolLM2-135M-Instruct)"),
-    environment: discovery,
-    adapter,
-    lora,
-    ...compute,
-    memory,
-    grpo,
-    callBonus: trained.callBonus,
-    trackers,
-    reply
-  },
+  demoFlags,
   Effect.fnUntraced(function* ({ callBonus, device, grpo, reply, trackers, ...options }) {
     const training = { ...grpo, onReply: yield* toOnReply(reply) }
+    if (options.resume && options.out === undefined)
+      return yield* new InputError({ message: "--resume needs the demo's folder.", remedy: "Give it with --out." })
     const out = options.out ?? (yield* newFolder)
     const result = yield* Demo.run({ ...options, training, out, watch: trackersLayer(trackers, out) }).pipe(
       Effect.provide([Dawn.layerWith({ device }), outcomeLayer(callBonus)])

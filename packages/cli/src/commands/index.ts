@@ -1,9 +1,10 @@
 import { call } from "./call.ts"
 import { chat } from "./chat.ts"
-import { demo } from "./demo.ts"
+import { demo, demoFlags } from "./demo.ts"
 import { doctor } from "./doctor.ts"
 import { evalCommand, evalFlags } from "./eval.ts"
 import { exportCommand } from "./export.ts"
+import { init } from "./init.ts"
 import { report } from "./report.ts"
 import { score } from "./score.ts"
 import { serve } from "./serve.ts"
@@ -15,6 +16,7 @@ import { worker } from "./worker.ts"
 export const commands = [
   demo,
   doctor,
+  init,
   train,
   evalCommand,
   sft,
@@ -28,5 +30,5 @@ export const commands = [
   worker
 ] as const
 
-/** The flags of those that take a config. */
-export const configurable = { train: trainFlags, eval: evalFlags, sft: sftFlags }
+/** The flags of those that take settings from a config, or from the run that they resume. */
+export const configurable = { train: trainFlags, eval: evalFlags, sft: sftFlags, demo: demoFlags }

@@ -5,6 +5,7 @@ import { Effect, Layer, Option, Stream } from "effect"
 import { Command } from "effect/cli"
 import { join } from "node:path"
 import { cluster, clusterOptions, driverLayer } from "../cluster.ts"
+import { dryRun, printTrainDryRun } from "../dryRun.ts"
 import { adapter, compute, config, lora, memory, out, resume, source, thinking } from "../flags.ts"
 import { chatModelLayer, checkMemory } from "../layers.ts"
 import { print } from "../output.ts"
@@ -22,6 +23,7 @@ export const trainFlags = {
   source,
   out,
   resume,
+  dryRun,
   played,
   agent,
   mix,
@@ -58,8 +60,9 @@ export const train = Command.make(
       groupSize: numGenerations,
       pinnedAdapters
     }
-    const driving = yield* clusterOptions(flags.cluster, job)
     const alone = { ...options, ...needs }
+    if (flags.dryRun) return yield* printTrainDryRun({ source, options: alone, chat: { thinking } }, played, settings)
+    const driving = yield* clusterOptions(flags.cluster, job)
     if (!driving && membersOf(played).some(({ server }) => server.container.image !== undefined))
       yield* checkMemory(source, alone)
     // Built from the bottom up, so that a taken folder or a wrong URL fails before the model is fetched.

@@ -56,7 +56,7 @@ const scan = (words: ReadonlyArray<string>, flags: ReadonlyArray<FlagFacts>): Li
   return line
 }
 
-/** `commands` are those that take a config. */
+/** `commands` are those that take a config, or can resume. */
 export const expandArguments = Effect.fnUntraced(function* (
   words: ReadonlyArray<string>,
   commands: Readonly<Record<string, FlagTree>>
@@ -80,7 +80,7 @@ export const expandArguments = Effect.fnUntraced(function* (
     return [...line, ...(yield* Effect.forEach(open, (entry) => wordsOf(source, entry))).flat()]
   })
 
-  const path = operands[1]
+  const path = "config" in commands[command]! ? operands[1] : undefined
   const configured = path === undefined ? words : yield* extend(words, path, yield* readConfig(path))
   const { given } = scan(configured, flags)
   const folder = given.get("out")

@@ -14,7 +14,7 @@ export const savedConfig = Effect.fnUntraced(function* (
   command: string
 ): Effect.fn.Return<Readonly<Record<string, unknown>>, RunStoreError> {
   const saved = yield* RunFolder.read(folder)
-  if (saved?.get("method") !== (command === "train" ? "grpo" : command)) return {}
+  if (saved?.get("method") !== (command === "train" || command === "demo" ? "grpo" : command)) return {}
   const run = yield* Effect.orDie(Schema.decodeEffect(RunFile)(saved))
   const plain = (part = Json.object({})): Record<string, unknown> => Json.toPlain(part) as Record<string, unknown>
   const { from = null, ...lora } = run.lora ?? {}
@@ -33,6 +33,6 @@ export const savedConfig = Effect.fnUntraced(function* (
       thinking: plain(run.chat).thinking,
       call_bonus: plain(run.rewards).calls
     } as Record<string, unknown>,
-    (value) => value !== undefined && value !== null
+    (value, key) => value !== undefined && value !== null && !(command === "demo" && /^(revision|thinking)$/.test(key))
   )
 })

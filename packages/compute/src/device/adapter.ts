@@ -7,6 +7,7 @@ import { join } from "node:path"
 import { withDriverMemory } from "./driverMemory.ts"
 import { driverManifest, driverPrefix } from "./home.ts"
 import { hostMemory } from "./memory.ts"
+import { makeWarningFilter } from "./nativeWarnings.ts"
 
 /** The process crashes if one of Dawn's instances is collected, so they stay reachable for good. */
 const instances: Array<GPU> = []
@@ -76,11 +77,12 @@ const requestAdapter = async ({ address, kernels, name }: AdapterRequest): Promi
   process.env.LP_NUM_THREADS ??= String(Math.min(32, 2 * availableParallelism()))
   addInstalledDriver()
   const { create } = await import("webgpu")
+  const withoutWarnings = await makeWarningFilter()
   return withDriverMemory(0.9 * hostMemory(), () =>
     withOnlyCard(address, () => {
       const instance = create(name === undefined ? toggles : [...toggles, `adapter=${name}`])
       instances.push(instance)
-      return instance.requestAdapter({ powerPreference: "high-performance" })
+      return withoutWarnings(() => instance.requestAdapter({ powerPreference: "high-performance" }))
     })
   )
 }

@@ -21,7 +21,7 @@ const MessageRow = Schema.Struct({
   )
 })
 
-/** The fields of a trajectory that a row has as they are, as a new one will be. `calls` are in the messages. */
+/** The fields of a trajectory that a row has as they are, as a new one will be. */
 const verbatim = Struct.omit(PlayedSchema.fields, [
   "task",
   "messages",
@@ -49,7 +49,10 @@ const encodeConversation = ({
   tools: tools.map(encodeTool)
 })
 
-/** A line of `trajectories.jsonl`. */
+const callRow = { name: Schema.String, reward: nullish(Schema.Finite) }
+const longestError = 300
+
+/** A line of `trajectories.jsonl` or `held_out.jsonl`. */
 export const TrajectoryRow = Schema.Struct({
   step: Schema.Int,
   policy_step: Schema.optional(Schema.Int),
@@ -63,11 +66,14 @@ export const TrajectoryRow = Schema.Struct({
   outcome: Schema.NullOr(Schema.Finite),
   reward: Schema.NullOr(Schema.Finite),
   rewards: Schema.optional(Schema.Record(Schema.String, Schema.Finite)),
+  reasons: Schema.optional(Schema.Record(Schema.String, Schema.String)),
   advantage: Schema.Finite,
   dropped: Schema.optional(Schema.Boolean),
   clipped: Schema.optional(Schema.Boolean),
   ...conversationRow,
-  automatic_calls: Schema.optional(Schema.Array(Schema.Struct({ name: Schema.String, text: Schema.String }))),
+  /** The text of a result is in the messages. That of an error is here too, since an agent's may not be. */
+  calls: Schema.optional(Schema.Array(Schema.Struct({ ...callRow, error: Schema.optional(Schema.String) }))),
+  automatic_calls: Schema.optional(Schema.Array(Schema.Struct({ ...callRow, text: Schema.String }))),
   ...verbatim,
   earlier_sequences: Schema.optional(
     Schema.Array(Schema.Struct({ ...conversationRow, tokens: Numbers, mask: Numbers, logprobs: Numbers }))
@@ -94,10 +100,19 @@ export const encodeTrajectory = (
   outcome: trajectory.outcome,
   reward: trajectory.reward,
   rewards: trajectory.ending === "failed" ? undefined : trajectory.rewards,
+  reasons: trajectory.ending === "failed" ? undefined : trajectory.reasons,
   advantage: trajectory.advantage,
   dropped: trajectory.dropped,
   clipped: trajectory.clipped || undefined,
   ...encodeConversation(trajectory),
+  calls:
+    trajectory.calls.length === 0
+      ? undefined
+      : trajectory.calls.map(({ isError, name, reward, text }) => ({
+          name,
+          reward,
+          error: isError ? text.slice(0, longestError).toWellFormed() : undefined
+        })),
   automatic_calls:
     trajectory.automaticCalls.length === 0
       ? undefined
@@ -107,6 +122,15 @@ export const encodeTrajectory = (
     ...encodeConversation(sequence),
     ...Struct.pick(sequence, ["tokens", "mask", "logprobs"])
   }))
+})
+
+/** A line of `diagnostics.jsonl`. `step` is how many steps had been recorded. */
+export const DiagnosticRow = Schema.Struct({
+  step: Schema.Int,
+  warning: Schema.optional(Schema.String),
+  tools: Schema.optional(
+    Schema.Array(Schema.Struct({ name: Schema.String, calls: Schema.Int, seconds: Schema.Finite }))
+  )
 })
 
 /** `run.json`, as `Json.parse` gives it. */

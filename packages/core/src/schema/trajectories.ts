@@ -100,7 +100,9 @@ const ScoreSchema = Schema.Struct({
   /** The weighted sum. */
   reward: Schema.Number,
   /** What each function gave, before its weight. One that does not apply is absent. */
-  rewards: Schema.Record(Schema.String, Schema.Number)
+  rewards: Schema.Record(Schema.String, Schema.Number),
+  /** By the same names, why a judge gave its score. */
+  reasons: Schema.optional(Schema.Record(Schema.String, Schema.String))
 })
 /** What `Reward` gives an episode. */
 export interface Score extends Schema.Schema.Type<typeof ScoreSchema> {}

@@ -79,6 +79,7 @@ const itemised = (use: MemoryUse): string =>
     .map(([name, bytes]) => `${name} ${size(bytes)}`)
     .join(", ")
 
+/** The plan as the line that is logged when a model loads. */
 export const describePlan = ({ availableBytes, bytes, contextLength, ...plan }: MemoryPlan): string =>
   `Memory plan for ${plan.sequences} × ${plan.tokens} tokens at once: ${size(plan.totalBytes)}` +
   `${availableBytes === null ? "" : ` of ${size(availableBytes)}`} (${itemised(bytes)}). ` +

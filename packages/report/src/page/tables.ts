@@ -4,16 +4,16 @@ import type { Child, Dom } from "./dom.ts"
 interface Tables {
   readonly evaluations: HTMLElement | undefined
   readonly tasks: HTMLElement | undefined
+  readonly tools: HTMLElement | undefined
   readonly settings: HTMLElement
 }
 
 export const tables = (dom: Dom, runs: ReadonlyArray<RunView>, showTask: (task: number) => void): Tables => {
-  const { count, figure, h, signed, table } = dom
+  const { button, count, figure, h, percent, signed, table } = dom
   const mostTasks = 2000
   const within = (run: RunView, name: string): string => [runs.length > 1 && run.name, name].filter(Boolean).join(" ")
   const range = (interval: readonly [number, number] | null): Child =>
     interval !== null && h("span.muted", ` (${figure(interval[0])} to ${figure(interval[1])})`)
-  const percent = (share: number): string => `${Math.round(100 * share)}%`
 
   const evaluated = runs.flatMap((run) =>
     run.evaluations.flatMap(({ byEnvironment = {}, name, ...all }) => [
@@ -44,16 +44,26 @@ export const tables = (dom: Dom, runs: ReadonlyArray<RunView>, showTask: (task: 
   const rate = (task: TaskTally | undefined): Child => {
     if (task === undefined) return undefined
     const fill = h("i")
-    fill.style.width = percent(task.passed / task.episodes)
+    fill.style.width = `${(100 * task.passed) / task.episodes}%`
     const detail = `${task.passed} of ${task.episodes}, mean outcome ${figure(task.outcomes / task.episodes)}`
     return h("span.rate", h("span.bar", fill), h("b", percent(task.passed / task.episodes)), h("span.muted", detail))
   }
   const taskRow = (index: number): ReadonlyArray<Child> => [
-    Object.assign(h("button.link", `task ${index}`), { onclick: () => showTask(index) }),
+    button(`task ${index}`, `task ${index}`, () => showTask(index)),
     ...columns.map(({ byIndex }) => rate(byIndex.get(index)))
   ]
   const never = indices.filter((index) => columns.every(({ byIndex }) => !byIndex.get(index)?.passed)).length
   const listed = indices.length > mostTasks ? ` The first ${mostTasks} are listed.` : ""
+
+  const tools = runs.flatMap((run) =>
+    run.tools.map(({ calls, errors, name, seconds, timedCalls }) => [
+      within(run, name),
+      calls.toLocaleString("en"),
+      calls > 0 ? `${percent(errors / calls)} (${errors.toLocaleString("en")})` : "–",
+      figure(timedCalls > 0 ? seconds / timedCalls : undefined),
+      figure(timedCalls > 0 ? seconds : undefined)
+    ])
+  )
 
   const valuesOf = (name: string): ReadonlyArray<string> => runs.map(({ record }) => record[name] ?? "")
   const differs = (name: string): boolean => new Set(valuesOf(name)).size > 1
@@ -90,6 +100,8 @@ export const tables = (dom: Dom, runs: ReadonlyArray<RunView>, showTask: (task: 
             ),
             table(["Task", ...columns.map(({ head }) => head)], indices.slice(0, mostTasks).map(taskRow))
           ),
+    tools:
+      tools.length === 0 ? undefined : table(["Tool", "Calls", "Errors", "Seconds a call", "Seconds in all"], tools),
     settings: table(["Setting", ...runs.map(({ name }) => name)], settings)
   }
 }

@@ -1,25 +1,23 @@
-/** A row of `trajectories.jsonl`, cut down to what the page shows. */
+/** A row of `trajectories.jsonl` or `held_out.jsonl`, cut down to what the page shows. */
 import { TrajectoryRow } from "@effect-grpo/core/internal"
-import { Schema, Struct } from "effect"
-import type { EpisodeView, MessageView, Stretch } from "../contents.ts"
+import { Record, Schema } from "effect"
+import type { EpisodeView, MessageView, When } from "../contents.ts"
+import { cut } from "./text.ts"
+import { type Decode, stretchesOf } from "./tokens.ts"
 
 /** Checking each of a row's thousands of numbers would take most of the time. */
 const Numbers = Schema.declare((value): value is ReadonlyArray<number> => Array.isArray(value))
 
-export const Row = Schema.Struct({ ...Struct.omit(TrajectoryRow.fields, ["tokens"]), mask: Numbers, logprobs: Numbers })
-export type Row = typeof Row.Type
+export const Row = Schema.Struct({ ...TrajectoryRow.fields, tokens: Numbers, mask: Numbers, logprobs: Numbers })
+/** With its place in its group, which a training row leaves to its order. */
+export type Row = typeof Row.Type & { readonly episode: number }
+
+export const whenOf = ({ evaluation, step }: Pick<Row, "evaluation" | "step">): When => evaluation ?? step
 
 export interface Training {
   readonly beta: number
   readonly masksTruncated: boolean
 }
-
-const longestText = 20_000
-
-const cut = (text: string): string =>
-  text.length > longestText
-    ? `${text.slice(0, longestText).toWellFormed()}\n[${text.length - longestText} more characters are in trajectories.jsonl]`
-    : text
 
 const messageView = ({
   content,
@@ -35,16 +33,22 @@ const messageView = ({
   calls: calls?.map(({ function: call }) => cut(`${call.name}(${JSON.stringify(call.arguments)})`))
 })
 
-const stretchesOf = ({ logprobs, mask }: Pick<Row, "logprobs" | "mask">): ReadonlyArray<Stretch> => {
-  const stretches: Array<Stretch> = []
-  for (let start = 0, end = 0; start < mask.length; start = end) {
-    let sum = 0
-    do sum += logprobs[end++] ?? 0
-    while (end < mask.length && mask[end] === mask[start])
-    const tokens = end - start
-    stretches.push(mask[start] === 1 ? { tokens, logprob: Math.round((1000 * sum) / tokens) / 1000 } : { tokens })
-  }
-  return stretches
+/** The results after the prompt are those of the calls, in order. An agent's calls may be spread over its sequences. */
+const withResults = ({
+  calls = [],
+  earlier_sequences: earlier,
+  messages,
+  prompt_messages: prompt = 1
+}: Row): ReadonlyArray<MessageView> => {
+  const waiting = earlier ? [] : [...calls]
+  return messages.map((message, at) => {
+    const call = message.role === "tool" && at >= prompt ? waiting.shift() : undefined
+    return {
+      ...messageView(message),
+      reward: call?.reward ?? undefined,
+      isError: call?.error !== undefined || undefined
+    }
+  })
 }
 
 const whyUntrained = (row: Row, { beta, masksTruncated }: Training): string | undefined => {
@@ -55,23 +59,38 @@ const whyUntrained = (row: Row, { beta, masksTruncated }: Training): string | un
   return row.advantage === 0 && beta === 0 ? "its advantage is 0" : undefined
 }
 
-export const episodeView = (row: Row, training: Training): EpisodeView => ({
+export const episodeView = (row: Row, training: Training, decode: Decode | undefined): EpisodeView => ({
+  episode: row.episode,
   ending: row.ending,
   outcome: row.outcome,
   reward: row.reward,
   rewards: row.rewards ?? {},
+  reasons: row.reasons && Record.map(row.reasons, cut),
   advantage: row.advantage,
-  error: row.error,
+  error: row.error && cut(row.error),
   untrained: whyUntrained(row, training),
   promptMessages: row.prompt_messages,
   messages: [
-    ...row.messages.map(messageView),
-    ...(row.automatic_calls ?? []).map(({ name, text }) => ({ role: "automatic call", name, text: cut(text) }))
+    ...withResults(row),
+    ...(row.automatic_calls ?? []).map(({ name, reward, text }) => ({
+      role: "automatic call",
+      name,
+      text: cut(text),
+      reward: reward ?? undefined
+    }))
   ],
-  stretches: stretchesOf(row),
+  stretches: stretchesOf(row, decode),
   earlierSequences: row.earlier_sequences?.map((sequence) => ({
     promptMessages: sequence.prompt_messages,
     messages: sequence.messages.map(messageView),
-    stretches: stretchesOf(sequence)
+    stretches: stretchesOf(sequence, decode)
   }))
 })
+
+const sizeOf = ({ mask, messages }: Pick<Row, "mask" | "messages">): number =>
+  messages.reduce((sum, message) => sum + JSON.stringify(messageView(message)).length, 0) +
+  mask.reduce((sum, bit) => sum + (bit === 1 ? 12 : 4), 0)
+
+/** About the characters of its view, without decoding it. */
+export const viewSize = (row: Row): number =>
+  [row, ...(row.earlier_sequences ?? [])].reduce((sum, sequence) => sum + sizeOf(sequence), 200)

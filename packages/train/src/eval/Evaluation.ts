@@ -23,6 +23,7 @@ import { makeEpisodeWarnings } from "../rollout/episodeWarnings.ts"
 import { makeMonitor } from "../rollout/monitor.ts"
 import { isCompleted, promptErrorOf } from "../rollout/outcomes.ts"
 import { requireTasks } from "../rollout/tasks.ts"
+import { withDiagnostics } from "../run/diagnostics.ts"
 import { modelDigests, taskDigest } from "../run/digests.ts"
 import { resolve } from "../run/settings.ts"
 import { byEpisode, byGroups, type Place, playEvaluation, type Player } from "./play.ts"
@@ -69,49 +70,53 @@ const begin = Effect.fnUntraced(function* (on: Subject, tasks: ReadonlyArray<Tas
   })
 })
 
-const evaluate = Effect.fn("Evaluation.run")(function* <E, R>(player: Player<E, R>, on: Subject, settings: Settings) {
-  const resolved = yield* validate(settings)
-  const { concurrency, keepEpisodes = true, name, numGenerations: size, saveEpisodes } = resolved
-  const store = yield* RunStore
-  const tasks = yield* requireTasks(on.tasks)
-  if (resolved.beginsRun) yield* begin(on, tasks, resolved)
-  const log = saveEpisodes && store.episodeLog ? yield* store.episodeLog(name) : undefined
-  const savesAtTheEnd = saveEpisodes && !log
-  const warnOfEpisodes = yield* makeEpisodeWarnings(resolved)
-  const report = yield* (yield* Progress).track({
-    label: `Evaluation (${name})`,
-    total: tasks.length * size,
-    unit: "episodes"
-  })
-
-  let done = log?.earlier.filter(({ ending }) => ending !== "failed").length ?? 0
-  if (done > 0) yield* Effect.logInfo(`Resuming the evaluation "${name}" after ${done} episodes.`)
-  const held: Array<Place & { readonly trajectory: ScoredTrajectory }> = []
-  const ended = yield* playEvaluation(player, tasks, {
-    size,
-    concurrency,
-    settings: resolved,
-    earlier: log?.earlier,
-    onEpisode: Effect.fnUntraced(function* (trajectory, place, count) {
-      if (keepEpisodes || savesAtTheEnd) held.push({ ...place, trajectory })
-      if (log) yield* log.append({ ...trajectory, ...place, advantage: 0 })
-      yield* warnOfEpisodes([trajectory])
-      yield* report((done = Math.max(done, count)))
+const evaluate = Effect.fn("Evaluation.run")(
+  function* <E, R>(player: Player<E, R>, on: Subject, settings: Settings) {
+    const resolved = yield* validate(settings)
+    const { concurrency, keepEpisodes = true, name, numGenerations: size, saveEpisodes } = resolved
+    const store = yield* RunStore
+    const tasks = yield* requireTasks(on.tasks)
+    if (resolved.beginsRun) yield* begin(on, tasks, resolved)
+    const log = saveEpisodes && store.episodeLog ? yield* store.episodeLog(name) : undefined
+    const savesAtTheEnd = saveEpisodes && !log
+    const warnOfEpisodes = yield* makeEpisodeWarnings(resolved)
+    const report = yield* (yield* Progress).track({
+      label: `Evaluation (${name})`,
+      total: tasks.length * size,
+      unit: "episodes"
     })
-  }).pipe(makeMonitor((remark) => report(done, remark)))
-  const [first] = ended
-  if (first?.ending === "failed" && !ended.some(isCompleted)) return yield* promptErrorOf(ended) ?? first.error
 
-  held.sort((one, other) => one.group - other.group || one.episode - other.episode)
-  const summary = Summary.summarise(ended, resolved.passThreshold)
-  const unsaved = (savesAtTheEnd ? held : []).map(({ group, trajectory }) => ({
-    ...trajectory,
-    group,
-    advantage: 0
-  }))
-  yield* store.recordEvaluation(name, summary, unsaved)
-  return { name, summary, trajectories: keepEpisodes ? held.map(({ trajectory }) => trajectory) : [] }
-}, Effect.scoped)
+    let done = log?.earlier.filter(({ ending }) => ending !== "failed").length ?? 0
+    if (done > 0) yield* Effect.logInfo(`Resuming the evaluation "${name}" after ${done} episodes.`)
+    const held: Array<Place & { readonly trajectory: ScoredTrajectory }> = []
+    const ended = yield* playEvaluation(player, tasks, {
+      size,
+      concurrency,
+      settings: resolved,
+      earlier: log?.earlier,
+      onEpisode: Effect.fnUntraced(function* (trajectory, place, count) {
+        if (keepEpisodes || savesAtTheEnd) held.push({ ...place, trajectory })
+        if (log) yield* log.append({ ...trajectory, ...place, advantage: 0 })
+        yield* warnOfEpisodes([trajectory])
+        yield* report((done = Math.max(done, count)))
+      })
+    }).pipe(makeMonitor((remark) => report(done, remark)))
+    const [first] = ended
+    if (first?.ending === "failed" && !ended.some(isCompleted)) return yield* promptErrorOf(ended) ?? first.error
+
+    held.sort((one, other) => one.group - other.group || one.episode - other.episode)
+    const summary = Summary.summarise(ended, resolved.passThreshold)
+    const unsaved = (savesAtTheEnd ? held : []).map(({ group, trajectory }) => ({
+      ...trajectory,
+      group,
+      advantage: 0
+    }))
+    yield* store.recordEvaluation(name, summary, unsaved)
+    return { name, summary, trajectories: keepEpisodes ? held.map(({ trajectory }) => trajectory) : [] }
+  },
+  Effect.scoped,
+  withDiagnostics
+)
 
 /**
  * Plays every task and records the summary, with the reward of any `Reward` that is provided. One seed gives the same

@@ -16,9 +16,10 @@ import {
 import { Context, Effect, Layer, Stream } from "effect"
 import * as ChatAgent from "../rollout/ChatAgent.ts"
 import * as LocalGroups from "../rollout/LocalGroups.ts"
+import { streamWithDiagnostics } from "../run/diagnostics.ts"
 import { modelDigests } from "../run/digests.ts"
 import { type Step, trainingLoop } from "../run/loop.ts"
-import { defaultEpochs, resolve } from "../run/settings.ts"
+import { resolve } from "../run/settings.ts"
 import { evaluateHeldOut } from "./heldOut.ts"
 import { makeIdleMeter } from "./idle.ts"
 import { furtherIteration } from "./iterations.ts"
@@ -28,7 +29,7 @@ import { makeRollouts } from "./rollouts.ts"
 import { Settings as SettingsSchema } from "./settings.ts"
 import { SavedState, type State } from "./state.ts"
 import { grpoStep } from "./step.ts"
-import { chooseTasks, digestOf } from "./taskSets.ts"
+import { chooseTasks, digestOf, stepsFor } from "./taskSets.ts"
 import { warnIfNotLearning } from "./warnings.ts"
 
 /** TRL's names and defaults, in camel case. `docs/training.md` describes each. */
@@ -61,11 +62,10 @@ const plan = Effect.fnUntraced(function* (given: typeof SettingsSchema.Type) {
   const groups = yield* Groups
   const learner = yield* Learner
   const tasks = yield* chooseTasks(groups, given)
-  const batches = Math.ceil((defaultEpochs * tasks.training.length) / given.tasksPerStep)
   const run = {
     ...learner.info,
     method: "grpo",
-    settings: { ...given, maxSteps: given.maxSteps ?? batches * given.numIterations },
+    settings: { ...given, maxSteps: stepsFor(tasks, given) },
     chat: groups.chat,
     environment: groups.description,
     rewards: groups.rewards,
@@ -116,7 +116,7 @@ export const layerLoop = (settings: Settings = {}): Layer.Layer<Trainer, InputEr
           Effect.map(plan(resolved), ({ run }) => run),
           services
         ),
-        steps: Stream.provideContext(train(resolved), services)
+        steps: Stream.provideContext(streamWithDiagnostics(train(resolved)), services)
       }
     })
   )

@@ -6,10 +6,11 @@ import {
   Learner,
   type PlayError,
   RunStore,
-  type RunStoreError
+  type RunStoreError,
+  type TrainedTrajectory
 } from "@effect-grpo/core"
 import { Effect } from "effect"
-import { byGroups, playEvaluation } from "../eval/play.ts"
+import { byGroups, type Place, playEvaluation } from "../eval/play.ts"
 import { compare, describe, summarise } from "../eval/summary.ts"
 import { isCompleted } from "../rollout/outcomes.ts"
 import type { Resolved } from "./settings.ts"
@@ -43,8 +44,14 @@ export const evaluateHeldOut = Effect.fnUntraced(function* (
   const size = settings.numGenerationsEval ?? settings.numGenerations
   const together = Math.max(1, Math.floor((settings.numGenerations * settings.tasksPerStep) / size))
   const options = { size, heldOut: tasks.isApart, concurrency: together * size, settings }
-  const playing = playEvaluation(byGroups(yield* Groups, together), tasks.heldOut, options)
+  const episodes: Array<TrainedTrajectory & Place> = []
+  const playing = playEvaluation(byGroups(yield* Groups, together), tasks.heldOut, {
+    ...options,
+    onEpisode: (trajectory, place) =>
+      Effect.sync(() => store.recordHeldOut && episodes.push({ ...trajectory, ...place, advantage: 0 }))
+  })
   const trajectories = yield* Effect.withSpan(playing, "Trainer.evaluate")
+  if (store.recordHeldOut) yield* store.recordHeldOut(name, step, episodes)
   if (!trajectories.some(isCompleted)) {
     yield* Effect.logWarning(`Every episode of the evaluation "${name}" failed. Training goes on.`)
     return []

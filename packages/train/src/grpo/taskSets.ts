@@ -4,6 +4,7 @@ import { Effect } from "effect"
 import { holdOut } from "../data/holdout.ts"
 import { requireTasks } from "../rollout/tasks.ts"
 import { taskDigest } from "../run/digests.ts"
+import { defaultEpochs } from "../run/settings.ts"
 import type { Settings } from "./settings.ts"
 import { byEnvironment } from "./taskOrder.ts"
 
@@ -15,7 +16,7 @@ export interface TaskSets {
 }
 
 export const chooseTasks = Effect.fnUntraced(function* (
-  groups: Groups["Service"],
+  groups: Pick<Groups["Service"], "heldOutTasks" | "tasks">,
   { evalHoldout, evalSteps, seed }: typeof Settings.Type
 ): Effect.fn.Return<TaskSets, EnvironmentError | InputError> {
   const tasks = yield* requireTasks(groups.tasks)
@@ -37,3 +38,8 @@ export const chooseTasks = Effect.fnUntraced(function* (
 })
 
 export const digestOf = ({ heldOut, training }: TaskSets): string => taskDigest([...training, null, ...heldOut])
+
+export const stepsFor = (
+  { training }: TaskSets,
+  { maxSteps, numIterations, tasksPerStep }: typeof Settings.Type
+): number => maxSteps ?? Math.ceil((defaultEpochs * training.length) / tasksPerStep) * numIterations

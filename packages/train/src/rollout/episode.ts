@@ -28,6 +28,7 @@ import {
   type Transcript
 } from "@effect-grpo/core"
 import { Effect, Exit, identity, Option, Predicate, Result, Scope } from "effect"
+import { timedCall } from "../run/diagnostics.ts"
 import { waitingFor, warnOnce } from "./monitor.ts"
 import { checkReplyTool, handIn } from "./reply.ts"
 
@@ -76,11 +77,14 @@ export const partsOf = ({ dir, endsAtCalls, messages, prompt, tools, ungraded }:
   ungraded
 })
 
-/** Whatever the environment, a slow call is shown and a reward is a number. */
+/** Whatever the environment, a call is timed, a slow one is shown and a reward is a number. */
 const watched = (episode: Episode, { call, submit } = episode): Episode => ({
   ...partsOf(episode),
   call: (one) =>
-    Effect.flatMap(waitingFor(`the tool ${quote(one.name)}`)(call(one)), (result) => checkReward(one.name, result)),
+    (episode.tools.some(({ name }) => name === one.name) ? timedCall(one.name, call(one)) : call(one)).pipe(
+      waitingFor(`the tool ${quote(one.name)}`),
+      Effect.flatMap((result) => checkReward(one.name, result))
+    ),
   submit:
     submit && ((reply) => Effect.flatMap(waitingFor("the grader")(submit(reply)), (result) => checkReward("", result)))
 })

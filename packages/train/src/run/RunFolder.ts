@@ -8,6 +8,7 @@ import manifest from "../../../../package.json" with { type: "json" }
 import { flush, writeDurably } from "./files.ts"
 import { altersMeaning, changesBetween, withDefaults } from "./folder/changes.ts"
 import { recoverCheckpoint, writeCheckpoint } from "./folder/checkpoints.ts"
+import { DiagnosticsLog, diagnosticsName } from "./folder/DiagnosticsLog.ts"
 import { chooseAnother, exists, unwritable } from "./folder/errors.ts"
 import { readEpisodes, sortEpisodes } from "./folder/evaluationRows.ts"
 import { appendRows, trimAfter } from "./folder/logs.ts"
@@ -18,6 +19,8 @@ import { readEvaluations, readRun } from "./folder/saved.ts"
 export interface Options {
   /** Continue the folder's run from its last checkpoint, or its evaluation after its last episode. In a new or empty folder, a run begins as usual. */
   readonly resume?: boolean | undefined
+  /** With `resume`, what the folder may hold although its run has not begun, such as the sub-folder of a warm start. */
+  readonly prepared?: ReadonlyArray<string> | undefined
 }
 
 const versions = { [manifest.name]: manifest.version, node: process.versions.node }
@@ -54,12 +57,14 @@ const refuseChanges = Effect.fnUntraced(function* (
   }
 })
 
-const make = Effect.fnUntraced(function* (folder: string, { resume = false }: Options) {
+const make = Effect.fnUntraced(function* (folder: string, { prepared = [], resume = false }: Options) {
   const fs = yield* FileSystem.FileSystem
   const lock = yield* Semaphore.make(1)
   const stage = join(folder, staging)
   const trajectoryLog = join(folder, "trajectories.jsonl")
   const metricsLog = join(folder, "metrics.jsonl")
+  const heldOutLog = join(folder, "held_out.jsonl")
+  const diagnostics = new DiagnosticsLog(join(folder, diagnosticsName))
 
   const guarded = <A, E extends RunStoreError = never>(
     write: Effect.Effect<A, E | PlatformError.PlatformError, FileSystem.FileSystem>
@@ -72,7 +77,7 @@ const make = Effect.fnUntraced(function* (folder: string, { resume = false }: Op
       lock.withPermits(1)
     )
 
-  const hasRun = yield* Effect.catchTag(reserve(folder, resume), "PlatformError", (error) =>
+  const hasRun = yield* Effect.catchTag(reserve(folder, resume, prepared), "PlatformError", (error) =>
     Effect.fail(unwritable(folder, error))
   )
   const saved = hasRun ? yield* readRun(folder) : undefined
@@ -113,7 +118,8 @@ const make = Effect.fnUntraced(function* (folder: string, { resume = false }: Op
     const hasSteps = (yield* fs.exists(metricsLog)) || (yield* fs.exists(trajectoryLog))
     const checkpoint = yield* recoverCheckpoint(folder, stage, hasSteps)
     const last = checkpoint?.step ?? 0
-    for (const log of [metricsLog, trajectoryLog]) yield* trimAfter(log, last)
+    for (const log of [metricsLog, trajectoryLog, heldOutLog, join(folder, diagnosticsName)])
+      yield* trimAfter(log, last)
     const later = [...evaluations].filter(([, { step = 0 }]) => step > last)
     for (const [name] of later) evaluations.delete(name)
     if (later.length > 0) yield* writeEvaluations
@@ -145,6 +151,7 @@ const make = Effect.fnUntraced(function* (folder: string, { resume = false }: Op
       )
       yield* replaceJson("run.json", saved ? new Map([...saved, ...renewed]) : record)
       hasBegun = true
+      diagnostics.flush(checkpoint?.step ?? 0)
       return checkpoint
     }, guarded),
 
@@ -153,6 +160,7 @@ const make = Effect.fnUntraced(function* (folder: string, { resume = false }: Op
       const rows = trajectories.map((trajectory) => encodeTrajectory(step, trajectory))
       yield* appendRows(trajectoryLog, rows)
       logged.hasResult = true
+      diagnostics.flush(step)
       yield* appendRows(metricsLog, [{ step, ...metrics }])
     }, guarded),
 
@@ -179,9 +187,20 @@ const make = Effect.fnUntraced(function* (folder: string, { resume = false }: Op
       yield* appendRows(trajectoryLog, rows)
       if (logged.isUnsorted) yield* sortEpisodes(trajectoryLog, stage)
       Object.assign(logged, { isUnsorted: false, hasResult: true })
+      diagnostics.flush()
       evaluations.set(name, summary)
       yield* writeEvaluations
     }, guarded),
+
+    recordHeldOut: Effect.fnUntraced(function* (name, step, episodes) {
+      yield* trimAfter(heldOutLog, step - 1)
+      yield* appendRows(
+        heldOutLog,
+        episodes.map((episode) => encodeTrajectory(step, episode, name))
+      )
+    }, guarded),
+
+    recordDiagnostic: (diagnostic) => diagnostics.add(diagnostic),
 
     evaluations: Effect.sync(() => new Map(evaluations)),
 

@@ -56,10 +56,11 @@ export interface Method<State, E, R> extends StateFormat<NoInfer<State>> {
   ) => Effect.Effect<ReadonlyArray<EvaluationSummary>, NoInfer<E>, NoInfer<R> | RunStore>
 }
 
-const remark = ({ loss, outcome }: Metrics): string =>
-  [outcome !== undefined && `outcome ${outcome.toFixed(2)}`, loss !== undefined && `loss ${loss.toFixed(4)}`]
-    .filter(Boolean)
-    .join(", ") || "no update"
+/** GRPO's loss is about 0 whatever is learned, so it is shown only for a step without episodes. */
+const remark = ({ loss, outcome }: Metrics): string => {
+  if (outcome !== undefined) return `outcome ${outcome.toFixed(2)}${loss === undefined ? ", no update" : ""}`
+  return loss === undefined ? "no update" : `loss ${loss.toFixed(4).replace(/^-(?=[0.]+$)/, "")}`
+}
 
 const mayChange = ({ method, settings }: Method<unknown, never, never>["run"]): ReadonlyArray<string> => [
   ...Object.keys(

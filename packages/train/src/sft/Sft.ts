@@ -6,16 +6,18 @@ import {
   Learner,
   type LearnerError,
   type ModelFormatError,
-  type RunStore,
+  RunStore,
   type RunStoreError,
   type StepResult,
-  type TokenRow
+  type TokenRow,
+  Trainer
 } from "@effect-grpo/core"
 import { sftSettings } from "@effect-grpo/core/internal"
-import { Effect, Number, Schema, Stream } from "effect"
+import { Context, Effect, Layer, Number, Schema, Stream } from "effect"
 import { holdOut } from "../data/holdout.ts"
 import { shuffledEpochs } from "../data/order.ts"
 import { watchForCollapse } from "../run/collapse.ts"
+import { streamWithDiagnostics, withDiagnostics } from "../run/diagnostics.ts"
 import { modelDigests } from "../run/digests.ts"
 import { type Step, trainingLoop } from "../run/loop.ts"
 import { defaultEpochs, resolve } from "../run/settings.ts"
@@ -49,19 +51,12 @@ export const validate = (settings: Settings, hasHeldOut = false): Effect.Effect<
 /** Only conversations need `Chat`, so rows of tokens can train a model that has no tokenizer or template. */
 type ChatFor<A extends Row> = A extends TokenRow ? never : Chat
 
-/**
- * Trains on the rows that have a target, shuffled anew for each epoch, and returns every step's metrics. The loss on
- * `heldOut` is measured before, after, and every `evalSteps`.
- */
-export const run = Effect.fn("Sft.run")(function* <A extends Row, E = never, R = never>(
+/** All that comes before the first step. */
+const prepare = Effect.fnUntraced(function* <A extends Row, E, R>(
   rows: Iterable<A> | Stream.Stream<A, E, R>,
-  settings: Settings = {},
-  heldOut?: Iterable<A> | Stream.Stream<A, E, R>
-): Effect.fn.Return<
-  ReadonlyArray<StepResult>,
-  E | ChatError | ModelFormatError | LearnerError | RunStoreError,
-  R | ChatFor<A> | Learner | RunStore
-> {
+  settings: Settings,
+  heldOut: Iterable<A> | Stream.Stream<A, E, R> | undefined
+) {
   const resolved = yield* resolveFor(settings, heldOut !== undefined)
   const { batchSize, evalHoldout, longRows, seed } = resolved
   const learner = yield* Learner
@@ -126,5 +121,36 @@ export const run = Effect.fn("Sft.run")(function* <A extends Row, E = never, R =
     step,
     evaluate: (steps) => Effect.as(heldOutLoss.begin(steps), [])
   })
-  return yield* Stream.runCollect(Stream.tap(steps, watchForCollapse("loss", own)))
+  return { record, steps: streamWithDiagnostics(Stream.tap(steps, watchForCollapse("loss", own))) }
+}, withDiagnostics)
+
+/**
+ * Trains on the rows that have a target, shuffled anew for each epoch, and returns every step's metrics. The loss on
+ * `heldOut` is measured before, after, and every `evalSteps`.
+ */
+export const run = Effect.fn("Sft.run")(function* <A extends Row, E = never, R = never>(
+  rows: Iterable<A> | Stream.Stream<A, E, R>,
+  settings: Settings = {},
+  heldOut?: Iterable<A> | Stream.Stream<A, E, R>
+): Effect.fn.Return<
+  ReadonlyArray<StepResult>,
+  E | ChatError | ModelFormatError | LearnerError | RunStoreError,
+  R | ChatFor<A> | Learner | RunStore
+> {
+  return yield* Stream.runCollect((yield* prepare(rows, settings, heldOut)).steps)
 })
+
+/** The same as a `Trainer`, which a report or a tracker can wrap. The rows are read when the Layer is built. */
+export const layer = <A extends Row, E = never, R = never>(
+  rows: Iterable<A> | Stream.Stream<A, E, R>,
+  settings: Settings = {},
+  heldOut?: Iterable<A> | Stream.Stream<A, E, R>
+): Layer.Layer<Trainer, E | ChatError | LearnerError, R | ChatFor<A> | Learner | RunStore> =>
+  Layer.effect(
+    Trainer,
+    Effect.gen(function* () {
+      const { record, steps } = yield* prepare(rows, settings, heldOut)
+      const services = Context.pick(Learner, RunStore)(yield* Effect.context<Learner | RunStore>())
+      return { run: Effect.succeed(record), steps: Stream.provideContext(steps, services) }
+    })
+  )

@@ -71,9 +71,13 @@ const mixEnvironments = (members: ReadonlyArray<Built>): Environment["Service"] 
 }
 
 const mixRewards = (members: ReadonlyArray<Built>, heldOut: Environment["Service"] | undefined): Reward["Service"] => {
-  const within = (name: string, parts: Score["rewards"]): Score["rewards"] =>
+  const within = <A>(name: string, parts: Readonly<Record<string, A>>): Readonly<Record<string, A>> =>
     Record.mapKeys(parts, (part) => `${name}/${part}`)
-  const named = (name: string, score: Score): Score => ({ ...score, rewards: within(name, score.rewards) })
+  const named = (name: string, score: Score): Score => ({
+    ...score,
+    rewards: within(name, score.rewards),
+    ...(score.reasons && { reasons: within(name, score.reasons) })
+  })
   const asOwn = (trajectory: CompletedTrajectory): CompletedTrajectory => ({
     ...trajectory,
     task: ownTask(trajectory.task)

@@ -3,19 +3,20 @@ import { Effect, Exit, FileSystem } from "effect"
 import { rmdir } from "node:fs/promises"
 import { join } from "node:path"
 import { checkpointsName } from "./checkpoints.ts"
+import { diagnosticsName } from "./DiagnosticsLog.ts"
 import { chooseAnother, exists } from "./errors.ts"
 
 /** Where a file is written before it is renamed into place. */
 export const staging = ".staging"
 
 /** What a run writes before its first step, none of which is a result. */
-const preamble = ["run.json", "adapter", "best", checkpointsName, staging]
+const preamble = ["run.json", "adapter", "best", checkpointsName, diagnosticsName, staging]
 
 /**
  * Holds the folder until the scope closes, and says whether it has a run to resume. A new run that fails or is stopped
  * without a result leaves it as found.
  */
-export const reserve = Effect.fnUntraced(function* (folder: string, resume: boolean) {
+export const reserve = Effect.fnUntraced(function* (folder: string, resume: boolean, prepared: ReadonlyArray<string>) {
   const fs = yield* FileSystem.FileSystem
   const contents = Effect.map(fs.readDirectory(folder), (names) => names.filter((name) => !/^\.claim-\d+$/.test(name)))
   const removeAll = (paths: ReadonlyArray<string>): Effect.Effect<void> =>
@@ -32,7 +33,8 @@ export const reserve = Effect.fnUntraced(function* (folder: string, resume: bool
     return yield* exists(folder, "is in use by another run", remedy)
   }
 
-  const found = (yield* contents).filter((name) => name !== staging)
+  const all = (yield* contents).filter((name) => name !== staging)
+  const found = all.filter((name) => !resume || !prepared.includes(name))
   const hasRun = found.includes("run.json")
   if (found.length > 0 && !(resume && hasRun)) {
     const remedy = hasRun ? "Continue its run with --resume, or choose a new folder." : chooseAnother
@@ -41,7 +43,8 @@ export const reserve = Effect.fnUntraced(function* (folder: string, resume: bool
   yield* removeAll([join(folder, staging)])
   if (hasRun) return true
 
-  if (resume) yield* Effect.logWarning(`There is no run to resume in ${folder}, so one begins there.`)
+  if (resume && all.length === 0)
+    yield* Effect.logWarning(`There is no run to resume in ${folder}, so one begins there.`)
   const discardPreamble = Effect.flatMap(contents, (names) =>
     names.every((name) => preamble.includes(name)) ? removeAll(names.map((name) => join(folder, name))) : Effect.void
   )
