@@ -1,5 +1,6 @@
 import { defineConfig } from "tsdown"
 import manifest from "./package.json" with { type: "json" }
+import { withSettingComments } from "./scripts/settingComments.ts"
 
 const subpaths = Object.entries(manifest.exports).filter(([subpath]) => subpath !== ".")
 
@@ -10,6 +11,15 @@ export default defineConfig({
   },
   tsconfig: "tsconfig.build.json",
   dts: { entry: "packages/*/src/index.ts" },
+  plugins: [
+    {
+      name: "setting-comments",
+      generateBundle: (_, bundle) => {
+        for (const [name, file] of Object.entries(bundle))
+          if (name.endsWith(".d.ts") && file.type === "chunk") file.code = withSettingComments(file.code)
+      }
+    }
+  ],
   // An old Node must be able to parse the package, or it could not be told that it is too old.
   target: "node18",
   fixedExtension: false

@@ -74,7 +74,7 @@ Effect.catchTag(program, "ChatError", (error) => is<Core.InputError>()(error))
 // @ts-expect-error There is no such loss.
 Grpo.layer({ lossType: "ppo" })
 // @ts-expect-error There is no such setting.
-Grpo.layer({ topK: 5 })
+Grpo.layer({ repetitionPenalty: 5 })
 // @ts-expect-error A password is Redacted.
 ClusterGroups.layer({ url: "postgres://me:secret@host/db" })
 

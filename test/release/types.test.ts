@@ -1,8 +1,8 @@
 import { expect, inject, it } from "vitest"
-import { cpSync, readFileSync } from "node:fs"
+import { cpSync, globSync, readFileSync } from "node:fs"
 import { join } from "node:path"
 import manifest from "../../package.json" with { type: "json" }
-import { settingsByMethod } from "../../packages/core/src/internal.ts"
+import { aboutSetting, settingsByMethod } from "../../packages/core/src/internal.ts"
 import { publicTypes, typesNamed, undocumented } from "./declarations.ts"
 import { compile, run, write } from "./project.ts"
 
@@ -50,13 +50,14 @@ it("each type that comes from a schema is the one that was promised", async () =
 it("every export has a doc comment", () => expect(undocumented(dist)).toEqual([]))
 
 it("every setting has a doc comment, which an editor shows", () => {
-  const declarations = readFileSync(join(dist, "train.d.ts"), "utf8")
-  const fields = [...declarations.matchAll(/^(.*)\n {2}readonly (\w+): Schema\.(?:withDecodingDefault|optional)</gm)]
-  const names = Object.values(settingsByMethod)
-    .flatMap(Object.keys)
-    .filter((name) => name !== "name")
-  expect(fields.map(([, , name]) => name)).toEqual(expect.arrayContaining(names))
-  expect(fields.filter(([, above]) => !above.endsWith("*/")).map(([, , name]) => name)).toEqual([])
+  const declarations = globSync(`${dist}/*.d.ts`)
+    .map((path) => readFileSync(path, "utf8"))
+    .join("")
+  for (const [name, field] of Object.values(settingsByMethod).flatMap(Object.entries)) {
+    const start = aboutSetting(field).description.slice(0, 4)
+    expect(declarations).toMatch(new RegExp(String.raw`/\*\* ${start}.* \*/\n  readonly ${name}: Schema`))
+  }
+  expect(declarations).toContain("/** Episodes in a group (default: 8). */")
 })
 
 it("a missing Layer is a compile error, and catchTag narrows each error", async () => {
