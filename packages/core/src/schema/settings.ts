@@ -20,11 +20,12 @@ export const truncationSettings = {
   )
 }
 
-/** How a token is drawn from the logits. Programs build these values, so a new one must be an `optionalSetting`. */
+/** Programs build these values, so a new one must be an `optionalSetting`. */
 export const SamplingSchema = Schema.Struct({
   temperature: setting(Positive, 1, "Divides the logits"),
   ...truncationSettings
 })
+/** How a token is drawn from the logits. */
 export interface Sampling extends Schema.Schema.Type<typeof SamplingSchema> {}
 
 /** Top-k, then top-p, and min-p, as in transformers. */
