@@ -10,28 +10,25 @@ export const config = `# Each flag of "effect-grpo train --help" is a key.
 model: HuggingFaceTB/SmolLM2-135M-Instruct # small enough for a CPU
 tasks: tasks.jsonl
 reward: ./reward.mts
-system: Answer with one word.
+system: Answer with the number alone.
 out: runs/first
 
 max_steps: 12
 tasks_per_step: 4
 num_generations: 8
-max_completion_length: 8
+max_completion_length: 12
 learning_rate: 5.0e-4
 eval_holdout: 9 # tasks that are never trained on, and are played before and after
 `
 
 export const reward = module(
   { "effect-grpo": "type { RewardInput }" },
-  `const teams = ["billing", "shipping", "repairs"]
-
-/** Training learns from the differences between a task's episodes, so a near miss earns something. */
+  `/** Training learns from the differences between a task's episodes, so a near miss earns something. */
 export default ({ reply, row }: RewardInput): number => {
-  const words: Array<string> = reply.toLowerCase().match(/[a-z]+/g) ?? []
-  const named = teams.filter((team) => words.includes(team))
-  if (named.length !== 1) return 0
-  if (named[0] !== row.team) return 0.1
-  return words.length === 1 ? 1 : 0.6
+  const order = String(row.order)
+  if (reply.trim() === order) return 1
+  // The shorter the reply, the more it earns.
+  return reply.includes(order) ? (0.5 * order.length) / reply.length + 0.25 : 0
 }
 `
 )
@@ -57,14 +54,13 @@ const rewardOf = async (reply: string): Promise<number | undefined> => {
   return step?.trajectories[0]?.reward ?? undefined
 }
 
-await test("the right team alone earns the most", async () => {
-  assert.equal(await rewardOf("Billing."), 1)
-  assert.equal(await rewardOf("That is for billing."), 0.6)
-  assert.equal(await rewardOf("shipping"), 0.1)
+await test("the order's number alone earns the most", async () => {
+  assert.equal(await rewardOf("141"), 1)
+  assert.equal(await rewardOf("No 141"), 0.5)
 })
 
-await test("naming every team earns nothing", async () => {
-  assert.equal(await rewardOf("billing, shipping or repairs"), 0)
+await test("another number earns nothing", async () => {
+  assert.equal(await rewardOf("2"), 0)
 })
 `
 )

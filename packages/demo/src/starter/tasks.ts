@@ -1,27 +1,20 @@
-/** The starter's tasks: a shop's messages, each for one of three teams. */
-const products = ["lamp", "kettle", "backpack", "keyboard"]
+/** The starter's tasks: a shop's messages, each with an order's number among others. */
+const products = ["lamps", "kettles", "backpacks", "keyboards", "chairs", "towels"]
 
-const messages = {
-  billing: [
-    "I was charged twice for the %.",
-    "Please send me the invoice for the %.",
-    "My card was declined when I paid for the %."
-  ],
-  shipping: [
-    "The % has not been delivered yet.",
-    "Can you ship the % to another address?",
-    "Where is the parcel with my %?"
-  ],
-  repairs: ["My % is broken. Can you fix it?", "The % stopped working after a week.", "A part of the % has cracked."]
-}
+const messages: ReadonlyArray<(order: number, count: number, product: string) => string> = [
+  (order, count, product) => `I was charged twice for the ${count} ${product} in order ${order}.`,
+  (order, count, product) => `Order ${order} came with only ${count} ${product}.`,
+  (order, count, product) => `I have waited ${count} days for my ${product}. Where is order ${order}?`,
+  (order, count, product) => `Please add ${count} more ${product} to order ${order}.`,
+  (order, count, product) => `Can I cancel order ${order}? I have ${count} ${product} already.`,
+  (order, count, product) => `Of the ${product} in order ${order}, ${count} are broken.`
+]
 
 export const tasks = products
-  .flatMap((product) =>
-    Object.entries(messages).flatMap(([team, texts]) =>
-      texts.map((text) => {
-        const prompt = `A customer wrote: "${text.replace("%", product)}"\nWhich team should answer: billing, shipping or repairs?`
-        return `${JSON.stringify({ prompt, team })}\n`
-      })
-    )
-  )
+  .flatMap((product) => messages.map((message) => ({ message, product })))
+  .map(({ message, product }, at) => {
+    const order = 100 + ((at * 337 + 41) % 900)
+    const prompt = `A customer wrote: "${message(order, 2 + (at % 7), product)}"\nWhat is the order number?`
+    return `${JSON.stringify({ prompt, order })}\n`
+  })
   .join("")
