@@ -11,6 +11,10 @@ const project = (name: string, include: Array<string>, testTimeout: number, more
 
 const mixedKernels = "packages/compute/test/mixed*.test.ts"
 
+/** Most of their time goes to compiling kernels, or to waiting. */
+const slowKernels = "packages/compute/test/{calibration,limits,matmul,packed,recurrence,windows}.test.ts"
+const slowNetwork = "test/{badNetwork,proxy,soak}.test.ts"
+
 const endToEnd = ({ moduleId }: TestSpecification): number => Number(!moduleId.startsWith(packages))
 
 /** Where it has no timings, vitest starts the largest files first. The end-to-end tests are small, and take longest. */
@@ -34,9 +38,10 @@ export default defineConfig({
     sequence: { sequencer: EndToEndFirst },
     projects: [
       project("quick", ["packages/*/test/**/*.test.ts", "test/*.test.ts", "examples/*.test.ts"], 180_000, {
-        exclude: [mixedKernels]
+        exclude: [mixedKernels, slowKernels, slowNetwork]
       }),
-      project("interop", ["test/interop/*.test.ts"], 900_000),
+      project("interop", ["test/interop/*.test.ts", slowNetwork], 900_000),
+      project("kernels", [slowKernels], 900_000),
       // What runs on a card, on whichever device there is. The second project runs in mixed precision.
       project(
         "gpu",

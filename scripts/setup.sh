@@ -36,6 +36,8 @@ need_node() {
     PATH=$home/node/bin:$PATH
   fi
   export PATH=$root/node_modules/.bin:$PATH
+  # A checkout runs from its sources, and this spares each start a third of its time.
+  export NODE_COMPILE_CACHE=${NODE_COMPILE_CACHE:-$root/node_modules/.cache/node}
 }
 
 need_dependencies() {
@@ -64,6 +66,8 @@ need_device() {
 # python_install FOLDER REQUIREMENTS WHAT: a virtual environment with the pinned packages.
 python_install() {
   local venv=$home/$1 requirements=$root/test/oracle/$2 python=python3
+  # pip compiles nothing here, so a module is compiled when it is first used. That must be kept, or each start repeats it.
+  unset PYTHONDONTWRITEBYTECODE
   ! cmp -s "$requirements" "$venv/.ready" || return 0
   if ! python3 -c 'import ensurepip, sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; then
     [[ -e $home/python/.ready ]] || conda_install python python=3.12 ||

@@ -104,7 +104,7 @@ layer(gpu, { excludeTestServices: true })((it) => {
       "another architecture",
       configured({ model_type: "gpt2" }),
       "ModelFormatError Unsupported",
-      /"gpt2".*llama, qwen2/
+      /"gpt2".*llama, mistral, qwen2/
     ],
     [
       "GPTQ",

@@ -168,7 +168,7 @@ describe("the loop", () => {
     }).pipe(Effect.provide(mocks({ store: { before: { recordStep: beforeStep } } })))
   })
 
-  it.effect("reports each step's outcome and loss", () =>
+  it.effect("reports each step's outcome", () =>
     Effect.gen(function* () {
       const seen: Array<unknown> = []
       const track = (work: unknown) => {
@@ -176,7 +176,7 @@ describe("the loop", () => {
         return Effect.succeed((...report: Array<unknown>) => Effect.sync(() => void seen.push(report)))
       }
       yield* Effect.provideService(loop({ maxSteps: 1, numGenerations: 2 }), Progress, { track })
-      assert.deepStrictEqual(seen, [{ label: "GRPO", total: 1, unit: "steps" }, [1, "outcome 0.50, loss 0.0000"]])
+      assert.deepStrictEqual(seen, [{ label: "GRPO", total: 1, unit: "steps" }, [1, "outcome 0.50"]])
     })
   )
 

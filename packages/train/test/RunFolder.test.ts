@@ -35,7 +35,13 @@ it.effect("holds a whole run, with a warm start inside it", () =>
     }).pipe(Effect.provide(inFolder(folder)))
 
     const files = ["adapter", "checkpoints", "metrics.jsonl", "run.json"]
-    assert.sameMembers(readdirSync(folder), [...files, "eval.json", "trajectories.jsonl", "warm-start"])
+    assert.sameMembers(readdirSync(folder), [
+      ...files,
+      "diagnostics.jsonl",
+      "eval.json",
+      "trajectories.jsonl",
+      "warm-start"
+    ])
     assert.sameMembers(readdirSync(join(folder, "warm-start")), files)
     assert.strictEqual(JSON.parse(text(folder, "adapter", "adapter.json")).updates, 3)
 
@@ -140,6 +146,7 @@ it.effect("a run that fails later keeps its results", () =>
     assert.sameMembers(readdirSync(folder), [
       "adapter",
       "checkpoints",
+      "diagnostics.jsonl",
       "metrics.jsonl",
       "run.json",
       "trajectories.jsonl"

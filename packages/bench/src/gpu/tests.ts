@@ -16,6 +16,7 @@ export const runTests = (filter: string, log: string): Effect.Effect<void, Child
         "node_modules/vitest/vitest.mjs",
         "run",
         "--project=quick",
+        "--project=kernels",
         "--project=mixed",
         "--reporter=verbose",
         filter

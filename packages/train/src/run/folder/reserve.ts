@@ -10,7 +10,7 @@ import { chooseAnother, exists } from "./errors.ts"
 export const staging = ".staging"
 
 /** What a run writes before its first step, none of which is a result. */
-const preamble = ["run.json", "adapter", "best", checkpointsName, diagnosticsName, staging]
+const preamble = ["run.json", "adapter", "best", "held_out.jsonl", checkpointsName, diagnosticsName, staging]
 
 /**
  * Holds the folder until the scope closes, and says whether it has a run to resume. A new run that fails or is stopped
