@@ -89,13 +89,14 @@ it("a config's ~ is the home folder, and a resume refuses changed weights and an
   expect(await run("eval", "--resume", "--out=~/y")).toMatchObject({ status: 0, stdout: evaluated.stdout })
   expect(existsSync(join(home, "~"))).toBe(false)
 
-  const flipLastBit = (path: string) => {
+  // A bit of the exponent. The lowest bit would make a zero subnormal, which a device reads as zero.
+  const changeLastValue = (path: string) => {
     const bytes = readFileSync(path)
-    writeFileSync(path, bytes.fill(bytes.at(-4)! ^ 1, bytes.length - 4, bytes.length - 3))
+    writeFileSync(path, bytes.fill(bytes.at(-1)! ^ 1, bytes.length - 1))
   }
-  flipLastBit(join(home, "x/adapter/adapter_model.safetensors"))
+  changeLastValue(join(home, "x/adapter/adapter_model.safetensors"))
   expect((await run("eval", "--resume", "--out=~/y")).stderr).toContain("the model's adapter has changed")
-  flipLastBit(join(model, "model.safetensors"))
+  changeLastValue(join(model, "model.safetensors"))
   expect(await run("train", "--resume", "--out=~/x")).toMatchObject({
     status: 1,
     stderr: expect.stringContaining("the model's weights are not the same")

@@ -87,8 +87,8 @@ def as_sampled(model, rows, settings):
     return torch.cat(scores).tolist()
 
 
-def flat(model, adapter):
-    state = get_peft_model_state_dict(model, adapter_name=adapter, save_embedding_layers=False)
+def flat(model):
+    state = get_peft_model_state_dict(model, save_embedding_layers=False)
     return torch.cat([state[key].flatten() for key in sorted(state)])
 
 
@@ -103,7 +103,7 @@ def replay(request):
         batches = [request["rows"]] * settings["max_steps"]
 
     model = PeftModel.from_pretrained(load_base(run["model"]), run["lora"]["from"], is_trainable=True)
-    start = flat(model, "default")
+    start = flat(model)
     optimizer = torch.optim.AdamW(
         trainable(model),
         lr=settings["learning_rate"],
@@ -122,13 +122,14 @@ def replay(request):
         schedule.step()
         optimizer.zero_grad()
 
-    end = flat(model, "default")
-    loaded = model.load_adapter(str(folder / "adapter"), "saved")
-    model.set_adapter("saved")
+    end = flat(model)
+    # peft 0.22 leaves out the dense layers of a qwen3_moe when it adds a second adapter to one model.
+    model = PeftModel.from_pretrained(load_base(run["model"]), str(folder / "adapter"))
+    loaded = model.load_adapter(str(folder / "adapter"), "default")
     return {
         "steps": steps,
         "update": (end - start).norm().item(),
-        "difference": (end - flat(model, "saved")).norm().item(),
+        "difference": (end - flat(model)).norm().item(),
         "strayKeys": loaded.missing_keys + loaded.unexpected_keys,
         "logprobs": logprobs(model, request["tokens"]).tolist(),
     }

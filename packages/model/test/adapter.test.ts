@@ -100,6 +100,7 @@ describe("an adapter's keys", () => {
   it.effect.each<[string, Array<string>, string | Array<string>, RegExp]>([
     ["a vision key", [nested(0), "model.visual.blocks.0.attn.proj"], "all-linear", /visual.* matches no projection/],
     ["an MTP key", [plain(0), "mtp.layers.0.self_attn.o_proj"], "all-linear", /mtp.* matches no projection/],
+    ["routed experts", [plain(0), "model.layers.0.mlp.experts"], "all-linear", /adapts routed experts/],
     ["a layer that the model lacks", [nested(2)], ".*", /language_model\.layers\.2.* matches no projection/],
     ["one projection under both forms", [plain(0), nested(0)], ".*", /both forms/],
     ["a form for each layer", [plain(0), nested(1)], ["o_proj"], /both forms/],

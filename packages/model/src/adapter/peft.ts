@@ -58,8 +58,9 @@ const otherMethods = [
 /** peft rewrites the base weights whenever it loads an adapter that was started in one of these ways. */
 const rewritingStarts = /^(pissa|olora|corda|astra|loftq|lora_ga)/i
 
+/** On a model with experts, peft writes patterns for their fused `gate_up_proj` even if it adapts none of them. */
 const isSet = (value: unknown): boolean =>
-  Predicate.isObjectKeyword(value) ? Object.keys(value).length > 0 : Boolean(value)
+  Predicate.isObjectKeyword(value) ? Object.keys(value).some((key) => !key.endsWith("gate_up_proj")) : Boolean(value)
 
 /** The projections that the config promises, where a list of names says it all. */
 const promised = (config: typeof PeftConfig.Type, all: ReadonlyArray<Projection>): ReadonlyArray<Projection> =>
@@ -166,6 +167,8 @@ export const readAdapter = Effect.fnUntraced(function* (
     ])
   )
   const stray = stored.find(({ name }) => !expected.has(name))
+  if (stray?.name.includes(".experts."))
+    return yield* mismatch(`${stray.name} adapts routed experts, which stay frozen here`)
   if (stray) return yield* mismatch(`${stray.name} matches no projection`)
   for (const [key, shape] of expected) {
     const found = tensors.get(key)?.shape.join(" × ") ?? "missing"
