@@ -15,9 +15,10 @@ const mixedKernels = "packages/compute/test/mixed*.test.ts"
 const slowKernels = "packages/compute/test/{calibration,limits,matmul,packed,recurrence,windows}.test.ts"
 const slowNetwork = "test/{badNetwork,proxy,soak}.test.ts"
 
-const endToEnd = ({ moduleId }: TestSpecification): number => Number(!moduleId.startsWith(packages))
+const endToEnd = ({ moduleId }: TestSpecification): number =>
+  moduleId.endsWith("/interop/kill.test.ts") ? 2 : Number(!moduleId.startsWith(packages))
 
-/** Where it has no timings, vitest starts the largest files first. The end-to-end tests are small, and take longest. */
+/** Where it has no timings, vitest starts the largest files first. The end-to-end tests are small, and take longest: `kill` most of all. */
 class EndToEndFirst extends BaseSequencer {
   override async sort(files: Array<TestSpecification>): Promise<Array<TestSpecification>> {
     return (await super.sort(files)).toSorted((a, b) => endToEnd(b) - endToEnd(a))

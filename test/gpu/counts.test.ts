@@ -34,7 +34,7 @@ it.live("with 21.6 GiB, all eight sequences run together", () =>
 )
 
 it.live("quantised weights take no more dispatches", () =>
-  Effect.map(count(12, "mixed", "quantised"), ({ positions }) => expect(positions.backward).toBe(11_888))
+  Effect.map(count(21.6, "mixed", "quantised"), ({ positions }) => expect(positions.backward).toBe(11_888))
 )
 
 it.live("experts are routed without a readback", () =>

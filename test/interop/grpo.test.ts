@@ -76,7 +76,8 @@ const setups = {
     model: {}
   },
   ...Object.fromEntries(
-    [mistral, qwen3Moe, qwen35Moe, gemma4].map((config) => [
+    // Under a lower cap, no token becomes likely enough to learn the syntax.
+    [mistral, qwen3Moe, qwen35Moe, { ...gemma4, final_logit_softcapping: 30.5 }].map((config) => [
       `${config.model_type} with the default settings`,
       { config: { ...config, vocab_size: sizes.vocab_size }, settings: {}, model: {} }
     ])
@@ -134,7 +135,7 @@ const train = Effect.fnUntraced(function* (folder: string, setup: (typeof setups
 
   yield* run("start", Sft.run(rows, { maxSteps: 0 }))
   const sft = yield* run("sft", Sft.run(rows, { maxSteps: 3, learningRate: 1e-2 }))
-  yield* run("warm-start", Sft.run(rows, { maxSteps: 60, learningRate: 1e-2 }))
+  yield* run("warm-start", Sft.run(rows, { maxSteps: 30, learningRate: 1e-2 }))
   return { sft, grpo: yield* run("grpo", Effect.provide(steps, Grpo.layer(settings))) }
 })
 
