@@ -13,11 +13,11 @@ reward: ./reward.mts
 system: Answer with the number alone.
 out: runs/first
 
-max_steps: 12
+max_steps: 10
 tasks_per_step: 4
 num_generations: 8
 max_completion_length: 12
-learning_rate: 5.0e-4
+learning_rate: 3.0e-4
 eval_holdout: 9 # tasks that are never trained on, and are played before and after
 `
 

@@ -10,11 +10,19 @@ const messages: ReadonlyArray<(order: number, count: number, product: string) =>
   (order, count, product) => `Of the ${product} in order ${order}, ${count} are broken.`
 ]
 
+const asking = (message: string): { readonly role: string; readonly content: string } => ({
+  role: "user",
+  content: `A customer wrote: "${message}"\nWhat is the order number?`
+})
+
+/** Without it, so small a model never gives the number alone, and no episode passes. */
+const example = [asking("I need 2 more mugs in order 512."), { role: "assistant", content: "512" }]
+
 export const tasks = products
   .flatMap((product) => messages.map((message) => ({ message, product })))
   .map(({ message, product }, at) => {
     const order = 100 + ((at * 337 + 41) % 900)
-    const prompt = `A customer wrote: "${message(order, 2 + (at % 7), product)}"\nWhat is the order number?`
+    const prompt = [...example, asking(message(order, 2 + (at % 7), product))]
     return `${JSON.stringify({ prompt, order })}\n`
   })
   .join("")
