@@ -1,9 +1,8 @@
 /** Writes each setting's help into the built declarations, where an editor shows it. The compiler drops comments there. */
+import { camelCase } from "effect/String"
 import { aboutSetting, type Declared, settingsByMethod } from "../packages/core/src/internal.ts"
 
 const member = /^ {2}readonly (\w+)\??:/gm
-
-const camelCase = (flag: string): string => flag.replaceAll(/-(\w)/g, (_, letter: string) => letter.toUpperCase())
 
 const commentOn = (field: Declared[string]): string => {
   const { default: value = null, description = "" } = aboutSetting(field)
