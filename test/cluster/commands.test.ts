@@ -37,11 +37,14 @@ beforeAll(async () => {
 
 const launch = (...args: Array<string>) => processes[processes.push(startCli(args)) - 1]
 
-const cluster = async (count: number) => {
+/** For tests that wait for a lease to end. On a busy machine, a worker that compiles kernels can be lost under it too. */
+const shortLease = 4
+
+const cluster = async (count: number, lease = 120) => {
   const url = await postgres.create()
   const workers = Array.from({ length: count }, () => launch("worker", "--cluster", url))
   const train = (out: string, ...more: Array<string>) =>
-    launch("train", config, "--out", out, "--cluster", url, "--cluster-lease", "4", ...more)
+    launch("train", config, "--out", out, "--cluster", url, "--cluster-lease", `${lease}`, ...more)
   await Promise.all(workers.map((worker) => worker.waitFor("stderr", "Joined")))
   return { url, workers, train, stop: () => Promise.all(workers.map((worker) => worker.interrupt())) }
 }
@@ -82,7 +85,7 @@ describe("with a lag", () => {
   )
 
   it("when a worker is killed, and then the driver", async () => {
-    const { stop, train, url, workers } = await cluster(2)
+    const { stop, train, url, workers } = await cluster(2, shortLease)
     const out = newPath("run")
     const driver = train(out, ...lag)
     await (await playing(workers, 3)).signalGroup("SIGKILL")
@@ -142,7 +145,7 @@ describe("one seed gives one run", () => {
   })
 
   it("when a worker is killed in the middle of a group, and another joins", async () => {
-    const { stop, train, url, workers } = await cluster(2)
+    const { stop, train, url, workers } = await cluster(2, shortLease)
     const out = newPath("run")
     const driver = train(out)
     await (await playing(workers, 3)).signalGroup("SIGKILL")
@@ -167,7 +170,7 @@ describe("one seed gives one run", () => {
   })
 
   it("when a worker is paused for longer than its lease, and continues", async () => {
-    const { stop, train, workers } = await cluster(2)
+    const { stop, train, workers } = await cluster(2, shortLease)
     const out = newPath("run")
     const driver = train(out)
     const paused = await playing(workers, 3)
@@ -183,7 +186,7 @@ describe("one seed gives one run", () => {
   })
 
   it("when the driver is killed and resumed", async () => {
-    const { stop, train, url, workers } = await cluster(2)
+    const { stop, train, url, workers } = await cluster(2, shortLease)
     const out = newPath("run")
     const driver = train(out)
     await playing(workers, 3)
@@ -195,7 +198,7 @@ describe("one seed gives one run", () => {
   })
 
   it.each([0, 8])("when PostgreSQL is away for %i s", async (seconds) => {
-    const { stop, train, workers } = await cluster(2)
+    const { stop, train, workers } = await cluster(2, shortLease)
     const out = newPath("run")
     const driver = train(out)
     await playing(workers, 3)

@@ -1,5 +1,5 @@
 import { expect, it } from "@effect/vitest"
-import { Effect, Fiber, Latch, Layer, Logger } from "effect"
+import { Clock, Effect, Fiber, Latch, Layer, Logger } from "effect"
 import { Groups } from "effect-grpo"
 import { MockGroups, MockLearner } from "effect-grpo/testing"
 import { TestClock } from "effect/testing"
@@ -50,5 +50,27 @@ it.effect("serves one driver for a lease, and forgets an earlier epoch", () =>
     expect(yield* knows("a", 2)).toBe(true)
     yield* TestClock.adjust("12 seconds")
     expect([yield* knows("a", 2), yield* claim({ driver: "b", epoch: 1 }, 30_000)]).toEqual([false, true])
+  }).pipe(quiet)
+)
+
+it.effect.each([3500, 17_000])("does not take its own stall of %i ms for the driver's silence", (stall) =>
+  Effect.gen(function* () {
+    const clock = yield* Clock.Clock
+    let timersRun = Effect.void
+    const stalling = { ...clock, sleep: (time) => Effect.andThen(clock.sleep(time), () => timersRun) }
+    const { claim, jobsOf } = yield* makeDriverLease({ groupsAtOnce: 1, layer: () => mocks }).pipe(
+      Effect.provideService(Clock.Clock, stalling)
+    )
+    const ticket = { driver: "a", epoch: 1 }
+    yield* claim(ticket, 4000)
+    yield* TestClock.adjust(900)
+    const gate = Latch.makeUnsafe()
+    timersRun = gate.await
+    yield* TestClock.adjust(stall)
+    yield* gate.open
+    yield* TestClock.adjust(2000)
+    expect(yield* Effect.isSuccess(jobsOf(ticket))).toBe(true)
+    yield* TestClock.adjust(2000)
+    expect(yield* Effect.isSuccess(jobsOf(ticket))).toBe(false)
   }).pipe(quiet)
 )

@@ -58,6 +58,8 @@ export const makeDriverLease = Effect.fnUntraced(function* (
       yield* Effect.logWarning(
         `This worker stood still for ${Math.round(stall / 1000)} s, which is longer than its lease.`
       )
+    // It could hear nothing meanwhile, as while it compiles kernels. A driver that has given it up claims it afresh.
+    holder.heardAt = Math.min(now, holder.heardAt + stall)
     const silence = now - holder.heardAt
     if (silence > holder.lease && holder.jobs) {
       yield* Effect.logWarning("The driver has been silent for longer than the lease, so its groups are stopped.")
@@ -66,7 +68,7 @@ export const makeDriverLease = Effect.fnUntraced(function* (
     if (silence > holder.lease + longestAbsence) yield* releaseDriver
   })
   yield* Effect.timed(Effect.sleep(watchMilliseconds)).pipe(
-    Effect.flatMap(([slept]) => change(watch(Duration.toMillis(slept) - watchMilliseconds))),
+    Effect.flatMap(([slept]) => change(watch(Math.max(0, Duration.toMillis(slept) - watchMilliseconds)))),
     Effect.forever,
     Effect.forkScoped
   )
