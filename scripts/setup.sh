@@ -135,3 +135,10 @@ need_browser() {
     fail "apt-get could not install Chromium." "Check the network, and run this again."
   CHROMIUM=$(command -v chromium) && export CHROMIUM
 }
+
+need_peers() {
+  need_python
+  need_mlflow
+  need_browser
+  need_llama
+}
