@@ -57,7 +57,8 @@ it.effect.each([3500, 17_000])("does not take its own stall of %i ms for the dri
   Effect.gen(function* () {
     const clock = yield* Clock.Clock
     let timersRun = Effect.void
-    const stalling = { ...clock, sleep: (time) => Effect.andThen(clock.sleep(time), () => timersRun) }
+    const stalling = Object.create(clock)
+    stalling.sleep = (time) => Effect.andThen(clock.sleep(time), () => timersRun)
     const { claim, jobsOf } = yield* makeDriverLease({ groupsAtOnce: 1, layer: () => mocks }).pipe(
       Effect.provideService(Clock.Clock, stalling)
     )
