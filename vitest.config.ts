@@ -12,7 +12,7 @@ const project = (name: string, include: Array<string>, testTimeout: number, more
 const mixedKernels = "packages/compute/test/mixed*.test.ts"
 
 /** Most of their time goes to compiling kernels, or to waiting. */
-const slowKernels = "packages/compute/test/{calibration,limits,matmul,packed,recurrence,windows}.test.ts"
+const slowKernels = "packages/compute/test/{attention,calibration,limits,matmul,packed,recurrence,windows}.test.ts"
 const slowNetwork = "test/{badNetwork,proxy,soak}.test.ts"
 
 const endToEnd = ({ moduleId }: TestSpecification): number =>
