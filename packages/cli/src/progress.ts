@@ -38,6 +38,17 @@ const describe = (
     .join(" | ")
 }
 
+/** Is told each rise in what is done, and gives units a second, or 0 while there is no telling. */
+const makePace = ({ concurrent, total, unit }: Work, started: number): ((done: number, now: number) => number) => {
+  // A first step also compiles kernels, or stands for all that a resumed run had done. So the pace leaves it out.
+  let from = concurrent || unit === "bytes" ? { done: concurrent?.doneBefore ?? 0, at: started } : undefined
+  const firstBurst = concurrent ? Math.min(total, concurrent.doneBefore + concurrent.atOnce) : 0
+  return (done, now) => {
+    from ??= { done, at: now }
+    return done < firstBurst ? 0 : (1000 * (done - from.done)) / (now - from.at)
+  }
+}
+
 export const textProgress = (output: Output): ProgressReporter => ({
   track: Effect.fnUntraced(function* (work) {
     const started = yield* Clock.currentTimeMillis
@@ -45,9 +56,7 @@ export const textProgress = (output: Output): ProgressReporter => ({
     let shownAt = started
     let latest = describe(work, 0, 0, 0)
     let shown = latest
-    // The first piece of work also compiles kernels, or stands for all that a resumed run had done. So the pace leaves it out.
-    let first: { readonly done: number; readonly at: number } | undefined =
-      work.unit === "bytes" ? { done: 0, at: started } : undefined
+    const paceAt = makePace(work, started)
     let pace = 0
     let latestDone = 0
     const show = (line: string): void => {
@@ -66,8 +75,7 @@ export const textProgress = (output: Output): ProgressReporter => ({
     )
     return (done, remark) =>
       Effect.map(Clock.currentTimeMillis, (now) => {
-        if (done > 0) first ??= { done, at: now }
-        if (first && done > latestDone) pace = (1000 * (done - first.done)) / (now - first.at)
+        if (done > latestDone) pace = paceAt(done, now)
         latestDone = done
         latest = describe(work, done, (now - started) / 1000, pace, remark)
         if (now - shownAt < interval) return

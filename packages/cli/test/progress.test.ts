@@ -37,6 +37,25 @@ it.effect("off a terminal it writes plain lines, with a rate and a time left tha
   })
 )
 
+it.effect.each([0, 100])("episodes that end in bursts are timed from the start, with %i done before", (doneBefore) =>
+  Effect.gen(function* () {
+    const total = doneBefore + 128
+    const work = { label: "Evaluation", total, unit: "episodes", concurrent: { atOnce: 64, doneBefore } }
+    const reports = [
+      [26_000, 1],
+      [3000, 2],
+      [3000, 64],
+      [32_000, 128]
+    ].map(([wait, done]) => [wait, doneBefore + done])
+    expect((yield* written({}, work, reports)).slice(1)).toEqual([
+      `Evaluation ${doneBefore + 1}/${total} episodes\n`,
+      `Evaluation ${doneBefore + 2}/${total} episodes\n`,
+      `Evaluation ${doneBefore + 64}/${total} episodes | 2.0 episodes/s | 32s left\n`,
+      `Evaluation ${total}/${total} episodes | 2.0 episodes/s | took 1m 4s\n`
+    ])
+  })
+)
+
 it.effect("quick reports are thinned, and the last is shown even when the work stops early", () =>
   Effect.gen(function* () {
     const reports = Array.from({ length: 300 }, (_, at) => [10, at + 1])

@@ -6,6 +6,8 @@ export interface Work {
   readonly total: number
   /** A plural noun, such as "steps". "bytes" is shown with a prefix. */
   readonly unit: string
+  /** For pieces that run side by side, and so end in bursts: how many at once, and how many were done before the start. */
+  readonly concurrent?: { readonly atOnce: number; readonly doneBefore: number }
 }
 
 /** Shows how far long work has come. */

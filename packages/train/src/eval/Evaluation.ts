@@ -80,13 +80,14 @@ const evaluate = Effect.fn("Evaluation.run")(
     const log = saveEpisodes && store.episodeLog ? yield* store.episodeLog(name) : undefined
     const savesAtTheEnd = saveEpisodes && !log
     const warnOfEpisodes = yield* makeEpisodeWarnings(resolved)
+    let done = log?.earlier.filter(({ ending }) => ending !== "failed").length ?? 0
     const report = yield* (yield* Progress).track({
       label: `Evaluation (${name})`,
       total: tasks.length * size,
-      unit: "episodes"
+      unit: "episodes",
+      concurrent: { atOnce: concurrency, doneBefore: done }
     })
 
-    let done = log?.earlier.filter(({ ending }) => ending !== "failed").length ?? 0
     if (done > 0) yield* Effect.logInfo(`Resuming the evaluation "${name}" after ${done} episodes.`)
     const held: Array<Place & { readonly trajectory: ScoredTrajectory }> = []
     const ended = yield* playEvaluation(player, tasks, {
