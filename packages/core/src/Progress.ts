@@ -12,7 +12,10 @@ export interface Work {
 
 /** Shows how far long work has come. */
 export interface ProgressReporter {
-  /** Shows the work until the scope closes. The result reports how much is done in all, with an optional remark. */
+  /**
+   * Shows the work until the scope closes. The result reports how much is done in all, with an optional remark. The
+   * same amount comes again when only the remark changes, so its calls do not count the work.
+   */
   readonly track: (
     work: Work
   ) => Effect.Effect<(done: number, remark?: string) => Effect.Effect<void>, never, Scope.Scope>
