@@ -48,8 +48,9 @@ it("Ctrl-C checkpoints, and --resume needs only the environment to end as an unb
 
 it("eval compares an adapter with its base, and sft learns from the episodes that passed", async () => {
   const out = newPath("eval")
-  const printed = await succeed("eval", config, "--out", out, "--adapter", join(trained, "adapter"))
-  expect(printed).toMatch(/^base: outcome 0\.\d+ \(95% interval .*pass@4.*^adapter: .*against base: \+[01]\.\d+/ms)
+  const ran = await cli("eval", config, "--out", out, "--adapter", join(trained, "adapter"))
+  expect(ran).toMatchObject({ status: 0, stderr: expect.stringContaining("Now the base model plays the same tasks.") })
+  expect(ran.stdout).toMatch(/^base: outcome 0\.\d+ \(95% interval .*pass@4.*^adapter: .*against base: \+[01]\.\d+/ms)
   const { adapter, base } = JSON.parse(readFileSync(join(out, "eval.json"), "utf8"))
   expect(adapter).toMatchObject({
     episodes: 24,

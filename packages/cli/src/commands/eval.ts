@@ -99,6 +99,7 @@ const withBaseline = Effect.fnUntraced(function* <E, R>(
 ) {
   const own = yield* evaluate(settings, adapter)
   if (adapter === undefined || !compare) return [own]
+  yield* Effect.logInfo("Now the base model plays the same tasks. --no-compare leaves that out.")
   const base = yield* evaluate({ ...settings, name: "base", beginsRun: false })
   return [base, yield* Evaluation.compare(base, own)]
 })
