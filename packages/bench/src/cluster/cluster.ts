@@ -37,9 +37,11 @@ const timeSteps = Effect.fnUntraced(function* (postgres: Postgres, workers: numb
     ),
     { until: (count) => Number(count) === workers }
   )
+  // An early gradient would cross during `time/play`, and be counted as the adapter.
+  const earlyGradients = load.tensorBytes === 0
   const steps = yield* Effect.provide(
     Trainer.use(({ steps }) => Stream.runCollect(steps)),
-    Grpo.layerLoop({ maxSteps: rounds + 1, tasksPerStep: groups }).pipe(
+    Grpo.layerLoop({ maxSteps: rounds + 1, tasksPerStep: groups, earlyGradients }).pipe(
       Layer.provide(ClusterGroups.layer({ url: Redacted.make(url), settings: load })),
       Layer.provide([learnerLayer(load), MockRunStore.layer()])
     )
